@@ -1,0 +1,92 @@
+// Compiles the native parts from a checkout.
+
+/** The native parts cannot be had on this machine. The message names the cause and the next step. */
+export class NativePartsError extends Error {
+  override name = "NativePartsError";
+}
+
+export type PartName = "helper" | "keeper" | "shim" | "keyring";
+
+/** What each part is called on disk. */
+export const PART_FILES: Record<PartName, string> = {
+  helper: "libsideeye-helper.so",
+  keeper: "sideeye-keeper",
+  shim: "libsideeye-shim.so",
+  keyring: "keyring",
+};
+
+const SOURCE_FOLDERS = ["ffi", "shim", "demo"];
+const COMMON_FLAGS = ["-Wall", "-Wextra", "-fvisibility=hidden"];
+const LIBRARY_FLAGS = ["-O2", "-shared", "-fPIC", "-pthread"];
+
+const RECIPES: Record<PartName, { sources: RegExp; flags: string[] }> = {
+  // nodelete: a signal handler in it stays installed after the library is closed.
+  helper: { sources: /^ffi\/(?!keeper).*\.c$/, flags: [...LIBRARY_FLAGS, "-Wl,-z,nodelete"] },
+  keeper: { sources: /^ffi\/keeper\.c$/, flags: ["-O2"] },
+  shim: { sources: /^shim\/.*\.c$/, flags: [...LIBRARY_FLAGS, "-ldl"] },
+  keyring: { sources: /^demo\/.*\.c$/, flags: ["-O0", "-g"] },
+};
+
+function checkoutRoot(): string {
+  return decodeURIComponent(new URL("..", import.meta.url).pathname).replace(/\/$/, "");
+}
+
+/** Every C file and header, relative to the checkout. */
+export function sourceFiles(): string[] {
+  return SOURCE_FOLDERS.flatMap((folder) =>
+    Array.from(Deno.readDirSync(`${checkoutRoot()}/${folder}`), (entry) => `${folder}/${entry.name}`)
+  ).filter((path) => /\.[ch]$/.test(path)).sort();
+}
+
+export async function sha256(bytes: Uint8Array<ArrayBuffer>): Promise<string> {
+  const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", bytes));
+  return Array.from(digest, (byte) => byte.toString(16).padStart(2, "0")).join("");
+}
+
+/** A hash of everything that decides what the compiler makes. */
+export function sourceHash(): Promise<string> {
+  const sources = sourceFiles().map((path) => [path, Deno.readTextFileSync(`${checkoutRoot()}/${path}`)]);
+  const flags = [COMMON_FLAGS, Object.values(RECIPES).map((recipe) => recipe.flags)];
+  return sha256(new TextEncoder().encode(JSON.stringify([Deno.build.target, flags, sources])));
+}
+
+/** Compiles every part into `directory`, with `$CC` or else the first of cc, gcc and clang that exists. */
+export async function buildParts(directory: string, extraFlags: string[] = []): Promise<void> {
+  const builds = await Promise.allSettled((Object.keys(RECIPES) as PartName[]).map((part) => {
+    const { sources, flags } = RECIPES[part];
+    return compile([
+      ...COMMON_FLAGS,
+      `-ffile-prefix-map=${checkoutRoot()}=.`,
+      ...sourceFiles().filter((path) => sources.test(path)),
+      ...flags,
+      ...extraFlags,
+      "-o",
+      `${directory}/${PART_FILES[part]}`,
+    ]);
+  }));
+  for (const build of builds) if (build.status === "rejected") throw build.reason;
+}
+
+async function compile(args: string[]): Promise<void> {
+  const chosen = Deno.env.get("CC")?.trim();
+  for (const compiler of chosen ? [chosen] : ["cc", "gcc", "clang"]) {
+    const [program, ...leading] = compiler.split(/\s+/);
+    let output: Deno.CommandOutput;
+    try {
+      output = await new Deno.Command(program, { args: [...leading, ...args], cwd: checkoutRoot() }).output();
+    } catch (error) {
+      if (error instanceof Deno.errors.NotFound) continue;
+      throw error;
+    }
+    if (output.success) return;
+    const complaint = new TextDecoder().decode(output.stderr).trim().split("\n").slice(0, 12).join("\n");
+    throw new NativePartsError(
+      `"${compiler}" could not build Sideeye's native parts: install the C library's headers, or set CC to another ` +
+        `compiler\n${complaint}`,
+    );
+  }
+  throw new NativePartsError(
+    `Sideeye builds its native parts on first use and found no C compiler${chosen ? ` at CC="${chosen}"` : ""}: ` +
+      "install gcc or clang, or set CC to one",
+  );
+}

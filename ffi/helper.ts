@@ -1,0 +1,80 @@
+import { type NativeParts, nativeParts } from "./native_parts.ts";
+
+const SYMBOLS = {
+  se_open: { parameters: ["i32", "buffer", "i32", "i32"], result: "i32" },
+  se_close: { parameters: ["i32"], result: "i32" },
+  se_stat: { parameters: ["i32", "buffer", "i32", "buffer"], result: "i32" },
+  se_birth_time: { parameters: ["i32", "buffer"], result: "f64" },
+  se_is_procfs: { parameters: ["i32"], result: "i32" },
+  se_read_link: { parameters: ["i32", "buffer", "buffer", "i32"], result: "i32" },
+  se_list: { parameters: ["i32", "buffer", "f64"], result: "f64" },
+  se_read: { parameters: ["i32", "buffer", "i32", "f64"], result: "i32" },
+  se_write: { parameters: ["i32", "buffer", "i32", "f64"], result: "i32" },
+  se_resize: { parameters: ["i32", "f64"], result: "i32" },
+  se_seek_extent: { parameters: ["i32", "f64", "i32"], result: "f64" },
+  se_make_directory: { parameters: ["i32", "buffer", "i32"], result: "i32" },
+  se_make_symlink: { parameters: ["i32", "buffer", "buffer"], result: "i32" },
+  se_make_special: { parameters: ["i32", "buffer", "i32"], result: "i32" },
+  se_link: { parameters: ["i32", "buffer", "i32", "buffer", "i32"], result: "i32" },
+  se_remove: { parameters: ["i32", "buffer", "i32"], result: "i32" },
+  se_set_mode: { parameters: ["i32", "buffer", "i32"], result: "i32" },
+  se_set_owner: { parameters: ["i32", "buffer", "u32", "u32"], result: "i32" },
+  se_set_times: { parameters: ["i32", "buffer", "buffer"], result: "i32" },
+  se_get_xattr: { parameters: ["i32", "buffer", "buffer", "i32"], result: "i32" },
+  se_set_xattr: { parameters: ["i32", "buffer", "buffer", "i32"], result: "i32" },
+  se_sync: { parameters: ["i32", "i32"], result: "i32" },
+  se_try_lock: { parameters: ["i32"], result: "i32" },
+  se_open_watcher: { parameters: [], result: "i32" },
+  se_watch: { parameters: ["i32", "buffer"], result: "i32" },
+  se_error_text: { parameters: ["i32", "buffer", "i32"], result: "i32" },
+
+  se_output_open: { parameters: ["buffer", "i32"], result: "pointer" },
+  se_output_has_marker: { parameters: ["pointer"], result: "i32" },
+  se_output_close: { parameters: ["pointer", "buffer"], result: "i32" },
+  se_spawn_keeper: { parameters: ["buffer", "pointer", "buffer"], result: "i32" },
+  se_hang_up: { parameters: ["i32"], result: "i32" },
+  se_reap: { parameters: ["i32"], result: "i32" },
+  se_kill: { parameters: ["i32"], result: "i32" },
+  se_poll: { parameters: ["buffer", "i32", "i32"], result: "i32" },
+  se_environment: { parameters: ["buffer", "i32"], result: "i32" },
+
+  se_trace_begin: { parameters: ["i32", "i32"], result: "i32" },
+  se_trace_end: { parameters: [], result: "void" },
+  se_trace_wait: { parameters: ["buffer"], result: "void" },
+  se_trace_resume: { parameters: ["i32", "i32", "i32"], result: "i32" },
+  se_trace_deny: { parameters: ["i32"], result: "i32" },
+  se_trace_frame: { parameters: ["i32", "buffer"], result: "i32" },
+  se_read_memory: { parameters: ["i32", "f64", "buffer", "i32"], result: "i32" },
+
+  se_channel_listen: { parameters: ["buffer"], result: "i32" },
+  se_channel_accept: { parameters: ["i32", "buffer"], result: "i32" },
+  se_channel_receive: { parameters: ["i32", "buffer", "i32", "buffer"], result: "i32" },
+  se_channel_answer: { parameters: ["i32", "i32"], result: "i32" },
+  se_descriptor_state: { parameters: ["i32", "buffer"], result: "void" },
+} as const;
+
+type Library = Deno.DynamicLibrary<typeof SYMBOLS>;
+
+let library: Library | undefined;
+let users = 0;
+
+/** The helper's functions. Only for use inside {@link withHelper}. */
+export function helper(): Library["symbols"] {
+  if (!library) throw new Error("The native helper is not loaded");
+  return library.symbols;
+}
+
+/** Keeps the helper loaded while `use` runs, and no longer: `Deno.test` counts an open library as a leak. */
+export async function withHelper<T>(use: (parts: NativeParts) => T | Promise<T>): Promise<T> {
+  const parts = await nativeParts();
+  library ??= Deno.dlopen(parts.helper, SYMBOLS);
+  users++;
+  try {
+    return await use(parts);
+  } finally {
+    if (--users === 0) {
+      library.close();
+      library = undefined;
+    }
+  }
+}

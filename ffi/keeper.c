@@ -1,0 +1,176 @@
+// The parent of one command. Every orphan of that command falls to it, and it kills them all when
+// Sideeye hangs up or dies. It is a program of its own because forking the runtime is slow, and because
+// a subreaper inside the runtime would adopt children that are not Sideeye's.
+#define _GNU_SOURCE
+#include "keeper.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+struct command {
+  uint32_t flags;
+  struct sock_fprog filter;
+  char *directory, **arguments, **environment;
+};
+
+static void notify(enum notice_kind kind, int value) {
+  struct notice notice = {kind, value};
+  send(CONTROL_FD, &notice, sizeof notice, MSG_NOSIGNAL);
+}
+
+static _Noreturn void give_up(enum notice_kind kind) {
+  notify(kind, errno);
+  _exit(127);
+}
+
+static void *receive(size_t size) {
+  char *bytes = malloc(size + 1);
+  for (size_t have = 0; have < size;) {
+    ssize_t got = bytes ? read(CONTROL_FD, bytes + have, size - have) : -1;
+    if (got <= 0) _exit(127);
+    have += got;
+  }
+  return bytes;
+}
+
+static char **take_strings(char **text, uint32_t count) {
+  char **strings = calloc(count + 1, sizeof *strings);
+  if (!strings) _exit(127);
+  for (uint32_t i = 0; i < count; i++, *text += strlen(*text) + 1) strings[i] = *text;
+  return strings;
+}
+
+static struct command receive_command(void) {
+  struct launch *launch = receive(sizeof *launch);
+  struct command command = {.flags = launch->flags};
+  command.filter.len = launch->filter_size / sizeof(struct sock_filter);
+  command.filter.filter = receive(launch->filter_size);
+  char *text = receive(launch->text_size);
+  command.directory = *take_strings(&text, 1);
+  command.arguments = take_strings(&text, launch->argument_count);
+  command.environment = take_strings(&text, launch->variable_count);
+  return command;
+}
+
+// Root needs no no_new_privs, and its setuid children keep working without it.
+static int install_filter(const struct sock_fprog *filter) {
+  if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, filter) == 0) return 0;
+  prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+  return prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, filter);
+}
+
+static _Noreturn void become(const struct command *command) {
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, NULL);
+  if (*command->directory && chdir(command->directory) < 0) give_up(BAD_DIRECTORY);
+  if (command->filter.len && install_filter(&command->filter) < 0) give_up(FILTER_REFUSED);
+  environ = command->environment;
+  execvp(command->arguments[0], command->arguments);
+  give_up(EXEC_FAILED);
+}
+
+static void announce(const struct command *command, pid_t pid) {
+  notify(STARTED, pid);
+  if (command->flags & WAIT_FOR_TRACER) receive(1);
+}
+
+static pid_t start(const struct command *command) {
+  int release[2];
+  if (pipe2(release, O_CLOEXEC) < 0) give_up(EXEC_FAILED);
+  pid_t pid = fork();
+  if (pid < 0) give_up(EXEC_FAILED);
+  char go = 1;
+  if (pid == 0) {
+    close(release[1]);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (read(release[0], &go, 1) != 1) _exit(127);
+    become(command);
+  }
+  setpgid(pid, pid);
+  announce(command, pid);
+  if (write(release[1], &go, 1) != 1) give_up(EXEC_FAILED);
+  return pid;
+}
+
+static pid_t parent_of(const char *pid) {
+  char path[300], line[512] = "";
+  snprintf(path, sizeof path, "/proc/%s/stat", pid);
+  int fd = open(path, O_RDONLY);
+  if (fd < 0) return 0;
+  ssize_t got = read(fd, line, sizeof line - 1);
+  close(fd);
+  const char *after_name = got > 0 ? strrchr(line, ')') : NULL;
+  return after_name ? atoi(after_name + sizeof ") S") : 0;
+}
+
+// Only unreaped children are signalled, with the groups that they lead, so no id can have been reused.
+static int kill_children(void) {
+  int killed = 0;
+  DIR *processes = opendir("/proc");
+  for (struct dirent *entry; processes && (entry = readdir(processes));) {
+    pid_t pid = atoi(entry->d_name);
+    if (pid <= 0 || parent_of(entry->d_name) != getpid()) continue;
+    kill(-pid, SIGKILL);
+    killed += kill(pid, SIGKILL) == 0;
+  }
+  if (processes) closedir(processes);
+  return killed;
+}
+
+static void kill_everything(void) {
+  while (kill_children() > 0) {
+    waitpid(-1, NULL, __WALL);
+    while (waitpid(-1, NULL, __WALL | WNOHANG) > 0) continue;
+  }
+}
+
+// Returns whether any child is left.
+static int reap(pid_t command) {
+  int status, command_status = -1;
+  pid_t pid;
+  while ((pid = waitpid(-1, &status, __WALL | WNOHANG)) > 0)
+    if (pid == command) command_status = status;
+  if (command_status >= 0) notify(pid == 0 ? EXITED_LEAVING_OTHERS : EXITED, command_status);
+  return pid == 0;
+}
+
+static void wake(int signal) {
+  (void)signal;
+}
+
+int main(void) {
+  fcntl(CONTROL_FD, F_SETFD, FD_CLOEXEC);
+  struct command command = receive_command();
+  if (command.flags & FOREGROUND) {
+    announce(&command, getpid());
+    become(&command);
+  }
+
+  // A session of its own: a signal to Sideeye's process group must leave the keeper to clean up.
+  setsid();
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  sigset_t blocked;
+  sigfillset(&blocked);
+  sigprocmask(SIG_SETMASK, &blocked, NULL);
+  sigaction(SIGCHLD, &(struct sigaction){.sa_handler = wake}, NULL);
+  sigdelset(&blocked, SIGCHLD);
+
+  pid_t pid = start(&command);
+  struct pollfd hang_up = {.fd = CONTROL_FD, .events = POLLIN};
+  while (reap(pid))
+    if (ppoll(&hang_up, 1, NULL, &blocked) > 0) return kill_everything(), 0;
+  return 0;
+}

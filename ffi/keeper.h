@@ -1,0 +1,22 @@
+// What Sideeye and a keeper say to each other. engine/commands/keeper.ts is the other end.
+#pragma once
+#include <stdint.h>
+
+// High, so that a command run in the foreground keeps the low descriptors that its user gave it.
+enum { CONTROL_FD = 199 };
+
+enum launch_flags {
+  WAIT_FOR_TRACER = 1, // hold the command before exec until one byte arrives
+  FOREGROUND = 2,      // become the command, which then outlives Sideeye
+};
+
+// Followed by the seccomp filter, then the directory, arguments and environment, each ended by NUL.
+struct launch {
+  uint32_t flags, argument_count, variable_count, filter_size, text_size;
+};
+
+enum notice_kind { STARTED = 1, BAD_DIRECTORY, FILTER_REFUSED, EXEC_FAILED, EXITED, EXITED_LEAVING_OTHERS };
+
+struct notice {
+  int32_t kind, value;
+};

@@ -1,0 +1,56 @@
+import { type Bytes, readStrings, toArray } from "./bytes.ts";
+import { checked, Errno, SystemError } from "./errno.ts";
+import { helper } from "./helper.ts";
+
+/** A command's stdout and stderr, drained by a native thread that keeps only their end. */
+export class Output {
+  readonly pointer: Deno.PointerValue;
+
+  constructor(marker: Bytes = "") {
+    this.pointer = helper().se_output_open(toArray(`${marker}\0`), marker.length);
+    if (!this.pointer) throw new SystemError(Errno.EMFILE, "capture a command's output");
+  }
+
+  /** Whether the marker has reached stdout by now. */
+  hasMarker(): boolean {
+    return helper().se_output_has_marker(this.pointer) !== 0;
+  }
+
+  /** Returns the end of both streams. */
+  close(): string {
+    const tail = new Uint8Array(8192);
+    return new TextDecoder().decode(tail.subarray(0, helper().se_output_close(this.pointer, tail)));
+  }
+}
+
+/** Without `output`, the keeper shares this process's own streams. */
+export function spawnKeeper(path: Bytes, output: Output | undefined): { pid: number; control: number } {
+  const control = new Int32Array(1);
+  const pid = checked(helper().se_spawn_keeper(toArray(`${path}\0`), output?.pointer ?? null, control), "start", path);
+  return { pid, control: control[0] };
+}
+
+export function hangUp(socket: number): void {
+  helper().se_hang_up(socket);
+}
+
+export function reap(pid: number): void {
+  helper().se_reap(pid);
+}
+
+export function kill(pid: number): void {
+  if (pid > 1) helper().se_kill(pid);
+}
+
+/** Waits until one of `fds` can be read or has hung up, and returns those. */
+export function awaitReadable(fds: number[], milliseconds: number): number[] {
+  const POLLIN = 1;
+  const requests = Int32Array.from(fds.flatMap((fd) => [fd, POLLIN]));
+  checked(helper().se_poll(requests, fds.length, milliseconds), "wait for a command");
+  return fds.filter((_, index) => requests[2 * index + 1] >>> 16);
+}
+
+/** This process's `NAME=value` entries. */
+export function ownEnvironment(): Bytes[] {
+  return readStrings((buffer) => helper().se_environment(buffer, buffer.length));
+}

@@ -1,0 +1,59 @@
+// What the shim tells the engine. engine/record/shim_message.ts is the other end.
+//
+// Each call has a connection of its own, so there is no descriptor for the target to close, overwrite or
+// inherit. The shim sends a request and waits for an answer. After FOLLOW it makes the call, sends the
+// result as an int64, and waits for one more byte.
+#pragma once
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#define GATE_VARIABLE "SIDEEYE_GATE"
+
+enum action {
+  HELLO,
+  OPEN,
+  WRITE,
+  RESIZE,
+  REWORK,
+  FSYNC,
+  RENAME,
+  LINK,
+  UNLINK,
+  RMDIR,
+  MKDIR,
+  SYMLINK,
+  MKNOD,
+  ATTRIBUTES,
+  MAP,
+  IO_URING,
+};
+
+enum request_flags { FOLLOWS = 1, CREATES = 2, TRUNCATES = 4, UNNAMED = 8, APPENDS = 16, WRITABLE = 32 };
+
+enum answer { PASS = 1, FOLLOW = 2 };
+
+enum { NAME_SIZE = 24, NO_PATH = -1 };
+
+// Followed by the paths. One descriptor per target is sent with it: the file, or where its path starts.
+struct request {
+  int32_t action, flags, path_size[2];
+  double offset;   // -1 for the descriptor's position
+  double frame[4]; // the asking thread's program counter, stack pointer, frame pointer and link register
+  char function[NAME_SIZE];
+};
+
+union gate_rights {
+  struct cmsghdr alignment;
+  char room[CMSG_SPACE(2 * sizeof(int))];
+};
+
+// An abstract address leaves no file behind, whoever is killed.
+static inline socklen_t gate_address(const char *name, struct sockaddr_un *address) {
+  *address = (struct sockaddr_un){.sun_family = AF_UNIX};
+  size_t size = strnlen(name, sizeof address->sun_path - 1);
+  memcpy(address->sun_path + 1, name, size);
+  return offsetof(struct sockaddr_un, sun_path) + 1 + size;
+}
