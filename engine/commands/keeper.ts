@@ -1,0 +1,170 @@
+// One command and everything that it starts. ffi/keeper.c is the other end.
+import { type Bytes, fromText, toArray, toText } from "../../ffi/bytes.ts";
+import { Errno, errorText, tolerating } from "../../ffi/errno.ts";
+import { BY_PATH, close, closing, list, Open, open, read, readAll, STREAM, write } from "../../ffi/files.ts";
+import { awaitReadable, hangUp, Output, reap, spawnKeeper } from "../../ffi/process.ts";
+import { type Ending, Refusal } from "../refusal.ts";
+
+export interface Launch {
+  /** What the command is to the user, such as "check". */
+  role: string;
+  argv: readonly string[];
+  environment: readonly Bytes[];
+  cwd?: string;
+  marker?: string;
+  /** A seccomp program, installed just before exec. */
+  filter?: Uint8Array;
+  /** Holds the command before exec, until {@link Keeper.release}. */
+  waitsForTracer?: boolean;
+  /** The command gets this process's streams and process group, and outlives it. */
+  isForeground?: boolean;
+}
+
+const Notice = { STARTED: 1, BAD_DIRECTORY: 2, FILTER_REFUSED: 3, EXEC_FAILED: 4, EXITED: 5, EXITED_LEAVING_OTHERS: 6 };
+const SIGKILL = 9;
+
+/** The kernel will not let this process use ptrace or seccomp. */
+export class GateDenied extends Error {
+  override name = "GateDenied";
+}
+
+export function endingOf(waitStatus: number): Ending {
+  return waitStatus & 0x7f ? { signal: waitStatus & 0x7f } : { code: (waitStatus >> 8) & 0xff };
+}
+
+export class Keeper {
+  /** The command's process id. */
+  pid = 0;
+  ending?: Ending;
+  /** Whether the command and all its descendants are gone. */
+  isDone = false;
+  readonly control: number;
+  readonly #launch: Launch;
+  readonly #keeperPid: number;
+  readonly #output?: Output;
+  #leftOthers = false;
+  #tail?: string;
+
+  constructor(keeperPath: string, launch: Launch) {
+    this.#launch = launch;
+    this.#output = launch.isForeground ? undefined : new Output(fromText(launch.marker ?? ""));
+    try {
+      ({ pid: this.#keeperPid, control: this.control } = spawnKeeper(fromText(keeperPath), this.#output));
+    } catch (error) {
+      this.#output?.close();
+      throw error;
+    }
+    try {
+      write(this.control, encodeLaunch(launch), STREAM);
+      while (!this.pid && !this.isDone) this.#readNotice();
+    } catch (error) {
+      this.close();
+      throw error;
+    }
+  }
+
+  release(): void {
+    write(this.control, Uint8Array.of(1), STREAM);
+  }
+
+  /** Takes the keeper's news, waiting up to `milliseconds` for some. Throws where the command could not start. */
+  listen(milliseconds: number): void {
+    for (let wait = milliseconds; !this.isDone && awaitReadable([this.control], wait).length; wait = 0) {
+      this.#readNotice();
+    }
+  }
+
+  hasMarker(): boolean {
+    return this.#launch.marker !== undefined && this.#output?.hasMarker() === true;
+  }
+
+  /** The processes that outlived the command, and still run. */
+  survivors(): number[] {
+    if (this.isDone || !this.#leftOthers) return [];
+    const children = new Map<number, number[]>();
+    for (const name of closing(open(BY_PATH, "/proc", Open.READ | Open.DIRECTORY), list)) {
+      const fields = /^\d+$/.test(name) && tolerating(() => readAll(`/proc/${name}/stat`))?.match(/.*\) ([^Z]) (\d+)/s);
+      if (fields) children.set(+fields[2], [...children.get(+fields[2]) ?? [], +name]);
+    }
+    const below = (pid: number): number[] => (children.get(pid) ?? []).flatMap((child) => [child, ...below(child)]);
+    return below(this.#keeperPid);
+  }
+
+  /** Kills whatever is left, waits until it is gone, and returns the end of the output. */
+  close(): string {
+    if (this.#tail !== undefined) return this.#tail;
+    hangUp(this.control);
+    // In the foreground the keeper became the command, and its tracer has seen to it.
+    if (!this.#launch.isForeground) reap(this.#keeperPid);
+    close(this.control);
+    this.isDone = true;
+    return this.#tail = this.#output?.close() ?? "";
+  }
+
+  #readNotice(): void {
+    const notice = new Int32Array(2);
+    if (tolerating(() => read(this.control, new Uint8Array(notice.buffer), STREAM)) !== notice.byteLength) {
+      this.isDone = true;
+      // A command that kills its parent dies with it.
+      this.ending ??= { signal: SIGKILL };
+      return;
+    }
+    const [kind, value] = notice;
+    if (kind === Notice.STARTED) this.pid = value;
+    else if (kind === Notice.FILTER_REFUSED) throw new GateDenied(`seccomp: ${errorText(value)}`);
+    else if (kind === Notice.BAD_DIRECTORY || kind === Notice.EXEC_FAILED) throw cannotStart(this.#launch, kind, value);
+    else [this.ending, this.#leftOthers] = [endingOf(value), kind === Notice.EXITED_LEAVING_OTHERS];
+  }
+}
+
+export function processName(pid: number): string {
+  return toText(tolerating(() => readAll(`/proc/${pid}/comm`))?.replace(/\n$/, "") ?? "?");
+}
+
+export function describeProcess(pid: number): string {
+  return `${processName(pid)} (pid ${pid})`;
+}
+
+function encodeLaunch({ argv, environment, cwd = "", filter = new Uint8Array(), ...launch }: Launch): Uint8Array {
+  const text = toArray([fromText(cwd), ...argv.map(fromText), ...environment, ""].join("\0"));
+  const flags = (launch.waitsForTracer ? 1 : 0) | (launch.isForeground ? 2 : 0);
+  const header = new Uint8Array(
+    Uint32Array.of(flags, argv.length, environment.length, filter.length, text.length).buffer,
+  );
+  const message = new Uint8Array(header.length + filter.length + text.length);
+  message.set(header);
+  message.set(filter, header.length);
+  message.set(text, header.length + filter.length);
+  return message;
+}
+
+function cannotStart({ role, argv: [program], cwd }: Launch, kind: number, errno: number): Refusal {
+  const refusal = (cause: string, nextStep: string): Refusal =>
+    new Refusal("environment", `The ${role} cannot start: ${cause}`, nextStep);
+  if (kind === Notice.BAD_DIRECTORY) {
+    return refusal(`cannot enter "${cwd}" (${errorText(errno)})`, "Create that directory, or correct cwd.");
+  }
+  if (errno === Errno.EACCES) {
+    return refusal(
+      `"${program}" is not executable`,
+      "Make it executable with chmod +x, or run it through its interpreter.",
+    );
+  }
+  if (errno !== Errno.ENOENT) {
+    return refusal(`"${program}": ${errorText(errno)}`, `Check that the ${role} runs by hand.`);
+  }
+  if (!program.includes("/")) {
+    return refusal(`"${program}" is not on PATH`, `Install it, or give its path (for a file here, "./${program}").`);
+  }
+  const firstLine = tolerating(() => closing(open(BY_PATH, fromText(program), Open.READ | Open.FOLLOW), readStart));
+  if (firstLine === undefined) return refusal(`"${program}" does not exist`, "Correct its path, or build it first.");
+  return refusal(
+    `the interpreter that "${program}" names does not exist`,
+    firstLine.endsWith("\r") ? "Save the script with LF line endings, not CRLF." : "Correct its #! line.",
+  );
+}
+
+function readStart(fd: number): string {
+  const start = new Uint8Array(256);
+  return new TextDecoder().decode(start.subarray(0, read(fd, start, 0))).split("\n")[0];
+}

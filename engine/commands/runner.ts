@@ -1,0 +1,63 @@
+// Runs the commands that are not recorded: setup, checks and recovery.
+import { type Bytes, fromText } from "../../ffi/bytes.ts";
+import type { Pace } from "../pace.ts";
+import { type Ending, Refusal } from "../refusal.ts";
+import { some } from "../words.ts";
+import { showOutput } from "./ending.ts";
+import { describeProcess, Keeper } from "./keeper.ts";
+
+export interface CommandSetting {
+  keeperPath: string;
+  environment: readonly Bytes[];
+  cwd?: string;
+  timeoutSeconds: number;
+  pace: Pace;
+  /** Warnings with one `topic` are given once. */
+  warn(warning: string, topic?: string): void;
+}
+
+export interface Ran {
+  ending: Ending;
+  /** The end of stdout and stderr together. */
+  output: string;
+}
+
+const WAIT_MILLISECONDS = 20;
+
+/** Nothing that the command started is alive when this returns or throws. */
+export async function runCommand(role: string, argv: readonly string[], setting: CommandSetting): Promise<Ran> {
+  const { environment, cwd, pace } = setting;
+  const deadline = performance.now() + setting.timeoutSeconds * 1000;
+  const keeper = new Keeper(setting.keeperPath, { role, argv, environment, cwd });
+  try {
+    while (!keeper.ending) {
+      if (pace.isDue) await pace.pause();
+      keeper.listen(WAIT_MILLISECONDS);
+      if (!keeper.ending && performance.now() > deadline) throw timedOut(role, setting, keeper.close());
+    }
+    const survivors = keeper.survivors().map(describeProcess);
+    if (survivors.length) {
+      setting.warn(`The ${role} left processes running, which were killed: ${some(survivors)}`, `${role} survivors`);
+    }
+    return { ending: keeper.ending, output: keeper.close() };
+  } finally {
+    keeper.close();
+  }
+}
+
+export function timedOut(role: string, { timeoutSeconds }: CommandSetting, output: string): Refusal {
+  return new Refusal(
+    "child_timed_out",
+    `The ${role} was still running after ${timeoutSeconds} s${showOutput(output)}`,
+    "Raise --timeout if it is slow. If it hangs, note that its stdin is empty and that it has no terminal.",
+  );
+}
+
+export function variableOf(environment: readonly Bytes[], name: string): Bytes | undefined {
+  return environment.find((entry) => entry.startsWith(`${name}=`))?.slice(name.length + 1);
+}
+
+export function withVariables(environment: readonly Bytes[], values: Record<string, Bytes>): Bytes[] {
+  const kept = environment.filter((entry) => !Object.hasOwn(values, entry.split("=", 1)[0]));
+  return [...kept, ...Object.entries(values).map(([name, value]) => `${fromText(name)}=${value}`)];
+}

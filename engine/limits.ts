@@ -1,0 +1,8 @@
+/** Past these, a run is refused. docs/limits.md states them. */
+export const LIMITS = {
+  entries: 1_000_000,
+  depth: 512,
+  stateBytes: 16 * 2 ** 30,
+  calls: 1_000_000,
+  journalBytes: 32 * 2 ** 30,
+} as const;

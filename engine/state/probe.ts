@@ -1,0 +1,24 @@
+// The corrupted state on which a check must fail.
+import type { Bytes } from "../../ffi/bytes.ts";
+import { Content } from "../tree/content.ts";
+import { newInodeId, type Tree } from "../tree/tree.ts";
+import { canRecreate } from "./access.ts";
+
+const PROBE_NAME = "sideeye-corruption-probe";
+export const PROBE = Content.of(new TextEncoder().encode(`${PROBE_NAME}\n`));
+export const DANGLING_TARGET = `${PROBE_NAME}-dangling`;
+
+/** Every file holds the probe and every symlink dangles. Undefined where there is nothing to corrupt. */
+export function corrupted(tree: Tree, spared: ReadonlySet<Bytes>): Tree | undefined {
+  const copy = tree.fork(), done = new Set<number>();
+  for (const [, { id, kind, attributes, slots }] of tree.walk()) {
+    if ((kind !== "file" && kind !== "symlink") || done.has(id)) continue;
+    // Another user's file could not be given back to them.
+    if (!canRecreate(attributes) || tree.pathsOf(id).some((path) => spared.has(path))) continue;
+    done.add(id);
+    const inode = newInodeId(), target = kind === "symlink" ? DANGLING_TARGET : undefined;
+    copy.apply({ type: "create", inode, kind, attributes, content: PROBE, target });
+    for (const slot of slots) copy.apply({ type: "name", slot, inode });
+  }
+  return done.size ? copy : undefined;
+}

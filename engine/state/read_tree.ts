@@ -1,0 +1,157 @@
+// From the disk to a tree.
+import type { Bytes } from "../../ffi/bytes.ts";
+import { Errno, hasErrno, SystemError } from "../../ffi/errno.ts";
+import { BY_PATH, close, type FileStatus, list, Open, readLink, stat, statOpen } from "../../ffi/files.ts";
+import { LIMITS } from "../limits.ts";
+import type { Steps } from "../pace.ts";
+import { join } from "../paths.ts";
+import { Refusal } from "../refusal.ts";
+import { sameBytes } from "../tree/compare.ts";
+import { type Effect, type Inode, type InodeId, newInodeId, ROOT_SLOT, type Slot, Tree } from "../tree/tree.ts";
+import { count, quoted } from "../words.ts";
+import { attributesOf, openAsOwner, Visit } from "./access.ts";
+import { contentOfFile, type Spool } from "./stores.ts";
+
+/** A name on disk. */
+export interface Entry {
+  /** An open directory, or `BY_PATH`. */
+  directory: number;
+  name: Bytes;
+  /** Absolute, for messages. */
+  path: Bytes;
+}
+
+export interface Reading {
+  spool: Spool;
+  /** The inodes met so far, by identity on disk. The reading adds to it. */
+  known: Map<string, InodeId>;
+  emit(effect: Effect): void;
+  /** A tree whose bytes are shared, not copied, wherever the disk agrees with it. */
+  like?: Tree;
+  /** Called once for each inode that is read. */
+  found?(id: InodeId, status: FileStatus, entry: Entry): void;
+}
+
+/** Reads whatever is at `entry`, and all below it, as the effects that would put it in `slot`. */
+export function* readInto(slot: Slot, entry: Entry, reading: Reading): Steps<void> {
+  yield* new Reader(reading).read(slot, entry, reading.like?.at(ROOT_SLOT), 0);
+}
+
+export interface Snapshot {
+  tree: Tree;
+  /** Which inode of the tree each file on disk was. */
+  known: Map<string, InodeId>;
+}
+
+export function* readTree(
+  root: Bytes,
+  spool: Spool,
+  options: Pick<Reading, "like" | "found"> = {},
+): Steps<Snapshot> {
+  const tree = new Tree(), known = new Map<string, InodeId>();
+  const entry = { directory: BY_PATH, name: root, path: root };
+  yield* readInto(ROOT_SLOT, entry, { ...options, spool, known, emit: (effect) => tree.apply(effect) });
+  return { tree, known };
+}
+
+class Reader {
+  readonly #reading: Reading;
+  #entries = 0;
+  #bytes = 0;
+
+  constructor(reading: Reading) {
+    this.#reading = reading;
+  }
+
+  *read(slot: Slot, entry: Entry, like: Inode | undefined, depth: number): Steps<void> {
+    try {
+      const status = stat(entry.directory, entry.name);
+      if (!status) return;
+      if (++this.#entries > LIMITS.entries) {
+        throw tooLarge(entry, `more than ${count(LIMITS.entries, "entry", "entries")}`);
+      }
+      if (depth > LIMITS.depth) throw tooLarge(entry, `more than ${LIMITS.depth} levels of directories`);
+      const known = this.#reading.known.get(status.identity);
+      if (known !== undefined) return this.#reading.emit({ type: "name", slot, inode: known });
+      if (status.kind === "device") throw deviceNode(entry);
+      if (status.kind === "directory") return yield* this.#directory(slot, entry, status, like, depth);
+      if (status.kind === "file") return yield* this.#file(slot, entry, like);
+      const target = status.kind === "symlink" ? readLink(entry.directory, entry.name) : undefined;
+      this.#add(slot, entry, status, { kind: status.kind, attributes: attributesOf(status), target });
+    } catch (error) {
+      throw error instanceof SystemError ? unreadable(entry, error) : error;
+    }
+  }
+
+  *#directory(slot: Slot, entry: Entry, status: FileStatus, like: Inode | undefined, depth: number): Steps<void> {
+    const visit = new Visit(entry.directory, entry.name, 0o500);
+    try {
+      const id = this.#add(slot, entry, status, { kind: "directory", attributes: attributesOf(status, visit.fd) });
+      for (const name of list(visit.fd)) {
+        const likeChild = like?.entries && this.#reading.like!.at({ directory: like.id, name });
+        const child = { directory: visit.fd, name, path: join(entry.path, name) };
+        yield* this.read({ directory: id, name }, child, likeChild, depth + 1);
+        if (this.#entries % 64 === 0) yield;
+      }
+    } finally {
+      visit.leave();
+    }
+  }
+
+  *#file(slot: Slot, entry: Entry, like: Inode | undefined): Steps<void> {
+    const fd = openAsOwner(entry.directory, entry.name, Open.READ);
+    try {
+      const status = statOpen(fd), onDisk = contentOfFile(fd, status);
+      for (const extent of onDisk.extents) this.#bytes += extent.length;
+      if (this.#bytes > LIMITS.stateBytes) throw tooLarge(entry, `more than ${LIMITS.stateBytes / 2 ** 30} GiB`);
+      const isLike = like?.kind === "file" && sameBytes(like.content, onDisk);
+      const content = isLike ? like.content : yield* this.#reading.spool.takeAll(onDisk);
+      this.#add(slot, entry, status, { kind: "file", attributes: attributesOf(status, fd), content });
+    } finally {
+      close(fd);
+    }
+  }
+
+  #add(
+    slot: Slot,
+    entry: Entry,
+    status: FileStatus,
+    fields: Omit<Extract<Effect, { type: "create" }>, "type" | "inode">,
+  ): InodeId {
+    const inode = newInodeId();
+    this.#reading.known.set(status.identity, inode);
+    this.#reading.emit({ type: "create", inode, ...fields });
+    this.#reading.emit({ type: "name", slot, inode });
+    this.#reading.found?.(inode, status, entry);
+    return inode;
+  }
+}
+
+function tooLarge(entry: Entry, amount: string): Refusal {
+  return new Refusal(
+    "state_tree_too_large",
+    `The state holds ${amount}, reached at ${
+      quoted(entry.path.length > 200 ? `${entry.path.slice(0, 200)}...` : entry.path)
+    }`,
+    "Name a smaller directory as the state: only what the operation changes needs to be in it.",
+  );
+}
+
+function deviceNode(entry: Entry): Refusal {
+  return new Refusal(
+    "unsupported_state_entry",
+    `${quoted(entry.path)} is a device node, which cannot be copied and put back`,
+    "Move it out of the state, or name a smaller directory as the state.",
+  );
+}
+
+function unreadable(entry: Entry, error: SystemError): Refusal {
+  const isFull = hasErrno(error, Errno.ENOSPC, Errno.EDQUOT);
+  return new Refusal(
+    "state_unsnapshotable",
+    `Cannot copy ${quoted(entry.path)} (${error.message})`,
+    isFull
+      ? "Free some space, or put Sideeye's copies on a larger disk with XDG_STATE_HOME and --work."
+      : "Make it readable to you, or name a state that does not hold it.",
+  );
+}
