@@ -1,0 +1,157 @@
+// The ptrace side of a recording: follows every thread, and turns its stops into requests.
+import { kill } from "../../ffi/process.ts";
+import { awaitStop, beginTrace, denyCall, endTrace, lastStop, Resume, resume, Stop } from "../../ffi/trace.ts";
+import { SystemError } from "../../ffi/errno.ts";
+import { GateDenied, type Keeper } from "../commands/keeper.ts";
+import { Refusal } from "../refusal.ts";
+import type { Gate } from "./gate.ts";
+import type { Recorder } from "./recorder.ts";
+import type { Request } from "./request.ts";
+import { NATIVE_SYSCALLS, X32_BIT } from "./syscalls.ts";
+import { isTracedByUs, TracedThread } from "./traced_thread.ts";
+import type { Asker, Turnstile } from "./turnstile.ts";
+
+/** ERESTARTSYS and its kin, which only a tracer ever sees. */
+const isRestart = (result: number): boolean => result <= -512 && result >= -516;
+
+export class KernelGate implements Gate {
+  protected readonly threads = new Map<number, TracedThread>();
+  protected readonly keeper: Keeper;
+  protected readonly turnstile: Turnstile;
+  readonly #recorder: Recorder;
+  /** Under the filter, a thread runs freely to its next filtered call. Without it, to its next call of any kind. */
+  readonly #isFiltered: boolean;
+
+  constructor(keeper: Keeper, recorder: Recorder, turnstile: Turnstile, isFiltered = true) {
+    this.keeper = keeper;
+    this.turnstile = turnstile;
+    this.#recorder = recorder;
+    this.#isFiltered = isFiltered;
+    try {
+      beginTrace(keeper.pid, isFiltered);
+    } catch (error) {
+      throw error instanceof SystemError ? new GateDenied(`ptrace: ${error.message.split(": ").at(-1)}`) : error;
+    }
+    this.thread(keeper.pid);
+    if (!isFiltered) resume(keeper.pid, Resume.INTERRUPT);
+    keeper.release();
+  }
+
+  serve(): boolean {
+    const { kind, tid } = awaitStop();
+    if (kind === Stop.NONE_LEFT) this.onNoneLeft();
+    else if (kind === Stop.TICK) this.turnstile.unblock();
+    else this.onStop(this.thread(tid));
+    return kind !== Stop.NONE_LEFT && kind !== Stop.TICK;
+  }
+
+  close(): void {
+    try {
+      for (const tid of this.threads.keys()) kill(tid);
+      // A child that was just forked shows itself only here.
+      while (awaitStop().kind !== Stop.NONE_LEFT) if (lastStop.kind !== Stop.GONE) kill(lastStop.tid);
+    } finally {
+      endTrace();
+    }
+  }
+
+  protected thread(tid: number): TracedThread {
+    let thread = this.threads.get(tid);
+    if (!thread) this.threads.set(tid, thread = new TracedThread(tid, this.threads));
+    return thread;
+  }
+
+  protected onNoneLeft(): void {
+    this.threads.clear();
+    this.keeper.listen(5);
+  }
+
+  protected onStop(thread: TracedThread): void {
+    const { kind, detail } = lastStop;
+    switch (kind) {
+      case Stop.GONE:
+        return this.#forget(thread.tid);
+      case Stop.FILTERED:
+        return this.onEntry(thread);
+      case Stop.ENTRY:
+        // gVisor adds an entry stop after the filter's own.
+        return this.#isFiltered ? this.#letRun(thread) : this.onEntry(thread);
+      case Stop.EXIT:
+        return this.#onExit(thread, lastStop.long(0));
+      case Stop.EXECUTED:
+        // The thread that called exec now has the leader's id, and the leader is gone without a word.
+        this.#forget(detail);
+        this.#forget(thread.tid);
+        this.#recorder.stacks.forget(thread.tid);
+        return this.#letRun(this.thread(thread.tid));
+      case Stop.SPAWNED:
+        // The child may have come and gone already, and then its id is no longer ours to kill.
+        if (isTracedByUs(detail)) this.thread(detail);
+        return this.#letRun(thread);
+      case Stop.GROUP_STOP:
+        return void resume(thread.tid, Resume.LISTEN);
+      default:
+        return this.#letRun(thread, kind === Stop.SIGNAL ? detail : 0);
+    }
+  }
+
+  protected onEntry(thread: TracedThread): void {
+    const number = lastStop.detail;
+    if (lastStop.isForeignAbi || (number > 0 && number & X32_BIT)) throw foreignAbi(thread);
+    const syscall = NATIVE_SYSCALLS.get(number), decoded = syscall?.decode(thread.argumentsOf(syscall.name));
+    if (typeof decoded === "object") {
+      return this.turnstile.arrive(this.#asker(thread, { ...decoded, function: syscall!.name }));
+    }
+    if (decoded === "new code") this.#recorder.stacks.forget(thread.process().pid);
+    if (decoded === "deny") {
+      denyCall(thread.tid);
+      this.#recorder.wasIoUringDenied = true;
+    }
+    this.#letRun(thread);
+  }
+
+  #asker(thread: TracedThread, request: Request): Asker {
+    return thread.asker = {
+      caller: thread,
+      request,
+      pass: () => {
+        thread.asker = undefined;
+        this.#letRun(thread);
+      },
+      follow: () => this.#letRun(thread),
+      interrupt: () => resume(thread.tid, Resume.INTERRUPT),
+    };
+  }
+
+  #onExit(thread: TracedThread, result: number): void {
+    const { asker } = thread;
+    thread.asker = undefined;
+    if (asker) this.turnstile.leave(asker, isRestart(result) ? "restart" : result);
+    if (this.#recorder.isKilling) return;
+    // Those who waited go first, or a restarted call would take the turn again and again.
+    this.turnstile.admit();
+    this.#letRun(thread);
+  }
+
+  #forget(tid: number): void {
+    const thread = this.threads.get(tid);
+    if (!thread) return;
+    this.threads.delete(tid);
+    if (!thread.asker) return;
+    this.turnstile.leave(thread.asker, "died");
+    this.turnstile.admit();
+  }
+
+  #letRun(thread: TracedThread, signal = 0): void {
+    resume(thread.tid, thread.asker || !this.#isFiltered ? Resume.TO_SYSCALL : Resume.CONTINUE, signal);
+  }
+}
+
+function foreignAbi(thread: TracedThread): Refusal {
+  const { name, pid } = thread.process();
+  return new Refusal(
+    "unsupported_syscall_observed",
+    `${name} (pid ${pid}) made a system call through a foreign ABI (32-bit or x32), which Sideeye cannot read`,
+    `Use a build of the program for ${Deno.build.arch}.`,
+  );
+}

@@ -1,0 +1,165 @@
+// One run of the operation, under a gate.
+import { type Bytes, fromText } from "../../ffi/bytes.ts";
+import { listenOn } from "../../ffi/channel.ts";
+import { SystemError } from "../../ffi/errno.ts";
+import { close } from "../../ffi/files.ts";
+import { describeProcess, Keeper } from "../commands/keeper.ts";
+import { type CommandSetting, timedOut, variableOf, withVariables } from "../commands/runner.ts";
+import { Refusal } from "../refusal.ts";
+import type { Snapshot } from "../state/read_tree.ts";
+import type { Spool } from "../state/stores.ts";
+import { some } from "../words.ts";
+import type { Gate } from "./gate.ts";
+import type { Observe, Recording } from "./journal.ts";
+import { KernelGate } from "./kernel_gate.ts";
+import { Mirror } from "./mirror.ts";
+import { Recorder, type RecorderHooks } from "./recorder.ts";
+import { directoryScope } from "./scope.ts";
+import { seccompFilter } from "./seccomp.ts";
+import { ShimGate } from "./shim_gate.ts";
+import { GATE_VARIABLE } from "./shim_message.ts";
+import { describeSurvivors } from "./survivors.ts";
+import { Turnstile } from "./turnstile.ts";
+
+export interface RecordingPlan extends Pick<RecorderHooks, "killSwitch" | "movedIn"> {
+  argv: readonly string[];
+  marker?: string;
+  observe: Observe;
+  shimPath: string;
+  root: Bytes;
+  /** What is on disk now. */
+  start: Snapshot;
+  spool: Spool;
+  setting: CommandSetting;
+  onProgress?(calls: number): void;
+}
+
+const QUIET_MILLISECONDS = 1000;
+
+let lastTrace: Promise<unknown> = Promise.resolve();
+
+/** ptrace has one wait for everything that a thread traces, so concurrent callers take turns. */
+export function inTurnToTrace<T>(trace: () => Promise<T>): Promise<T> {
+  const result = lastTrace.then(trace);
+  lastTrace = result.catch(() => {});
+  return result;
+}
+
+/** Nothing that the operation started is alive when this returns or throws. */
+export function record(plan: RecordingPlan): Promise<Recording> {
+  return inTurnToTrace(async () => {
+    const cleanUps: (() => void)[] = [];
+    try {
+      return await recordWith(plan, (cleanUp) => cleanUps.unshift(cleanUp));
+    } catch (error) {
+      throw error instanceof SystemError ? cannotFollow(error) : error;
+    } finally {
+      for (const cleanUp of cleanUps) cleanUp();
+    }
+  });
+}
+
+async function recordWith(plan: RecordingPlan, defer: (cleanUp: () => void) => void): Promise<Recording> {
+  const { argv, marker, observe, setting } = plan;
+  const gateName = observe === "wrappers" ? `sideeye-${crypto.randomUUID()}` : undefined;
+  const listener = gateName === undefined ? undefined : listenOn(gateName);
+  if (listener !== undefined) defer(() => close(listener));
+  const mirror = new Mirror(plan.start, plan.spool);
+  defer(() => mirror.close());
+  const keeper = new Keeper(setting.keeperPath, {
+    role: "operation",
+    argv,
+    marker,
+    cwd: setting.cwd,
+    environment: environmentFor(plan, gateName),
+    filter: gateName ? undefined : seccompFilter(),
+    waitsForTracer: !gateName,
+  });
+  defer(() => keeper.close());
+  const recorder = new Recorder(mirror, directoryScope(plan.root, mirror), {
+    hasMarker: () => keeper.hasMarker(),
+    killSwitch: plan.killSwitch,
+    movedIn: plan.movedIn,
+    distrustsGate: observe === "wrappers",
+  });
+  defer(() => recorder.stacks.close());
+  const turnstile = new Turnstile(recorder);
+  defer(() => turnstile.abandon());
+  const gate = listener === undefined
+    ? new KernelGate(keeper, recorder, turnstile)
+    : new ShimGate(listener, keeper, recorder, turnstile);
+
+  let leftovers: ReturnType<typeof describeSurvivors>, end: "done" | "late";
+  try {
+    end = await serveUntilDone(gate, keeper, recorder, plan);
+    if (end === "late" && keeper.ending) throw neverQuiet(keeper, setting);
+    leftovers = describeSurvivors(recorder.isKilling ? [] : keeper.survivors(), mirror);
+  } finally {
+    gate.close();
+  }
+  if (end === "late") throw timedOut("operation", setting, keeper.close());
+  if (gate instanceof ShimGate && !gate.hasShimLoaded) throw shimNeverLoaded(argv[0]);
+  turnstile.close();
+  const wasKilled = recorder.isKilling, ending = keeper.ending ?? { signal: 9 };
+  return { ...recorder.finish(), ...leftovers, observe, wasKilled, ending, output: keeper.close() };
+}
+
+async function serveUntilDone(
+  gate: Gate,
+  keeper: Keeper,
+  recorder: Recorder,
+  plan: RecordingPlan,
+): Promise<"done" | "late"> {
+  const { pace, timeoutSeconds } = plan.setting, deadline = performance.now() + timeoutSeconds * 1000;
+  for (let exitTime: number | undefined;;) {
+    const isBusy = gate.serve();
+    if (recorder.isKilling) return "done";
+    if (isBusy && !pace.isDue) continue;
+    keeper.listen(0);
+    // Whoever is still traced when the keeper is gone has killed it.
+    if (keeper.isDone) return "done";
+    const now = performance.now();
+    if (keeper.ending && now - Math.max(exitTime ??= now, recorder.lastCallTime) > QUIET_MILLISECONDS) return "done";
+    if (now > deadline && (!keeper.ending || recorder.lastCallTime > deadline)) return "late";
+    if (!pace.isDue) continue;
+    plan.onProgress?.(recorder.callCount);
+    await pace.pause();
+  }
+}
+
+function environmentFor({ observe, shimPath, setting: { environment } }: RecordingPlan, gateName?: string): Bytes[] {
+  const adding = (name: string, value: Bytes): Bytes =>
+    [variableOf(environment, name), value].filter(Boolean).join(":");
+  return withVariables(environment, {
+    // AddressSanitizer refuses to come after a preloaded library, and LeakSanitizer needs ptrace for itself.
+    ASAN_OPTIONS: adding("ASAN_OPTIONS", "verify_asan_link_order=0:detect_leaks=0"),
+    LSAN_OPTIONS: adding("LSAN_OPTIONS", "detect_leaks=0"),
+    ...observe === "supervised" ? {} : { LD_PRELOAD: adding("LD_PRELOAD", fromText(shimPath)) },
+    ...gateName ? { [GATE_VARIABLE]: gateName } : {},
+  });
+}
+
+function neverQuiet(keeper: Keeper, { timeoutSeconds }: CommandSetting): Refusal {
+  return new Refusal(
+    "state_not_quiescent",
+    `The operation exited, but after ${timeoutSeconds} s the state was still being changed by ` +
+      some(keeper.survivors().map(describeProcess)),
+    "Have the operation wait for that process or stop it, or turn it off for this test.",
+  );
+}
+
+function shimNeverLoaded(program: string): Refusal {
+  return new Refusal(
+    "no_shim_marker",
+    `The shim never loaded into "${program}", so under --observe wrappers none of its calls were seen`,
+    "It may be statically linked or setuid. Use --observe syscalls, which needs ptrace.",
+  );
+}
+
+export function cannotFollow(error: SystemError): Refusal {
+  return new Refusal(
+    "state_unsnapshotable",
+    `Cannot keep up with the operation's changes (${error.message})`,
+    "Check that the work directory has space, and that you can read what the operation writes.",
+  );
+}

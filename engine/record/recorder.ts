@@ -1,0 +1,296 @@
+// Turns the calls that a gate stops into a journal.
+import type { Bytes } from "../../ffi/bytes.ts";
+import { LIMITS } from "../limits.ts";
+import { join } from "../paths.ts";
+import { Refusal } from "../refusal.ts";
+import { StackTaker } from "../site/stacks.ts";
+import type { Effect, Inode, Tree } from "../tree/tree.ts";
+import { count, quoted } from "../words.ts";
+import type { Call, Journal, Observations, Op } from "./journal.ts";
+import { Mappings } from "./mappings.ts";
+import type { Mirror } from "./mirror.ts";
+import { observerFor, type Operand } from "./observers.ts";
+import { Outside } from "./outside.ts";
+import { absolutePathOf, locate, type Place, release } from "./place.ts";
+import { unaccounted } from "./reconcile.ts";
+import { type Caller, isOpenForWriting, type Request } from "./request.ts";
+import type { Scope, Standing } from "./scope.ts";
+
+/** Says when a run is to be killed. */
+export interface KillSwitch {
+  beforeCall(next: Call, point: number, hasMarker: boolean): boolean;
+  afterCall?(call: Call): boolean;
+}
+
+export interface RecorderHooks {
+  hasMarker(): boolean;
+  killSwitch?: KillSwitch;
+  /** Called when something that was outside before the run has been moved to `path` in the state. */
+  movedIn?(tree: Tree, inode: Inode, path: Bytes, identities: string[]): void;
+  /** Whether a changed time shows that a call was missed. */
+  distrustsGate?: boolean;
+}
+
+/** A call inside the state, which must have the state to itself from `begin` until it ends. */
+export interface Turn {
+  /** Whether it reads a file or directory from outside as it arrives. */
+  imports: boolean;
+  /** Returns false where the run is to be killed instead. */
+  begin(): boolean;
+  /** "restart" is a call that a signal turned back: it will come again, and count then. */
+  end(result: number | "restart" | "died"): void;
+  cancel(): void;
+}
+
+/** Pipes, sockets, devices and bad descriptors are "unrelated": no change to the state can depend on them. */
+export type Plan = Turn | "outside" | "unrelated";
+
+export class Recorder {
+  readonly mirror: Mirror;
+  readonly stacks = new StackTaker();
+  /** Once set, no call may pass. */
+  isKilling = false;
+  lastCallTime = 0;
+  wasIoUringDenied = false;
+  readonly #scope: Scope;
+  readonly #hooks: RecorderHooks;
+  readonly #mappings: Mappings;
+  readonly #outside: Outside;
+  readonly #lead: Effect[] = [];
+  readonly #calls: Call[] = [];
+  readonly #writers = new Set<number>();
+  #markerPoint?: number;
+  #metadataCalls = 0;
+
+  constructor(mirror: Mirror, scope: Scope, hooks: RecorderHooks) {
+    this.mirror = mirror;
+    this.#scope = scope;
+    this.#hooks = hooks;
+    this.#mappings = new Mappings(scope.root, mirror);
+    this.#outside = new Outside(mirror);
+  }
+
+  get callCount(): number {
+    return this.#calls.length;
+  }
+
+  /** Whether a call can go ahead while another has its turn. */
+  isUnrelated(caller: Caller, request: Request): boolean {
+    if (request.others || (request.target.path !== undefined && request.action !== "open")) return false;
+    const place = locate(caller, request, request.target, request.follows ?? false);
+    release(place);
+    return !place || isStream(request, place);
+  }
+
+  plan(caller: Caller, request: Request): Plan {
+    const places: Place[] = [];
+    let plan: Plan | undefined;
+    try {
+      for (const target of [request.target, request.second ?? [], request.others ?? []].flat()) {
+        const place = locate(caller, request, target, target === request.target && request.follows === true);
+        if (place) places.push(place);
+        else if (!request.others) return plan = "unrelated";
+      }
+      return plan = !places.length || isStream(request, places[0])
+        ? "unrelated"
+        : this.#planAt(caller, request, places);
+    } finally {
+      if (typeof plan !== "object") places.forEach(release);
+    }
+  }
+
+  /** Once every process is gone. */
+  finish(): Journal & Observations {
+    this.#mappings.compare(true);
+    this.#attachTrailing();
+    if (!this.isKilling) this.#lookForMarker();
+    return {
+      root: this.#scope.root,
+      start: this.mirror.start,
+      final: this.mirror.tree,
+      lead: this.#lead,
+      calls: this.#calls,
+      markerPoint: this.#markerPoint,
+      writers: this.#writers.size,
+      metadataCalls: this.#metadataCalls,
+      wasIoUringDenied: this.wasIoUringDenied,
+      mapped: [...this.#mappings.mapped].sort(),
+      changedThroughMapping: [...this.#mappings.changed].sort(),
+      outsideWrites: this.#outside.changedPaths(),
+    };
+  }
+
+  #planAt(caller: Caller, request: Request, places: Place[]): Plan {
+    if (request.action === "map" && !isOpenForWriting(caller.describe(request.target.fd).flags)) return "unrelated";
+    const standings = places.map((place) => this.#scope.find(place, request));
+    if (request.action === "map") {
+      this.#mappings.add(places[0].status!.identity, request.isWritableMapping === true);
+      return "unrelated";
+    }
+    const changesNames = !["open", "write", "resize", "rework", "fsync", "attributes", "unseen"].includes(
+      request.action,
+    );
+    const inside = standings.findIndex(({ slot, inode }, index) =>
+      slot !== undefined || (inode !== undefined && (!changesNames || !places[index].parent))
+    );
+    if (inside < 0) return this.#passOutside(request, places);
+    const operands = places.map((place, index) => ({
+      ...standings[index],
+      place,
+      path: this.#pathOf(place, standings[index], changesNames),
+    }));
+    if (request.action === "unseen") throw unseenWrite(caller, request, operands[inside].path);
+    return this.#turn(caller, request, operands);
+  }
+
+  #passOutside(request: Request, places: Place[]): "outside" {
+    if (request.action === "rename") this.#outside.noteRename(places[0]);
+    const copy = request.action === "unlink" && this.#hooks.movedIn && this.#outside.copyInState(places[0]);
+    if (copy) this.#reportMovedIn(copy);
+    for (const place of request.action === "link" ? places.slice(1) : places) this.#outside.note(request, place);
+    return "outside";
+  }
+
+  #turn(caller: Caller, request: Request, operands: Operand[]): Turn {
+    const op = opOf(request), cancel = (): void => operands.forEach(({ place }) => release(place));
+    const foreign = operands.length === 2 ? operands.find(({ slot }) => !slot) : undefined;
+    const imports = foreign?.place.status !== undefined && foreign.inode === undefined;
+    let observe: ReturnType<typeof observerFor>, call: Call | undefined, isPrecious = false;
+    return {
+      imports,
+      cancel,
+      begin: () => {
+        const [{ path }, second] = operands, process = caller.process();
+        call = op &&
+          { op, path, to: second?.path, function: request.function, process, failed: false, effects: [], trailing: 0 };
+        if (call) call.stack = this.stacks.take(caller);
+        if (call && !this.#reachPoint(call)) return false;
+        for (const operand of operands) this.#verify(operand, caller, request);
+        if (foreign && op === "rename") {
+          isPrecious = imports && this.#outside.isOlderThanRun(foreign.place);
+          this.#outside.note(request, foreign.place);
+        }
+        observe = observerFor(this.mirror, this.#scope.root, caller, request, operands);
+        return true;
+      },
+      end: (outcome) => {
+        const result = typeof outcome === "number" ? outcome : outcome === "restart" ? -1 : undefined;
+        try {
+          observe(result);
+        } finally {
+          cancel();
+        }
+        const arrival = isPrecious ? this.mirror.known.get(foreign!.place.status!.identity) : undefined;
+        if (arrival !== undefined) this.#reportMovedIn(this.mirror.tree.get(arrival));
+        if (call) return this.#complete(call, caller, outcome);
+        this.#metadataCalls++;
+        this.#attachTrailing();
+      },
+    };
+  }
+
+  /** The disk now holds the world of the next point. Returns whether the run goes on. */
+  #reachPoint(next: Call): boolean {
+    if (this.#calls.length >= LIMITS.calls) {
+      throw new Refusal(
+        "trace_too_large",
+        `The operation made more than ${count(LIMITS.calls, "state-changing call")}`,
+        "Give the operation a smaller input.",
+      );
+    }
+    this.#mappings.compare();
+    this.#attachTrailing();
+    this.#lookForMarker();
+    this.isKilling =
+      this.#hooks.killSwitch?.beforeCall(next, this.#calls.length + 1, this.#markerPoint !== undefined) ?? false;
+    return !this.isKilling;
+  }
+
+  #complete(call: Call, caller: Caller, outcome: number | "restart" | "died"): void {
+    call.effects = this.mirror.takeEffects();
+    if (typeof outcome !== "number" && !call.effects.length) return;
+    call.failed = typeof outcome === "number" && outcome < 0;
+    if (call.op === "write" && typeof outcome === "number" && outcome > 0) call.size = outcome;
+    this.#calls.push(call);
+    this.#writers.add(caller.tid);
+    this.lastCallTime = performance.now();
+    this.isKilling ||= this.#hooks.killSwitch?.afterCall?.(call) ?? false;
+  }
+
+  #attachTrailing(): void {
+    const last = this.#calls.at(-1);
+    for (const effect of this.mirror.takeEffects()) {
+      (last?.effects ?? this.#lead).push(effect);
+      if (last) last.trailing++;
+    }
+  }
+
+  #lookForMarker(): void {
+    if (this.#markerPoint === undefined && this.#hooks.hasMarker()) this.#markerPoint = this.#calls.length + 1;
+  }
+
+  /** A change that no stop showed could be covered up by this call, and then reconciliation would never see it. */
+  #verify({ place: { status, rest, name }, slot, inode, path }: Operand, caller: Caller, request: Request): void {
+    const { tree } = this.mirror;
+    const isNameRight = !slot || slot.name !== name || rest !== undefined ||
+      (tree.at(slot)?.id === inode && (inode !== undefined || !status));
+    const file = inode !== undefined && status?.kind === "file" ? tree.get(inode) : undefined;
+    const checksTime = file && this.#hooks.distrustsGate && !this.#mappings.has(status!.identity);
+    if (
+      isNameRight && (!file || file.content.size === status!.size) &&
+      (!checksTime || file.attributes.mtime === status!.mtime)
+    ) return;
+    const moment = `when ${caller.process().name} called ${request.function} on it`;
+    throw unaccounted(`${quoted(path)} had changed ${moment}`, this.#calls.length, this.#hooks.distrustsGate === true);
+  }
+
+  #pathOf(place: Place, { slot, inode }: Standing, changesNames: boolean): Bytes {
+    const { tree } = this.mirror, { root } = this.#scope;
+    if (slot?.name) return join(join(root, tree.pathOfSlot(slot)!), place.rest ?? "");
+    if (inode === undefined || (changesNames && place.parent)) return absolutePathOf(place);
+    const { slots } = tree.get(inode);
+    if (slots.length === 1) return join(root, tree.pathOfSlot(slots[0])!);
+    const paths = tree.pathsOf(inode).map((path) => join(root, path)), opened = absolutePathOf(place);
+    return paths.includes(opened) ? opened : paths[0];
+  }
+
+  #reportMovedIn(inode: Inode): void {
+    const { tree } = this.mirror, [path] = tree.pathsOf(inode.id);
+    const identities = [...tree.walk(path, inode)].flatMap(([, { id }]) => this.mirror.identityOf(id) ?? []);
+    this.#hooks.movedIn?.(tree, inode, path, identities);
+  }
+}
+
+function isStream({ action, target }: Request, { status }: Place): boolean {
+  if (!status || status.kind === "file" || status.kind === "directory" || status.kind === "symlink") return false;
+  return action === "open" || (target.path === undefined && action !== "attributes" && action !== "unseen");
+}
+
+/** Undefined for a call that is no crash point. */
+function opOf({ action, truncates }: Request): Op | undefined {
+  switch (action) {
+    case "attributes":
+    case "map":
+    case "unseen":
+      return undefined;
+    case "resize":
+      return "truncate";
+    case "rework":
+      return truncates ? "truncate" : "write";
+    case "mknod":
+      return "open";
+    default:
+      return action;
+  }
+}
+
+function unseenWrite(caller: Caller, request: Request, path: Bytes): Refusal {
+  const { name, pid } = caller.process();
+  return new Refusal(
+    "unsupported_syscall_observed",
+    `${name} (pid ${pid}) called ${request.function} on ${
+      quoted(path)
+    }: the kernel then writes at moments that no stop shows`,
+    "Switch the program to ordinary writes for this test, if it has a setting for that.",
+  );
+}

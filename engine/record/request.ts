@@ -1,0 +1,73 @@
+// What either gate tells the recorder about a call that is about to run.
+import type { Bytes } from "../../ffi/bytes.ts";
+import type { Frame } from "../../ffi/trace.ts";
+import type { Process } from "./journal.ts";
+
+export const AT_FDCWD = -100;
+
+/** A descriptor, or a path that starts at one. */
+export interface Target {
+  fd: number;
+  path?: Bytes;
+  /** openat2 can make the descriptor the root for one call. */
+  isRoot?: boolean;
+}
+
+export type Action =
+  | "open"
+  | "write"
+  | "resize"
+  /** Changes bytes, anywhere from `offset` on, without saying which. */
+  | "rework"
+  | "fsync"
+  | "rename"
+  | "link"
+  | "unlink"
+  | "rmdir"
+  | "mkdir"
+  | "symlink"
+  | "mknod"
+  | "attributes"
+  | "map"
+  /** Lets the kernel write later, at no stop. */
+  | "unseen";
+
+export interface Request {
+  action: Action;
+  function: string;
+  target: Target;
+  /** The new name, for a rename or a link. */
+  second?: Target;
+  /** Further files of an unseen write. */
+  others?: Target[];
+  /** Whether a symlink at the end of `target` is followed. */
+  follows?: boolean;
+  creates?: boolean;
+  truncates?: boolean;
+  /** O_TMPFILE. */
+  isUnnamed?: boolean;
+  isWritableMapping?: boolean;
+  /** Its source may be a pipe or a socket. */
+  mayBlock?: boolean;
+  /** Where a write lands. Undefined for the descriptor's position. */
+  offset?: number;
+}
+
+/** The thread that makes a call. */
+export interface Caller {
+  /** An id under which /proc and its memory can be read. */
+  readonly tid: number;
+  /** Whether another thread or process could be running. */
+  readonly hasCompany: boolean;
+  process(): Process;
+  /** A path by which this process reaches one of the caller's descriptors. */
+  pathTo(fd: number): Bytes;
+  /** A descriptor's position and open flags, as far as the kernel tells. */
+  describe(fd: number): { position?: number; flags?: number };
+  frame(): Frame | undefined;
+}
+
+export function isOpenForWriting(flags: number | undefined): boolean {
+  const O_ACCMODE = 3;
+  return flags === undefined || (flags & O_ACCMODE) !== 0;
+}

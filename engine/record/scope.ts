@@ -1,0 +1,38 @@
+// Which names and files a recording is about.
+import type { Bytes } from "../../ffi/bytes.ts";
+import { isWithin } from "../paths.ts";
+import { type InodeId, ROOT_SLOT, type Slot } from "../tree/tree.ts";
+import type { Mirror } from "./mirror.ts";
+import { absolutePathOf, type Place } from "./place.ts";
+import type { Request } from "./request.ts";
+
+/** A place, as the mirror knows it. Both are undefined outside the scope. */
+export interface Standing {
+  slot?: Slot;
+  inode?: InodeId;
+}
+
+export interface Scope {
+  /** The absolute path of the tree's root. */
+  readonly root: Bytes;
+  find(place: Place, request: Request): Standing;
+}
+
+/** One directory, which the mirror holds whole. Membership goes by inode, so no spelling of a path escapes it. */
+export function directoryScope(root: Bytes, mirror: Mirror): Scope {
+  const namesOnTheWay = new Set(root.split("/"));
+  const canMoveRoot = (place: Place, request: Request): boolean => {
+    if (!place.parent || place.rest !== undefined || !namesOnTheWay.has(place.name)) return false;
+    const path = absolutePathOf(place);
+    return path === root || (isWithin(root, path) && (request.action === "rename" || !place.status));
+  };
+  return {
+    root,
+    find(place, request) {
+      const directory = place.parent && mirror.known.get(place.parent.identity);
+      const inode = place.status && mirror.known.get(place.status.identity);
+      if (directory !== undefined) return { slot: { directory, name: place.name }, inode };
+      return { slot: canMoveRoot(place, request) ? ROOT_SLOT : undefined, inode };
+    },
+  };
+}

@@ -1,0 +1,110 @@
+// `--observe wrappers`: the preloaded shim asks before each call, over a connection of its own.
+import { accept, answer, descriptorState, receive } from "../../ffi/channel.ts";
+import { close, pathThrough } from "../../ffi/files.ts";
+import { awaitReadable } from "../../ffi/process.ts";
+import type { Frame } from "../../ffi/trace.ts";
+import { type Keeper, processName } from "../commands/keeper.ts";
+import { OWN_UID } from "../state/access.ts";
+import type { Gate } from "./gate.ts";
+import type { Process } from "./journal.ts";
+import type { Recorder } from "./recorder.ts";
+import type { Caller } from "./request.ts";
+import { Answer, parseShimMessage, parseShimResult } from "./shim_message.ts";
+import type { Asker, Turnstile } from "./turnstile.ts";
+
+interface Connection {
+  fd: number;
+  pid: number;
+  descriptors: number[];
+  asker?: Asker;
+}
+
+export class ShimGate implements Gate {
+  hasShimLoaded = false;
+  readonly #listener: number;
+  readonly #keeper: Keeper;
+  readonly #recorder: Recorder;
+  readonly #turnstile: Turnstile;
+  readonly #connections = new Map<number, Connection>();
+  readonly #processes = new Map<number, Process>();
+
+  constructor(listener: number, keeper: Keeper, recorder: Recorder, turnstile: Turnstile) {
+    this.#listener = listener;
+    this.#keeper = keeper;
+    this.#recorder = recorder;
+    this.#turnstile = turnstile;
+  }
+
+  serve(): boolean {
+    const [ready] = awaitReadable([...this.#connections.keys(), this.#listener, this.#keeper.control], 5);
+    const connection = this.#connections.get(ready);
+    if (connection?.asker) this.#onReturn(connection, connection.asker);
+    else if (connection) this.#onRequest(connection);
+    else if (ready === this.#listener) this.#accept();
+    else this.#turnstile.unblock();
+    return connection !== undefined || ready === this.#listener;
+  }
+
+  close(): void {
+    // A shim that loses its connection goes ahead, so the processes must be dead first.
+    this.#keeper.close();
+    for (const connection of this.#connections.values()) this.#drop(connection);
+  }
+
+  #accept(): void {
+    const peer = accept(this.#listener);
+    if (!peer) return;
+    if (OWN_UID !== 0 && peer.uid !== OWN_UID) return close(peer.fd);
+    this.#connections.set(peer.fd, { fd: peer.fd, pid: peer.pid, descriptors: [] });
+  }
+
+  #onRequest(connection: Connection): void {
+    const { bytes, descriptors } = receive(connection.fd), message = parseShimMessage(bytes, descriptors);
+    connection.descriptors = descriptors;
+    if (message === "hello") {
+      this.hasShimLoaded = true;
+      this.#processes.delete(connection.pid);
+      this.#recorder.stacks.forget(connection.pid);
+    }
+    if (message === "io_uring") this.#recorder.wasIoUringDenied = true;
+    if (typeof message !== "object") return this.#pass(connection);
+    this.#turnstile.arrive(
+      connection.asker = {
+        caller: this.#caller(connection.pid, message.frame),
+        request: message.request,
+        pass: () => this.#pass(connection),
+        follow: () => answer(connection.fd, Answer.FOLLOW),
+      },
+    );
+  }
+
+  #onReturn(connection: Connection, asker: Asker): void {
+    this.#turnstile.leave(asker, parseShimResult(receive(connection.fd).bytes) ?? "died");
+    if (this.#recorder.isKilling) return;
+    this.#pass(connection);
+    this.#turnstile.admit();
+  }
+
+  #pass(connection: Connection): void {
+    // Our copies go first: a lock that the caller then drops by closing must really be dropped.
+    connection.descriptors.splice(0).forEach(close);
+    answer(connection.fd, Answer.PASS);
+    this.#drop(connection);
+  }
+
+  #drop({ fd, descriptors }: Connection): void {
+    [...descriptors, fd].forEach(close);
+    this.#connections.delete(fd);
+  }
+
+  #caller(pid: number, frame: Frame): Caller {
+    return {
+      tid: pid,
+      hasCompany: true,
+      process: () => this.#processes.get(pid) ?? this.#processes.set(pid, { pid, name: processName(pid) }).get(pid)!,
+      pathTo: pathThrough,
+      describe: descriptorState,
+      frame: () => frame,
+    };
+  }
+}

@@ -1,0 +1,65 @@
+// What the shim sends. shim/protocol.h is the other end.
+import { fromArray } from "../../ffi/bytes.ts";
+import type { Frame } from "../../ffi/trace.ts";
+import type { Request, Target } from "./request.ts";
+
+export const GATE_VARIABLE = "SIDEEYE_GATE";
+export const Answer = { PASS: 1, FOLLOW: 2 } as const;
+
+const ACTIONS = [
+  "hello",
+  "open",
+  "write",
+  "resize",
+  "rework",
+  "fsync",
+  "rename",
+  "link",
+  "unlink",
+  "rmdir",
+  "mkdir",
+  "symlink",
+  "mknod",
+  "attributes",
+  "map",
+  "io_uring",
+] as const;
+
+const FOLLOWS = 1, CREATES = 2, TRUNCATES = 4, UNNAMED = 8, WRITABLE = 32;
+const NO_PATH = -1, NAME_AT = 56, PATHS_AT = 80;
+
+export type ShimMessage = { request: Request; frame: Frame } | "hello" | "io_uring";
+
+/** A target's descriptor is this process's copy of the shim's. Undefined for anything malformed. */
+export function parseShimMessage(bytes: Uint8Array, descriptors: number[]): ShimMessage | undefined {
+  if (bytes.length < PATHS_AT) return undefined;
+  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  const action = ACTIONS[view.getInt32(0, true)], flags = view.getInt32(4, true), offset = view.getFloat64(16, true);
+  if (action === "hello" || action === "io_uring") return action;
+  if (!action || !descriptors.length) return undefined;
+  let at = PATHS_AT;
+  const [target, second] = descriptors.map((fd, index): Target => {
+    const size = view.getInt32(8 + 4 * index, true);
+    return { fd, path: size === NO_PATH ? undefined : fromArray(bytes, at, Math.min(bytes.length, at += size)) };
+  });
+  const register = (index: number): number => view.getFloat64(24 + 8 * index, true);
+  return {
+    frame: [register(0), register(1), register(2), register(3)],
+    request: {
+      action,
+      function: fromArray(bytes, NAME_AT, PATHS_AT).split("\0")[0],
+      target,
+      second,
+      follows: (flags & FOLLOWS) !== 0,
+      creates: (flags & CREATES) !== 0,
+      truncates: (flags & TRUNCATES) !== 0,
+      isUnnamed: (flags & UNNAMED) !== 0,
+      isWritableMapping: (flags & WRITABLE) !== 0,
+      offset: offset < 0 ? undefined : offset,
+    },
+  };
+}
+
+export function parseShimResult(bytes: Uint8Array): number | undefined {
+  return bytes.length === 8 ? Number(new DataView(bytes.buffer, bytes.byteOffset).getBigInt64(0, true)) : undefined;
+}
