@@ -1,0 +1,24 @@
+import { baseName, dirname } from "./paths.ts";
+
+/** Writes a whole file beside `path`, hands it to `place`, and leaves no temporary file whatever happens. */
+export function stageFile<T>(path: string, text: string, place: (staged: string) => T): T {
+  const staged = `${dirname(path)}/.${baseName(path).slice(0, 64)}.${crypto.randomUUID().slice(0, 8)}.tmp`;
+  try {
+    Deno.writeTextFileSync(staged, text, { createNew: true });
+    return place(staged);
+  } finally {
+    try {
+      Deno.removeSync(staged);
+    } catch {
+      // It was renamed into place, or never made.
+    }
+  }
+}
+
+export function writeAtomically(path: string, text: string): void {
+  stageFile(path, text, (staged) => Deno.renameSync(staged, path));
+}
+
+export function jsonText(document: unknown): string {
+  return `${JSON.stringify(document, null, 2)}\n`;
+}

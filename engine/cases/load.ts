@@ -1,0 +1,66 @@
+import { butIs, firstFault } from "../define/faults.ts";
+import { readUserFile } from "../define/text_file.ts";
+import { resolve } from "../paths.ts";
+import { messageOf, Refusal } from "../refusal.ts";
+import { workPath } from "../state/places.ts";
+import { type Case, CASE_VERSION, caseSchema, type Evidence, EVIDENCE_VERSION } from "./schema.ts";
+
+const EXPLORE_AGAIN = "Restore the file, or explore again to save a new case.";
+
+export function numberedPath(work: string, folder: "cases" | "evidence", number: number): string {
+  return `${work}/${folder}/${String(number).padStart(6, "0")}.json`;
+}
+
+/** `reference` is a path, or the number of a case in the work directory. */
+export function loadCase(reference: string | number, work: string | undefined): { path: string; saved: Case } {
+  const isNumber = /^\d+$/.test(String(reference));
+  const path = isNumber ? numberedPath(workPath(work), "cases", +reference) : resolve(String(reference));
+  const text = readUserFile(
+    path,
+    "case",
+    `Give the path from a report's "case" line${isNumber ? ", or the --work that it was saved in" : ""}.`,
+  );
+  let document: { schema?: unknown; case_version?: unknown } | null;
+  try {
+    document = JSON.parse(text);
+  } catch (error) {
+    throw new Refusal(
+      "define_invalid",
+      `The case "${path}" is damaged: it is not JSON (${messageOf(error)})`,
+      EXPLORE_AGAIN,
+    );
+  }
+  if (document?.schema !== "sideeye/case") {
+    const what = typeof document?.schema === "string"
+      ? `a "${document.schema}" file, not a case`
+      : "not a Sideeye case";
+    throw new Refusal("define_invalid", `"${path}" is ${what}`, `Give the path from a report's "case" line.`);
+  }
+  if (typeof document.case_version === "number" && document.case_version > CASE_VERSION) {
+    throw new Refusal(
+      "define_invalid",
+      `The case "${path}" has case_version ${document.case_version}, and this Sideeye reads up to ${CASE_VERSION}`,
+      "Upgrade Sideeye.",
+    );
+  }
+  const parsed = caseSchema.safeParse(document);
+  if (parsed.success) return { path, saved: parsed.data };
+  const fault = firstFault(parsed.error.issues, document);
+  throw new Refusal(
+    "define_invalid",
+    `The case "${path}" is damaged: "${fault.keys.join(".")}" ${fault.complaint}${butIs(fault)}`,
+    EXPLORE_AGAIN,
+  );
+}
+
+export function evidenceOf({ define, exhibit, ops_total, contract_version }: Case): Evidence {
+  return {
+    schema: "sideeye/evidence",
+    evidence_version: EVIDENCE_VERSION,
+    contract_version,
+    operation: define.operation.map((word) => typeof word === "string" ? word : word.path),
+    crash_points: ops_total,
+    window: { first: exhibit.crash_point, last: exhibit.last_crash_point },
+    ...exhibit,
+  };
+}

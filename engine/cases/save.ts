@@ -1,0 +1,92 @@
+import { toText } from "../../ffi/bytes.ts";
+import { jsonText, stageFile, writeAtomically } from "../atomic_write.ts";
+import { historyOf, openerOf } from "../confirm/opener.ts";
+import type { Finding } from "../judge/finding.ts";
+import type { Lab } from "../lab.ts";
+import { commandLine } from "../launcher.ts";
+import type { OutputKind } from "../output_path.ts";
+import { below, dirname, isWithin } from "../paths.ts";
+import { messageOf } from "../refusal.ts";
+import { CONTRACT_VERSION, type Exhibit, type Saved } from "../report/schema.ts";
+import { evidenceOf, numberedPath } from "./load.ts";
+import { type Case, CASE_VERSION } from "./schema.ts";
+import { storeDefine, unportableWord } from "./stored_define.ts";
+
+export const CASE_OUTPUT: OutputKind = {
+  flag: "--save-case",
+  what: "case",
+  signature: /"schema"\s*:\s*"sideeye\/case"/,
+  makesParents: true,
+};
+
+export function caseOf(lab: Lab, finding: Finding, exhibit: Exhibit): Case {
+  const { journal, point } = finding, opener = openerOf(finding), root = toText(journal.root);
+  const inState = (path: string): string => isWithin(path, root) ? below(root, path) || "." : path;
+  const relative = <T extends { path: string; to?: string }>(call: T): T => ({
+    ...call,
+    path: inState(call.path),
+    to: call.to && inState(call.to),
+  });
+  const timeline = exhibit.timeline.map(relative);
+  return {
+    schema: "sideeye/case",
+    case_version: CASE_VERSION,
+    contract_version: CONTRACT_VERSION,
+    define: storeDefine(lab.define),
+    strategy: lab.facts.strategy,
+    fresh_state: lab.options.freshState ?? false,
+    k: point,
+    ops_total: journal.calls.length,
+    opened_by: opener,
+    earlier_calls_on_path: historyOf(opener, journal, point),
+    calls: timeline,
+    violation: exhibit.violation,
+    subject: exhibit.subject,
+    exhibit: { ...exhibit, after: relative(exhibit.after), before: relative(exhibit.before), timeline },
+  };
+}
+
+/** Saves under the next free number. A failure to save is a warning: the finding stands. */
+export function saveCase(lab: Lab, saved: Case): Saved {
+  const { work } = lab;
+  try {
+    for (const folder of ["cases", "evidence"]) Deno.mkdirSync(`${work}/${folder}`, { recursive: true });
+    const taken = Array.from(Deno.readDirSync(`${work}/cases`), ({ name }) => +(/^(\d+)\.json$/.exec(name)?.[1] ?? 0));
+    const number = stageFile(`${work}/cases/case`, jsonText(saved), (staged) => {
+      // A link fails where the name exists, so runs that share the directory never take one number.
+      for (let number = taken.reduce((a, b) => Math.max(a, b), 0) + 1;; number++) {
+        try {
+          return Deno.linkSync(staged, numberedPath(work, "cases", number)), number;
+        } catch (error) {
+          if (!(error instanceof Deno.errors.AlreadyExists)) throw error;
+        }
+      }
+    });
+    const path = numberedPath(work, "cases", number), evidence = numberedPath(work, "evidence", number);
+    writeAtomically(evidence, jsonText(evidenceOf(saved)));
+    return { case: path, replay: commandLine(["replay", path], lab.options), evidence };
+  } catch (error) {
+    lab.warn(`The case could not be saved in "${work}": ${messageOf(error)}`);
+    return { case: "(not saved)", replay: "-", evidence: "-" };
+  }
+}
+
+/** Returns the function that writes the case at `path`, to be called once the state is back: it may lie inside. */
+export function portableCaseWriter(lab: Lab, saved: Case, path: string): () => string | undefined {
+  const word = unportableWord(lab.define), directory = dirname(path);
+  if (word) {
+    lab.warn(
+      `The saved case will not move to another checkout, since an argument holds the state's absolute path: ${word}`,
+    );
+  }
+  const text = jsonText({ ...saved, define: storeDefine(lab.define, directory) });
+  return () => {
+    try {
+      Deno.mkdirSync(directory, { recursive: true });
+      writeAtomically(path, text);
+      return path;
+    } catch (error) {
+      lab.warn(`The case could not be saved as "${path}": ${messageOf(error)}`);
+    }
+  };
+}

@@ -1,0 +1,68 @@
+// The two files that a FAIL saves. Every later release must open them: a new shape takes a new version, a migration,
+// and a sample in tests/fixtures.
+import { defineFields } from "../define/schema.ts";
+import { RULES } from "../judge/rulebook.ts";
+import { OPS } from "../record/journal.ts";
+import { exhibitSchema, timelineCallSchema } from "../report/schema.ts";
+import { z } from "../zod.ts";
+
+export const CASE_VERSION = 1;
+export const EVIDENCE_VERSION = 1;
+
+const count = z.int().check(z.gte(0));
+
+/** `{path}` is an argument that is an absolute path when the command runs, stored relative to the case. */
+const argv = z.array(z.union([z.string(), z.object({ path: z.string() })])).check(
+  z.minLength(1, "must name a program"),
+);
+
+const storedDefineSchema = z.object({
+  ...defineFields,
+  state: z.string(),
+  operation: argv,
+  setup: z.optional(argv),
+  check: z.optional(argv),
+  recovery: z.optional(z.object({ command: argv, check: argv })),
+  config: z.optional(z.string()),
+});
+
+export const caseSchema = z.object({
+  schema: z.literal("sideeye/case"),
+  case_version: z.literal(CASE_VERSION),
+  contract_version: count,
+  define: storedDefineSchema,
+  strategy: z.enum(["journal", "rerun"]),
+  fresh_state: z.boolean(),
+  k: count,
+  ops_total: count,
+  opened_by: z.union([
+    z.object({ kind: z.enum(["start", "marker"]) }),
+    z.object({
+      kind: z.literal("call"),
+      op: z.enum(OPS),
+      path: z.string(),
+      to: z.optional(z.string()),
+      occurrence: count,
+    }),
+  ]),
+  earlier_calls_on_path: z.array(z.string()),
+  calls: z.array(timelineCallSchema),
+  violation: z.enum(RULES),
+  subject: z.string(),
+  /** So that `evidence` works wherever the case is taken. Its paths are relative to the state. */
+  exhibit: exhibitSchema,
+});
+
+export const evidenceSchema = z.object({
+  schema: z.literal("sideeye/evidence"),
+  evidence_version: z.literal(EVIDENCE_VERSION),
+  contract_version: count,
+  operation: z.array(z.string()),
+  crash_points: count,
+  window: z.object({ first: count, last: count }),
+  ...exhibitSchema.shape,
+});
+
+export type Case = z.infer<typeof caseSchema>;
+export type StoredDefine = z.infer<typeof storedDefineSchema>;
+export type Evidence = z.infer<typeof evidenceSchema>;

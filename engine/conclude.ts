@@ -1,0 +1,147 @@
+// From judged worlds to a verdict: confirms, describes and saves what failed, or decides whether a PASS may be given.
+import { toText } from "../ffi/bytes.ts";
+import { caseOf, portableCaseWriter, saveCase } from "./cases/save.ts";
+import { confirm, type Confirmation } from "./confirm/confirm.ts";
+import { tryRecovery } from "./confirm/recovery.ts";
+import { refuseBlindSpots, refuseUnverifiedPass, refuseVacuousPass } from "./judge/doubts.ts";
+import { type Finding, findingAt, type Kills } from "./judge/finding.ts";
+import { isBuiltIn, type Rulebook } from "./judge/rulebook.ts";
+import { findTornWrites } from "./judge/torn_writes.ts";
+import type { Judgement, Trial } from "./judge/trial.ts";
+import { countWorlds, covers, type Window } from "./judge/windows.ts";
+import type { Lab } from "./lab.ts";
+import type { Pace } from "./pace.ts";
+import { baselinePoint, type Recording, worldAt } from "./record/journal.ts";
+import { Refusal } from "./refusal.ts";
+import { exhibitOf, type ShowPath } from "./report/exhibit.ts";
+import type { Facts } from "./report/facts.ts";
+import type { Conclusion } from "./report/report.ts";
+import type { Exhibit, Saved } from "./report/schema.ts";
+import { mapWorlds } from "./report/world_map.ts";
+import { count, some } from "./words.ts";
+
+export interface Outcome {
+  conclusion: Conclusion;
+  /** On a FAIL, the world that is reported. */
+  finding?: Finding;
+  /** Writes what must wait until the state is back, and returns the report's fields for it. */
+  afterwards?(): Partial<Conclusion>;
+}
+
+/** A replay names its point, and the case that it came from. */
+export interface Replayed {
+  point: number;
+  saved: Saved;
+}
+
+export async function conclude(lab: Lab, trial: Trial, judgement: Judgement, replayed?: Replayed): Promise<Outcome> {
+  const { facts, options, setting: { pace } } = lab, { recording, rulebook, examiner } = trial, { windows } = judgement;
+  facts.windows = windows;
+  facts.violations = replayed
+    ? facts.explored - +!windows.some((window) => covers(window, baselinePoint(recording)))
+    : countWorlds(windows);
+  options.onWorlds?.(await pace.run(mapWorlds(recording, rulebook, toText)));
+  if (recording.survivors.length) {
+    facts.warn(`The operation left processes running, which were killed: ${some(recording.survivors)}`);
+  }
+  const inBaseline = windows.find((window) => covers(window, baselinePoint(recording)));
+  if (inBaseline) throw baselineFails(inBaseline);
+  await warnOfTornWrites(facts, recording, rulebook, pace, toText);
+  if (windows.length) return await fail(lab, trial, judgement, replayed);
+  refuseBlindSpots(recording, rulebook, toText);
+  if (!examiner.hasCheck && !examiner.reruns) {
+    refuseVacuousPass(recording, rulebook, facts.touched, lab.define.invariants.includes("created"));
+  }
+  refuseUnverifiedPass(recording, options.allowUnverified);
+  return { conclusion: { verdict: "PASS" } };
+}
+
+export async function warnOfTornWrites(
+  facts: Facts,
+  recording: Recording,
+  rulebook: Rulebook,
+  pace: Pace,
+  show: ShowPath,
+): Promise<void> {
+  const alreadyBroken = new Set(facts.windows.flatMap(({ subject }) => subject ?? []));
+  for (
+    const { call, path, cut, rule } of (await pace.run(findTornWrites(recording, rulebook, alreadyBroken))).slice(0, 10)
+  ) {
+    facts.warn(
+      `Torn write: a kill can land inside call ${call}, which overwrites ${show(path)} across a page boundary. ` +
+        `Cut at byte ${cut}, the file is ${rule === "rewritten" ? "without its old content" : "neither old nor new"}.`,
+    );
+  }
+}
+
+async function fail(lab: Lab, trial: Trial, judgement: Judgement, replayed?: Replayed): Promise<Outcome> {
+  const { windows } = judgement, { rulebook, examiner } = trial;
+  const confirmations = new Map<number, { finding: Finding } & Confirmation>();
+  const confirmFirst = async (
+    isWanted: (window: Window) => boolean,
+  ): Promise<{ finding: Finding } & Confirmation | undefined> => {
+    const window = windows.find(isWanted);
+    if (!window) return undefined;
+    const point = replayed?.point ?? window.first;
+    if (!confirmations.has(point)) {
+      const finding = findingAt(judgement.journalAt(point), windows, point)!, once = { kills: 1, attempts: 1 };
+      const isProved = judgement.isReal && lab.options.confirm === undefined;
+      const result = isProved ? { own: once, check: once, landed: 1 } : await confirm(lab, finding, rulebook, examiner);
+      confirmations.set(point, { finding, ...result });
+    }
+    return confirmations.get(point);
+  };
+
+  let earliest = (await confirmFirst(() => true))!;
+  if (!isBuiltIn(earliest.finding.window.rule) && !judgement.isReal && earliest.own.attempts && !earliest.own.kills) {
+    const doubt = notReproduced(earliest.finding, earliest),
+      standing = await confirmFirst(({ rule }) => isBuiltIn(rule));
+    if (!standing) throw doubt;
+    lab.warn(doubt.message);
+    earliest = standing;
+  }
+  const ofCheck = await confirmFirst(({ rule }) => rule === "checker");
+
+  const describe = async (finding: Finding, kills: Kills): Promise<Exhibit> => ({
+    ...await exhibitOf(finding, kills, toText),
+    recovery: await tryRecovery(lab, worldAt(finding.journal, finding.point), examiner),
+  });
+  const exhibit = await describe(earliest.finding, earliest.own), saved = caseOf(lab, earliest.finding, exhibit);
+  const files = replayed?.saved ?? saveCase(lab, saved);
+  const conclusion: Conclusion = { verdict: "FAIL", earliest: exhibit, ...files };
+  if (ofCheck === earliest) conclusion.checker_earliest = { ...exhibit, reproduced: ofCheck.check, ...files };
+  else if (ofCheck) {
+    const own = await describe(ofCheck.finding, ofCheck.check);
+    conclusion.checker_earliest = { ...own, ...saveCase(lab, caseOf(lab, ofCheck.finding, own)) };
+  } else if (examiner.hasCheck && !replayed && windows.every(({ rule }) => isBuiltIn(rule))) {
+    conclusion.suggested_scratch = [
+      ...new Set([...lab.define.scratch, ...windows.map(({ subject }) => toText(subject!))]),
+    ];
+  }
+  const write = lab.options.saveCase === undefined ? undefined : portableCaseWriter(lab, saved, lab.options.saveCase);
+  return { conclusion, finding: earliest.finding, afterwards: () => ({ saved_case: write?.() }) };
+}
+
+function describeFailure({ rule, outcome, lastLine }: Window): string {
+  return `${rule === "stuck" ? "the operation, run again," : "the check"} ${outcome}${
+    lastLine ? ` (${lastLine})` : ""
+  }`;
+}
+
+function baselineFails(window: Window): Refusal {
+  return new Refusal(
+    "baseline_violates_invariant",
+    `With no crash at all, after a whole run, ${describeFailure(window)}`,
+    "The check must accept the new state as well as the old. If it is right, the operation has a bug that needs no kill.",
+  );
+}
+
+function notReproduced({ point, window }: Finding, { own, landed }: Confirmation): Refusal {
+  const runs = count(own.attempts, "real run");
+  return new Refusal(
+    "kill_did_not_land",
+    `At crash point ${point} ${describeFailure(window)}, but ` +
+      (landed ? `it held after each kill there in ${runs}` : `none of ${runs} reached that point again`),
+    "The check may be flaky, or it or the operation may depend on files outside the state: use a larger state, or --strategy rerun.",
+  );
+}

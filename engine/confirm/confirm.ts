@@ -1,0 +1,68 @@
+// Proves a finding the old way: the operation runs again and is really killed at that point.
+import { judgeTree } from "../judge/built_in.ts";
+import type { Examiner } from "../judge/examiner.ts";
+import type { Finding, Kills } from "../judge/finding.ts";
+import { isBuiltIn, type Rulebook } from "../judge/rulebook.ts";
+import type { Lab } from "../lab.ts";
+import { Refusal } from "../refusal.ts";
+import { killSwitchFor } from "./opener.ts";
+
+const MOST_ATTEMPTS = 5;
+
+export interface Confirmation {
+  /** Of the violation that the finding is reported for. */
+  own: Kills;
+  /** Of the check's failure in the same world. */
+  check: Kills;
+  /** How many of the runs reached the point at all. */
+  landed: number;
+}
+
+export async function confirm(
+  lab: Lab,
+  finding: Finding,
+  rulebook: Rulebook,
+  examiner: Examiner,
+): Promise<Confirmation> {
+  const { confirm: exactly } = lab.options;
+  let attempts = 0, landed = 0, ownKills = 0, checkKills = 0;
+  const isEnough = (): boolean =>
+    exactly === undefined
+      ? attempts === MOST_ATTEMPTS || (ownKills > 0 && (!finding.check || checkKills > 0))
+      : attempts === exactly;
+  while (!isEnough()) {
+    lab.progress({ phase: "confirming", done: attempts++, total: exactly });
+    try {
+      const result = await killOnce(lab, finding, rulebook, examiner);
+      landed += +(result !== undefined);
+      ownKills += +(result?.own ?? false);
+      checkKills += +(result?.check ?? false);
+    } catch (error) {
+      // What the first run showed stands, whatever becomes of a later one.
+      if (!(error instanceof Refusal) || error.reason === "parent_exited" || error.reason === "state_rewrite_failed") {
+        throw error;
+      }
+      lab.warn(`A run to confirm the failure was abandoned: ${error.message}`, "confirmation");
+      if (error.reason === "child_timed_out") break;
+    }
+  }
+  return { own: { kills: ownKills, attempts }, check: { kills: checkKills, attempts }, landed };
+}
+
+/** Returns what the kill reproduced, or undefined where the run never reached the point. */
+async function killOnce(
+  lab: Lab,
+  finding: Finding,
+  rulebook: Rulebook,
+  examiner: Examiner,
+): Promise<{ own: boolean; check: boolean } | undefined> {
+  const killed = await lab.recordAgain(killSwitchFor(finding));
+  if (!killed.wasKilled) return undefined;
+  const { tree } = await lab.state.read(killed.final), { rule, subject } = finding.window;
+  const check = finding.check !== undefined && await examiner.check() !== undefined;
+  if (isBuiltIn(rule)) {
+    const violations = judgeTree(tree, rulebook, killed.markerPoint !== undefined);
+    return { own: violations.some((found) => found.rule === rule && found.subject === subject), check };
+  }
+  return { own: rule === "checker" ? check : await examiner.rerun() !== undefined, check };
+}

@@ -1,0 +1,34 @@
+// After a FAIL: does the program's own recovery mend the crashed state? The verdict never depends on it.
+import { describeEnding, lastLines } from "../commands/ending.ts";
+import { type Ran, runCommand } from "../commands/runner.ts";
+import type { Examiner } from "../judge/examiner.ts";
+import type { Lab } from "../lab.ts";
+import { Refusal } from "../refusal.ts";
+import type { Exhibit } from "../report/schema.ts";
+import type { Tree } from "../tree/tree.ts";
+
+export async function tryRecovery(lab: Lab, crashed: Tree, examiner: Examiner): Promise<Exhibit["recovery"]> {
+  const { recovery } = lab.define;
+  if (!recovery) return undefined;
+  lab.progress({ phase: "recovery" });
+  const check = (): Promise<Ran> => runCommand("recovery check", recovery.check, lab.setting);
+  let seconds = 0;
+  try {
+    await examiner.falsify("recovery check", check);
+    lab.state.show(crashed);
+    const started = performance.now(), recovered = await runCommand("recovery command", recovery.command, lab.setting);
+    seconds = Math.round(performance.now() - started) / 1000;
+    const checked = await check(), said = lastLines(checked.output, 1).map((line) => `: ${line}`).join("");
+    const didNotRun = [recovered, checked].some(({ ending }) => ending.code === 126 || ending.code === 127);
+    return {
+      result: didNotRun ? "unknown" : checked.ending.code === 0 ? "pass" : "fail",
+      seconds,
+      detail: `The recovery command ${describeEnding(recovered.ending)}, and its check ${
+        describeEnding(checked.ending)
+      }${said}`,
+    };
+  } catch (error) {
+    if (!(error instanceof Refusal) || error.reason === "parent_exited") throw error;
+    return { result: "unknown", seconds, detail: error.message };
+  }
+}

@@ -1,0 +1,62 @@
+// sideeye.toml.
+import { dirname, resolve } from "../paths.ts";
+import { Refusal } from "../refusal.ts";
+import { nearest } from "../words.ts";
+import { type Define, resolveDefine } from "./define.ts";
+import { butIs, type Fault, firstFault } from "./faults.ts";
+import { configSchema, defineFields, INVARIANTS } from "./schema.ts";
+import { readUserFile } from "./text_file.ts";
+import { lineOf, parseToml } from "./toml.ts";
+
+const KEYS: Record<string, string[]> = {
+  world: ["state"],
+  define: Object.keys(defineFields),
+  recovery: ["command", "check"],
+};
+
+const EXAMPLES: Record<string, string> = {
+  world: '[world] with state = "./state"',
+  state: 'state = "./state" under [world]',
+  define: '[define] with operation = "./tool save"',
+  operation: 'operation = "./tool save" under [define]',
+  command: "command under [recovery], which needs both command and check",
+  check: "check under [recovery], which needs both command and check",
+};
+
+export function loadConfig(given: string): Define {
+  const path = resolve(given);
+  const text = readUserFile(
+    path,
+    "config",
+    'Write one with "sideeye init -- CMD", name one with --config, or give --state and --operation.',
+  );
+  const document = parseToml(text, path), parsed = configSchema.safeParse(document);
+  if (!parsed.success) {
+    const fault = firstFault(parsed.error.issues, document);
+    throw new Refusal("define_invalid", `${path}:${lineOf(text, fault.keys)}: ${describe(fault)}`, nextStepFor(fault));
+  }
+  const { world, define, recovery } = parsed.data;
+  return { ...resolveDefine({ ...world, ...define, recovery }, dirname(path)), configPath: path };
+}
+
+function describe(fault: Fault): string {
+  const [table, key] = fault.keys;
+  if (fault.kind === "unknown") return key ? `unknown key "${key}" in [${table}]` : `unknown key or table "${table}"`;
+  if (key) return `"${key}" in [${table}] ${fault.complaint}${butIs(fault)}`;
+  return `[${table}] ${fault.complaint}${fault.kind === "missing" ? `, and with it "${KEYS[table][0]}"` : ""}`;
+}
+
+function nextStepFor({ kind, keys, value }: Fault): string {
+  const [table] = keys, key = keys.at(-1)!;
+  if (kind === "missing") return `Add ${EXAMPLES[key]}.`;
+  if (kind === "wrong") {
+    return key === "invariant" && typeof value === "string"
+      ? `Did you mean "${nearest(value, INVARIANTS)}"?`
+      : "Correct that value.";
+  }
+  const home = Object.keys(KEYS).find((other) => KEYS[other].includes(key));
+  if (home) return `Move it under [${home}].`;
+  return keys.length > 1
+    ? `Did you mean "${nearest(key, KEYS[table])}"?`
+    : `Did you mean [${nearest(key, Object.keys(KEYS))}]?`;
+}

@@ -1,0 +1,84 @@
+// A define with every default filled in and every path absolute.
+import { normalize, resolve } from "../paths.ts";
+import { Refusal } from "../refusal.ts";
+import { nearest } from "../words.ts";
+import { butIs, firstFault } from "./faults.ts";
+import { type DefineInput, defineSchema, INVARIANTS } from "./schema.ts";
+
+export interface Define {
+  state: string;
+  operation: string[];
+  setup?: string[];
+  check?: string[];
+  marker?: string;
+  expectedStatus: number;
+  cwd: string;
+  scratch: string[];
+  apparatus: string[];
+  invariants: typeof INVARIANTS[number][];
+  recovery?: { command: string[]; check: string[] };
+  configPath?: string;
+  warnings: string[];
+}
+
+const LOOKS_LIKE_SHELL = /["'`|;<>]|&&|(^|\s)&(\s|$)|\$[\w{(]|(^|\s)~\/|^\s*[A-Za-z_]\w*=/;
+
+/** Checks a define that came from flags or from a program. `nameOf` spells a key as its author knows it. */
+export function parseDefine(input: unknown, nameOf = (keys: string[]): string => `"${keys.join(".")}"`): Define {
+  const parsed = defineSchema.safeParse(input);
+  if (parsed.success) return resolveDefine(parsed.data, Deno.cwd());
+  const fault = firstFault(parsed.error.issues, input), name = fault.keys.length ? nameOf(fault.keys) : "The define";
+  const meant = fault.kind === "unknown"
+    ? nearest(fault.keys.at(-1)!, Object.keys(defineSchema.shape))
+    : fault.keys[0] === "invariant" && nearest(String(fault.value), INVARIANTS);
+  throw new Refusal(
+    "define_invalid",
+    `${name} ${fault.complaint}${butIs(fault)}`,
+    meant ? `Did you mean "${meant}"?` : fault.kind === "missing" ? `Give ${name} too.` : "Correct that value.",
+  );
+}
+
+/** Relative paths start at `base`. */
+export function resolveDefine(input: DefineInput, base: string): Define {
+  const warnings: string[] = [];
+  const argvOf = (role: string, command: string | string[]): string[] => {
+    if (typeof command === "string" && LOOKS_LIKE_SHELL.test(command)) {
+      warnings.push(
+        `The ${role} looks like shell, but it is only split on spaces and runs as ${JSON.stringify(split(command))}. ` +
+          `For a shell, use the array form in sideeye.toml: ${JSON.stringify(["sh", "-c", command.trim()])}`,
+      );
+    }
+    const [program, ...rest] = typeof command === "string" ? split(command) : command;
+    return [program.includes("/") ? resolve(base, program) : program, ...rest];
+  };
+  const pathOf = (key: string, path: string): string => {
+    if (/^~(\/|$)|\$[\w{]/.test(path)) {
+      warnings.push(`The ${key} "${path}" is taken as written: nothing in it is expanded`);
+    }
+    return resolve(base, path);
+  };
+  const { setup, check, recovery } = input;
+  return {
+    state: pathOf("state", input.state),
+    operation: argvOf("operation", input.operation),
+    setup: setup === undefined ? undefined : argvOf("setup", setup),
+    check: check === undefined ? undefined : argvOf("check", check),
+    marker: input.marker,
+    expectedStatus: Number(input.expected_status ?? 0),
+    cwd: input.cwd === undefined ? Deno.cwd() : pathOf("cwd", input.cwd),
+    scratch: [input.scratch ?? []].flat().map((path) => normalize(path).replace(/\/$/, "")),
+    apparatus: [input.apparatus ?? []].flat(),
+    invariants: [...new Set([input.invariant ?? []].flat())],
+    recovery: recovery &&
+      { command: argvOf("recovery command", recovery.command), check: argvOf("recovery check", recovery.check) },
+    warnings,
+  };
+}
+
+function split(command: string): string[] {
+  return command.split(/[ \t\r\n]+/).filter(Boolean);
+}
+
+export function commandsOf({ operation, setup, check, recovery }: Define): string[][] {
+  return [operation, setup, check, recovery?.command, recovery?.check].filter((argv) => argv !== undefined);
+}

@@ -1,0 +1,42 @@
+// Turns zod's issues into the one that a person should read first.
+import type { z } from "../zod.ts";
+
+export interface Fault {
+  /** The keys down to the value, without array indexes. */
+  keys: string[];
+  kind: "unknown" | "missing" | "wrong";
+  /** Completes a sentence that starts with the key. */
+  complaint: string;
+  value?: unknown;
+}
+
+/** A misspelt key also makes the right one missing, so unknown keys come first. */
+export function firstFault(issues: readonly z.core.$ZodIssue[], input: unknown): Fault {
+  const faults = issues.map((issue) => faultOf(issue, [], input));
+  return faults.find(({ kind }) => kind === "unknown") ?? faults[0];
+}
+
+function faultOf(issue: z.core.$ZodIssue, above: PropertyKey[], input: unknown): Fault {
+  const path = [...above, ...issue.path], keys = path.filter((key) => typeof key === "string");
+  if (issue.code === "unrecognized_keys") {
+    return { keys: [...keys, issue.keys[0]], kind: "unknown", complaint: "is unknown" };
+  }
+  const value = path.reduce<unknown>((at, key) => (at as Record<PropertyKey, unknown> | undefined)?.[key], input);
+  if (value === undefined) return { keys, kind: "missing", complaint: "is missing" };
+  // Of a union, the branch that has the value's own type says most.
+  const branch = issue.code === "invalid_union" &&
+    issue.errors.find(([first]) => first.path.length > 0 || (first.code !== "invalid_type" && !Array.isArray(value)));
+  if (branch) return faultOf(branch[0], path, input);
+  return {
+    keys,
+    kind: "wrong",
+    complaint: issue.message.startsWith("Invalid input") ? "has the wrong value" : issue.message,
+    value,
+  };
+}
+
+/** For a short plain value, the words that quote it. */
+export function butIs({ value }: Fault): string {
+  const isPlain = ["string", "number", "boolean"].includes(typeof value) && value !== "";
+  return isPlain && String(value).length < 80 ? ` (it is ${JSON.stringify(value)})` : "";
+}

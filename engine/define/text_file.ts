@@ -1,0 +1,27 @@
+import { messageOf, Refusal } from "../refusal.ts";
+
+/** Reads text as editors save it: UTF-8 with or without a BOM, or UTF-16 with one, and any line ending. */
+export function readUserFile(path: string, what: string, ifAbsent: string): string {
+  let bytes: Uint8Array;
+  try {
+    bytes = Deno.readFileSync(path);
+  } catch (error) {
+    if (error instanceof Deno.errors.NotFound) {
+      throw new Refusal("define_invalid", `There is no ${what} at "${path}"`, ifAbsent);
+    }
+    const cause = messageOf(error).replace(/ \(os error.*/s, "");
+    throw new Refusal(
+      "define_invalid",
+      `Cannot read the ${what} "${path}": ${cause}`,
+      "Name a file that you may read.",
+    );
+  }
+  const mark = bytes[0] << 8 | bytes[1];
+  const encoding = mark === 0xfffe ? "utf-16le" : mark === 0xfeff ? "utf-16be" : "utf-8";
+  try {
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes).replace(/\r\n?/g, "\n");
+  } catch {
+    const line = new TextDecoder(encoding).decode(bytes).split("\ufffd")[0].split("\n").length;
+    throw new Refusal("define_invalid", `${path}:${line}: this line is not UTF-8`, `Save the ${what} as UTF-8.`);
+  }
+}

@@ -1,0 +1,28 @@
+import type { Journal } from "../record/journal.ts";
+import { isBuiltIn } from "./rulebook.ts";
+import { covers, type Window } from "./windows.ts";
+
+/** One failing world, as it is confirmed, saved and reported. */
+export interface Finding {
+  journal: Journal;
+  point: number;
+  /** What it is reported for. */
+  window: Window;
+  /** The check's failure in the same world, where there is one. */
+  check?: Window;
+  /** Every built-in violation in that world. */
+  builtIn: Window[];
+}
+
+export interface Kills {
+  kills: number;
+  attempts: number;
+}
+
+/** `windows` are sorted. Returns undefined where the world holds. */
+export function findingAt(journal: Journal, windows: readonly Window[], point: number): Finding | undefined {
+  const here = windows.filter((window) => covers(window, point));
+  const builtIn = here.filter(({ rule }) => isBuiltIn(rule)), check = here.find(({ rule }) => rule === "checker");
+  const window = builtIn[0] ?? check ?? here[0];
+  return window && { journal, point, window, check, builtIn };
+}

@@ -1,0 +1,62 @@
+// SIGKILL can end a large write between two pages.
+import type { Bytes } from "../../ffi/bytes.ts";
+import type { Steps } from "../pace.ts";
+import type { Journal } from "../record/journal.ts";
+import { endOf, type Extent, sliceOf } from "../tree/content.ts";
+import type { Effect } from "../tree/tree.ts";
+import { applyNoting, Change } from "../worlds/cursor.ts";
+import { Comparisons } from "./comparisons.ts";
+import type { Rule, Rulebook } from "./rulebook.ts";
+
+const PAGE = 4096;
+
+export interface TornWrite {
+  call: number;
+  path: Bytes;
+  /** The offset in the file at which the write is cut. */
+  cut: number;
+  rule: Rule;
+}
+
+const firstBoundary = (extent: Extent): number => (Math.floor(extent.at / PAGE) + 1) * PAGE;
+const crossesPage = (effect: Effect): boolean =>
+  effect.type === "write" && firstBoundary(effect.extent) < endOf(effect.extent);
+
+/** For each path outside `skipped`, the first write that breaks it when cut at a page boundary. */
+export function* findTornWrites(journal: Journal, rulebook: Rulebook, skipped: ReadonlySet<Bytes>): Steps<TornWrite[]> {
+  if (!journal.calls.some(({ effects }) => effects.some(crossesPage))) return [];
+  const world = journal.start.fork(), comparisons = new Comparisons(), found = new Map<Bytes, TornWrite>();
+  const apply = (effect: Effect): void => {
+    const change = new Change();
+    applyNoting(world, effect, change);
+    comparisons.note(change);
+  };
+  journal.lead.forEach(apply);
+  for (const [index, { op, effects, trailing }] of journal.calls.entries()) {
+    for (const [position, effect] of effects.entries()) {
+      const isTheWrite = op === "write" && position < effects.length - trailing && effect.type === "write";
+      if (!isTheWrite || !crossesPage(effect) || effect.extent.at >= world.get(effect.inode).content.size) {
+        apply(effect);
+        continue;
+      }
+      const { extent } = effect, end = endOf(extent);
+      let paths = world.pathsOf(effect.inode).filter((path) => rulebook.isJudged(path) && !skipped.has(path));
+      let done = extent.at;
+      for (
+        let cut = firstBoundary(extent);
+        cut < end && (paths = paths.filter((path) => !found.has(path))).length;
+        cut += PAGE
+      ) {
+        apply({ ...effect, extent: sliceOf(extent, done, cut) });
+        done = cut;
+        for (const path of paths) {
+          const rule = rulebook.judge(path, world, false, comparisons);
+          if (rule) found.set(path, { call: index + 1, path, cut, rule });
+        }
+      }
+      apply({ ...effect, extent: sliceOf(extent, done, end) });
+    }
+    yield;
+  }
+  return [...found.values()];
+}

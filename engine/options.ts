@@ -1,0 +1,80 @@
+import { butIs, firstFault } from "./define/faults.ts";
+import { OBSERVE_MODES } from "./record/journal.ts";
+import { Refusal } from "./refusal.ts";
+import type { WorldMap } from "./report/world_map.ts";
+import { z } from "./zod.ts";
+
+export const STRATEGIES = ["journal", "rerun"] as const;
+
+export interface Progress {
+  phase: "copying" | "setup" | "recording" | "testing the check" | "judging" | "confirming" | "recovery" | "restoring";
+  done?: number;
+  total?: number;
+}
+
+/** How a define is run. Each is the command line's flag of the same name. */
+export interface Options {
+  /** Where cases and evidence go. Default: `$TMPDIR/sideeye-UID`. */
+  work?: string;
+  /** Default: `syscalls`, or `wrappers` where ptrace is denied. */
+  observe?: typeof OBSERVE_MODES[number];
+  /** Default: `journal`. */
+  strategy?: typeof STRATEGIES[number];
+  /** Exactly this many real kills at the reported point. Default: until one reproduces, at most 5. */
+  confirm?: number;
+  /** Refuse to run without the kernel gate. */
+  oracle?: boolean;
+  /** Permit a PASS from the shim alone. */
+  allowUnverified?: boolean;
+  /** Another preload library than the built-in one. */
+  shim?: string;
+  /** Seconds that each command may take. Default: 300. */
+  timeout?: number;
+  /** The state must lie strictly inside this directory. */
+  stateUnder?: string;
+  /** Stop once the parent process is gone. */
+  stopWhenOrphaned?: boolean;
+  /** Empty the state before setup. */
+  freshState?: boolean;
+  /** On a FAIL, also write the case here, with paths relative to it. */
+  saveCase?: string;
+  /** The commands' environment. Default: this process's own. */
+  environment?: Record<string, string>;
+  /** The words that start Sideeye, for the commands that a report prints. */
+  launcher?: string[];
+  /** Aborting kills the commands, restores the state, and rejects with the signal's reason. */
+  signal?: AbortSignal;
+  onProgress?(progress: Progress): void;
+  /** Receives each of the report's warnings as it arises, so that none is lost to an abort. */
+  onWarning?(warning: string): void;
+  /** Receives the state of every file in every world, once they are judged. */
+  onWorlds?(map: WorldMap): void;
+}
+
+export const DEFAULT_TIMEOUT_SECONDS = 300;
+
+const optionsSchema = z.object({
+  observe: z.optional(z.enum(OBSERVE_MODES, `must be one of ${OBSERVE_MODES.join(", ")}`)),
+  strategy: z.optional(z.enum(STRATEGIES, `must be one of ${STRATEGIES.join(", ")}`)),
+  confirm: z.optional(z.int("must be a whole number").check(z.gte(0, "must not be negative"))),
+  timeout: z.optional(z.number("must be a number of seconds").check(z.gt(0, "must be above 0"))),
+});
+
+export function refuseBadOptions(options: Options): void {
+  const parsed = optionsSchema.safeParse(options);
+  if (!parsed.success) {
+    const fault = firstFault(parsed.error.issues, options);
+    throw new Refusal(
+      "define_invalid",
+      `The option "${fault.keys[0]}" ${fault.complaint}${butIs(fault)}`,
+      "Correct that value.",
+    );
+  }
+  if (options.oracle && options.observe === "wrappers") {
+    throw new Refusal(
+      "platform_unsupported",
+      "--oracle demands a kernel witness, and --observe wrappers has none",
+      "Drop one of the two flags.",
+    );
+  }
+}

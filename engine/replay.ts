@@ -1,0 +1,88 @@
+import { fromText } from "../ffi/bytes.ts";
+import { loadCase } from "./cases/load.ts";
+import type { Case } from "./cases/schema.ts";
+import { restoreDefine } from "./cases/stored_define.ts";
+import { conclude, type Outcome } from "./conclude.ts";
+import { historyOf, pointOf } from "./confirm/opener.ts";
+import { exploreTrial, reportOn } from "./explore.ts";
+import { judgeFromJournal, prepareTrial } from "./judge/trial.ts";
+import type { Lab } from "./lab.ts";
+import { commandLine } from "./launcher.ts";
+import type { Options } from "./options.ts";
+import { dirname } from "./paths.ts";
+import { baselinePoint, type Recording, worldAt } from "./record/journal.ts";
+import { Refusal } from "./refusal.ts";
+import type { Report } from "./report/schema.ts";
+import { lstatIfPresent } from "./state/places.ts";
+import { writeTree } from "./state/write_tree.ts";
+
+export interface ReplayOptions extends Options {
+  /** Where the case no longer applies, explore its define. */
+  orExplore?: boolean;
+  /** Also copy the crashed state into the work directory. The report's `crash_state` says where. */
+  leaveCrashState?: boolean;
+}
+
+/**
+ * Records a saved counterexample's operation again, and judges the same point. A PASS means that every world of the
+ * new recording holds. Like {@link explore}, it rejects only when `options.signal` aborts.
+ *
+ * @param reference The path of a case, or its number in the work directory.
+ */
+export function replay(reference: string | number, options: ReplayOptions = {}): Promise<Report> {
+  let loaded: ReturnType<typeof loadCase>;
+  const load = (): ReturnType<Parameters<typeof reportOn>[0]> => {
+    const { path, saved } = loaded = loadCase(reference, options.work);
+    const strategy = options.strategy ?? saved.strategy, freshState = options.freshState || saved.fresh_state;
+    return { define: restoreDefine(saved.define, dirname(path)), options: { ...options, strategy, freshState } };
+  };
+  return reportOn(load, options, async (lab) => {
+    const outcome = await replayIn(lab, loaded.saved, loaded.path, options);
+    if (!options.leaveCrashState || !outcome.finding) return outcome;
+    const copy = Deno.makeTempDirSync({ dir: lab.work, prefix: "crash-state-" });
+    writeTree(fromText(copy), worldAt(outcome.finding.journal, outcome.finding.point));
+    return { ...outcome, conclusion: { ...outcome.conclusion, crash_state: copy } };
+  });
+}
+
+async function replayIn(lab: Lab, saved: Case, path: string, options: ReplayOptions): Promise<Outcome> {
+  const recording = await lab.recordFirst(), point = findPoint(saved, recording);
+  if (typeof point === "string" && !options.orExplore) {
+    throw new Refusal(
+      "case_no_longer_applies",
+      `The case no longer applies: ${point}`,
+      `Most fixes change those calls. To judge the program as it is now, add --or-explore: ${
+        commandLine(["replay", path, "--or-explore"], options)
+      }`,
+    );
+  }
+  const trial = await prepareTrial(lab, recording);
+  if (typeof point === "string") {
+    lab.warn(`The case no longer applies (${point}), so its define was explored instead`);
+    return await exploreTrial(lab, trial);
+  }
+  const judgement = await judgeFromJournal(lab, trial, [...new Set([point, baselinePoint(recording)])]);
+  if (judgement.windows.length) {
+    const evidence = path.replace(/\/cases\/(\d+\.json)$/, "/evidence/$1");
+    const files = {
+      case: path,
+      replay: commandLine(["replay", path], options),
+      evidence: evidence !== path && lstatIfPresent(evidence) ? evidence : "-",
+    };
+    return await conclude(lab, trial, judgement, { point, saved: files });
+  }
+  const outcome = await exploreTrial(lab, trial);
+  if (outcome.finding && outcome.finding.point !== point) {
+    lab.warn(`The case's own point (now ${point}) holds. This failure is elsewhere, and is saved as a new case.`);
+  }
+  return outcome;
+}
+
+/** Returns the point, or why there is none. */
+function findPoint({ opened_by: opener, earlier_calls_on_path: then }: Case, recording: Recording): number | string {
+  const point = pointOf(opener, recording);
+  if (opener.kind !== "call") return point ?? "the marker is no longer printed";
+  const now = historyOf(opener, recording, point ?? baselinePoint(recording));
+  if (point !== undefined && now.join() === then.join()) return point;
+  return `the calls on "${opener.path}" were ${then.join(", ")}, and are now ${now.join(", ") || "none"}`;
+}

@@ -1,0 +1,65 @@
+// What a crash did to each path, and whether anything is lost for good.
+import type { Bytes } from "../../ffi/bytes.ts";
+import type { Finding } from "../judge/finding.ts";
+import { sameBytes, startsWith } from "../tree/compare.ts";
+import { diffTrees } from "../tree/diff.ts";
+import type { Inode, Tree } from "../tree/tree.ts";
+import type { AffectedPath } from "./schema.ts";
+
+const MOST_PATHS = 100;
+
+/** Finds a file's bytes in a world, under any name but `except`. */
+export function copyFinder(world: Tree): (wanted: Inode | undefined, except: Bytes) => Bytes | undefined {
+  let bySize: Map<number, [Bytes, Inode][]> | undefined;
+  return (wanted, except) => {
+    if (!wanted?.content.size) return undefined;
+    if (!bySize) {
+      bySize = new Map();
+      for (const entry of world.walk()) {
+        const { size } = entry[1].content;
+        (bySize.get(size) ?? bySize.set(size, []).get(size)!).push(entry);
+      }
+    }
+    return bySize.get(wanted.content.size)?.find(([path, { content }]) =>
+      path !== except && sameBytes(content, wanted.content)
+    )?.[0];
+  };
+}
+
+/** The damaged paths, and then the others that differ from the start in the crashed or the final state. */
+export function affectedPaths(
+  { journal: { start, final }, builtIn }: Finding,
+  crashed: Tree,
+  show: (path: Bytes) => string,
+): { paths: AffectedPath[]; omitted: number } {
+  const damaged = new Set(builtIn.map(({ subject }) => subject!)), findCopy = copyFinder(crashed);
+  const changed = [...diffTrees(start, crashed), ...diffTrees(start, final)].map(({ path }) => path);
+  const all = [...new Set([...damaged, ...changed])].filter(Boolean);
+  const paths = all.slice(0, MOST_PATHS).map((path): AffectedPath => {
+    const before = start.lookup(path), after = final.lookup(path), found = crashed.lookup(path);
+    const isInPlace = before && found?.kind === before.kind && found.target === before.target &&
+      startsWith(found.content, before.content);
+    const oldAt = isInPlace ? path : findCopy(before, path) ?? movedTo(before, crashed);
+    const newAt = found && after && sameBytes(found.content, after.content) ? undefined : findCopy(after, path);
+    const hadBytes = before && (before.content.size > 0 || before.kind === "directory");
+    return {
+      path: show(path),
+      damaged: damaged.has(path),
+      before: describe(before),
+      after: describe(after),
+      crashed: describe(found),
+      old_bytes_survive: hadBytes ? oldAt !== undefined : undefined,
+      old_bytes_at: hadBytes && oldAt !== undefined ? show(oldAt) : undefined,
+      new_bytes_at: newAt === undefined ? undefined : show(newAt),
+    };
+  });
+  return { paths, omitted: all.length - paths.length };
+}
+
+function movedTo(before: Inode | undefined, crashed: Tree): Bytes | undefined {
+  return before?.kind === "directory" ? crashed.pathsOf(before.id)[0] : undefined;
+}
+
+function describe(inode: Inode | undefined): AffectedPath["before"] {
+  return { kind: inode?.kind ?? "absent", size: inode?.kind === "file" ? inode.content.size : undefined };
+}

@@ -1,0 +1,153 @@
+// Describes one failing world.
+import { type Bytes, toText } from "../../ffi/bytes.ts";
+import type { Finding, Kills } from "../judge/finding.ts";
+import type { Rule } from "../judge/rulebook.ts";
+import type { Window } from "../judge/windows.ts";
+import { type Call, type Journal, worldAt } from "../record/journal.ts";
+import { callSiteOf } from "../site/call_site.ts";
+import type { Inode, Tree } from "../tree/tree.ts";
+import { count } from "../words.ts";
+import { ADVICE } from "./advice.ts";
+import { affectedPaths, copyFinder } from "./damage.ts";
+import { patternOf } from "./pattern.ts";
+import type { Exhibit, ReportedCall, ReportedWindow, TimelineCall } from "./schema.ts";
+
+export const UNNAMED_SUBJECT = "(named by the checker, not by path)";
+/** How many calls are shown on each side of each edge of the window. */
+const CONTEXT = 3;
+
+/** Spells a path of the journal's trees for the user. */
+export type ShowPath = (path: Bytes) => string;
+
+export function invariantName(rule: Rule, alsoCheck = false): Exhibit["invariant"] {
+  if (rule === "checker") return "the checker (L2)";
+  if (rule === "stuck") return "rerun";
+  if (rule === "partial") return "created files";
+  if (rule === "not_durable") {
+    return alsoCheck ? "the post-success invariant, and the checker" : "the post-success invariant (L1)";
+  }
+  return alsoCheck ? "built-in atomicity, and the checker" : "built-in atomicity (L0)";
+}
+
+export function describeWindow({ first, last, subject, rule }: Window, show: ShowPath): ReportedWindow {
+  return {
+    first,
+    last,
+    subject: subject === undefined ? UNNAMED_SUBJECT : show(subject),
+    invariant: invariantName(rule),
+    violation: rule,
+  };
+}
+
+export async function exhibitOf(finding: Finding, reproduced: Kills, show: ShowPath): Promise<Exhibit> {
+  const { journal, point, window, check } = finding, crashed = worldAt(journal, point);
+  const findCopy = copyFinder(crashed);
+  const { pattern, path } = patternOf(finding, (path) => {
+    const copy = findCopy(journal.start.lookup(path), path);
+    return copy !== undefined && !journal.start.lookup(copy);
+  });
+  const { paths, omitted } = affectedPaths(finding, crashed, show);
+  const [after, before] = await Promise.all([reportedCall(journal, point - 1), reportedCall(journal, point)]);
+  return {
+    crash_point: point,
+    last_crash_point: window.last,
+    after,
+    before,
+    after_marker: journal.markerPoint === undefined ? undefined : point >= journal.markerPoint,
+    invariant: invariantName(window.rule, check !== undefined),
+    violation: window.rule,
+    subject: describeWindow(window, show).subject,
+    ...sentences(window, journal, crashed, show),
+    check_last_line: (check ?? window).lastLine,
+    reproduced,
+    pattern,
+    advice: ADVICE[pattern](path ? show(path) : "the state"),
+    timeline: timeline(journal, point, window.last),
+    paths,
+    paths_omitted: omitted || undefined,
+  };
+}
+
+async function reportedCall({ calls, root }: Journal, number: number): Promise<ReportedCall> {
+  const call: Call | undefined = calls[number - 1];
+  if (!call) return { op: number < 1 ? "(start)" : "(end)", path: toText(root) };
+  return { op: call.op, path: toText(call.path), to: call.to && toText(call.to), call_site: await callSiteOf(call) };
+}
+
+function timeline({ calls }: Journal, first: number, last: number): TimelineCall[] {
+  const around = (point: number): number[] =>
+    Array.from({ length: 2 * CONTEXT }, (_, index) => point - CONTEXT + index);
+  return [...new Set([...around(first).slice(0, -1), ...around(last).slice(CONTEXT - 1, -1)])]
+    .filter((number) => number >= 1 && number <= calls.length).sort((a, b) => a - b)
+    .map((number) => timelineCall(calls[number - 1], number));
+}
+
+export function timelineCall(call: Call, number: number): TimelineCall {
+  return { number, op: call.op, path: toText(call.path), to: call.to && toText(call.to), effect: effectOf(call) };
+}
+
+function effectOf({ op, failed, size, effects }: Call): string | undefined {
+  if (failed) return "fails";
+  if (size !== undefined) return count(size, "byte");
+  if (op === "open" && effects.some(({ type }) => type === "create")) return "creates it";
+  const resize = op === "open" || op === "truncate" ? effects.find((effect) => effect.type === "resize") : undefined;
+  return resize && (resize.size ? `to ${count(resize.size, "byte")}` : "empties it");
+}
+
+function sizeOf(inode: Inode | undefined): string {
+  return inode?.kind === "file" ? count(inode.content.size, "byte") : `a ${inode?.kind}`;
+}
+
+function sentences(
+  window: Window,
+  { start, final }: Journal,
+  crashed: Tree,
+  show: ShowPath,
+): Pick<Exhibit, "expected" | "observed"> {
+  const { rule, subject = "", outcome, lastLine } = window, name = show(subject);
+  const before = start.lookup(subject), after = final.lookup(subject), found = crashed.lookup(subject);
+  const said = lastLine ? `: ${lastLine}` : ".";
+  const holds = found?.kind !== "file"
+    ? `is ${sizeOf(found)}`
+    : found.content.size
+    ? `holds ${sizeOf(found)}`
+    : "is empty";
+  switch (rule) {
+    case "missing":
+      return {
+        expected: `${name} exists, as it does before and after the operation.`,
+        observed: `${name} is missing.`,
+      };
+    case "hybrid":
+      return {
+        expected: `${name} holds its old content (${sizeOf(before)}) or its new content (${sizeOf(after)}).`,
+        observed: `${name} ${holds}, which is neither the old nor the new content.`,
+      };
+    case "rewritten":
+      return {
+        expected: `${name} only grows, so it starts with its old ${sizeOf(before)}.`,
+        observed: `${name} ${holds}, and no longer starts with its old content.`,
+      };
+    case "not_durable":
+      return {
+        expected: `Once success is claimed, ${name} ${
+          !after ? "is gone" : before ? "holds its new content" : "exists"
+        }.`,
+        observed: `Success was claimed, but ${name} ${
+          !after ? "is still there" : found ? "still holds its old content" : "does not exist"
+        }.`,
+      };
+    case "partial":
+      return {
+        expected: `The new file ${name} is absent or complete (${sizeOf(after)}).`,
+        observed: `${name} ${holds}, and is not complete.`,
+      };
+    case "checker":
+      return { expected: "The check passes.", observed: `The check ${outcome}${said}` };
+    case "stuck":
+      return {
+        expected: "Run again, the operation ends as a clean first or second run does.",
+        observed: `Run again, the operation ${outcome}${said}`,
+      };
+  }
+}

@@ -1,0 +1,45 @@
+import type { Bytes } from "../../ffi/bytes.ts";
+import type { Define } from "../define/define.ts";
+import type { Rulebook } from "../judge/rulebook.ts";
+import type { Window } from "../judge/windows.ts";
+import type { Options } from "../options.ts";
+import type { Observe, Recording } from "../record/journal.ts";
+
+/** What a run has established so far. A report is made from it at whatever point the run ends. */
+export class Facts {
+  readonly strategy: NonNullable<Options["strategy"]>;
+  observe: Observe;
+  define?: Define;
+  recording?: Recording;
+  isReconciled = false;
+  rulebook?: Rulebook;
+  /** Every path that the run changed at some point. */
+  touched: ReadonlySet<Bytes> = new Set();
+  /** Under the rerun strategy, the paths whose new state differs between runs. */
+  unstable: ReadonlySet<Bytes> = new Set();
+  isCheckProved = false;
+  checks = 0;
+  explored = 0;
+  distinctWorlds = 0;
+  violations = 0;
+  windows: Window[] = [];
+  readonly #warnings = new Map<string, string>();
+  readonly #onWarning: Options["onWarning"];
+
+  constructor({ strategy, observe, onWarning }: Options = {}) {
+    this.#onWarning = onWarning;
+    this.strategy = strategy === "rerun" ? strategy : "journal";
+    this.observe = observe === "supervised" || observe === "wrappers" ? observe : "syscalls";
+  }
+
+  get warnings(): string[] {
+    return [...this.#warnings.values()];
+  }
+
+  /** Only the first warning on a topic is kept. */
+  warn(warning: string, topic = warning): void {
+    if (this.#warnings.has(topic)) return;
+    this.#warnings.set(topic, warning);
+    this.#onWarning?.(warning);
+  }
+}

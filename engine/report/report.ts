@@ -1,0 +1,147 @@
+// From what a run established to its report.
+import { NativePartsError } from "../../ffi/build.ts";
+import { toText } from "../../ffi/bytes.ts";
+import { countWorlds } from "../judge/windows.ts";
+import { isSetupError, messageOf, Refusal } from "../refusal.ts";
+import { count } from "../words.ts";
+import { describeWindow, type ShowPath } from "./exhibit.ts";
+import type { Facts } from "./facts.ts";
+import { notTested } from "./not_tested.ts";
+import { CONTRACT_VERSION, EXIT_CODES, type Report, type Verdict } from "./schema.ts";
+
+const MOST_LISTED_PATHS = 1000;
+
+/** The verdict, and the fields that come with it. */
+export type Conclusion = Partial<Report> & { verdict: Verdict };
+
+/** Must be called while the trees' bytes can still be read. {@link withWarnings} adds what comes later. */
+export function buildReport(facts: Facts, conclusion: Conclusion, show: ShowPath = toText): Report {
+  const { define, recording, rulebook } = facts, { verdict } = conclusion;
+  const judged = rulebook
+    ? Array.from(rulebook.before.walk(), ([path]) => path).filter((path) => rulebook.isJudged(path)).sort()
+    : [];
+  const ifAny = <T>(items: T[] | undefined): T[] | undefined => items?.length ? items : undefined;
+  return {
+    schema: "sideeye/report",
+    schema_status: "frozen",
+    contract_version: CONTRACT_VERSION,
+    ...{ verdict },
+    exit_code: EXIT_CODES[verdict],
+    oracle_verified: facts.isReconciled && facts.observe !== "wrappers",
+    crash_points: recording?.calls.length ?? 0,
+    explored: facts.explored,
+    violations: facts.violations,
+    checks: facts.checks,
+    expected_status: define?.expectedStatus ?? 0,
+    crash_model: "process-kill",
+    strategy: facts.strategy,
+    observe: facts.observe,
+    paths_attributed_to_rename: 0,
+    l0: atomicitySentence(facts, judged.length),
+    l1: markerSentence(facts),
+    checker: checkSentence(facts),
+    oracle: witnessSentence(facts),
+    metadata_writes: !recording
+      ? NOT_REACHED
+      : `${
+        count(recording.metadataCalls, "change")
+      } of mode, owner, time or xattr, carried in the worlds but no crash points`,
+    processes: processSentence(facts),
+    case: verdict === "FAIL" ? "(not saved)" : "(none)",
+    replay: "-",
+    evidence: "-",
+    not_tested: notTested(facts, show),
+    windows: verdict === "FAIL" ? facts.windows.map((window) => describeWindow(window, show)) : undefined,
+    state: recording ? toText(recording.root) : define?.state,
+    command_cwd: define?.cwd,
+    scratch: ifAny(define?.scratch),
+    apparatus: ifAny(define?.apparatus),
+    apparatus_unchecked: ifAny(define?.apparatus.filter((entry) => entry.startsWith("note:"))),
+    define_warnings: ifAny(define?.warnings),
+    writes_outside_state: ifAny(recording?.outsideWrites.slice(0, MOST_LISTED_PATHS).map(toText)),
+    l0_judged_paths: ifAny(judged.slice(0, MOST_LISTED_PATHS).map(show)),
+    l0_judged_paths_omitted: judged.length > MOST_LISTED_PATHS ? judged.length - MOST_LISTED_PATHS : undefined,
+    ...conclusion,
+  };
+}
+
+/** The finished document: with every warning, and without fields that have no value. */
+export function withWarnings<T extends { warnings?: string[] }>(document: T, facts: Facts): T {
+  return JSON.parse(JSON.stringify({ ...document, warnings: facts.warnings.length ? facts.warnings : undefined }));
+}
+
+export function conclusionOf(error: unknown): Conclusion {
+  const { reason, message, nextStep, setupEnding } = asRefusal(error);
+  if (!isSetupError(reason)) return { verdict: "UNKNOWN", unknown_reason: reason, message, next_step: nextStep };
+  return {
+    verdict: "SETUP_ERROR",
+    setup_error_reason: reason,
+    message,
+    next_step: nextStep,
+    setup_exit_code: setupEnding?.code,
+    setup_signal: setupEnding?.signal,
+  };
+}
+
+function asRefusal(error: unknown): Refusal {
+  if (error instanceof Refusal) return error;
+  if (error instanceof NativePartsError) {
+    return new Refusal("environment", error.message, "Then run the same command again.");
+  }
+  const isFromSystem = error instanceof Error &&
+    ("errno" in error || "code" in error || /^(NotCapable|PermissionDenied)$/.test(error.name));
+  return isFromSystem
+    ? new Refusal("environment", messageOf(error), "Remove that cause, and run the same command again.")
+    : new Refusal(
+      "internal",
+      `Sideeye itself failed: ${messageOf(error)}`,
+      "Please report this, with the define that led to it.",
+    );
+}
+
+const NOT_REACHED = "not reached";
+
+function atomicitySentence({ rulebook, touched }: Facts, judged: number): string {
+  if (!rulebook) return NOT_REACHED;
+  const changed = [...touched].filter((path) => rulebook.isJudged(path)).length;
+  const databases = rulebook.leftToSqlite.size;
+  return `${count(judged, "path")} must be old or new in every world; the operation touched ${changed}` +
+    (databases
+      ? `; ${
+        count(databases, "SQLite database")
+      } not judged by bytes while a journal lay beside: only a check can judge that`
+      : "");
+}
+
+function markerSentence({ define, recording, explored }: Facts): string {
+  if (define?.marker === undefined) return "no marker configured";
+  if (!recording) return NOT_REACHED;
+  if (recording.markerPoint === undefined) return "the marker was never printed";
+  const worlds = count(recording.calls.length + 1 - recording.markerPoint, "crash world");
+  return `${worlds} after the marker${explored ? ", each held to the new state" : ""}`;
+}
+
+function checkSentence({ define, isCheckProved, checks, distinctWorlds, windows }: Facts): string {
+  if (!define?.check) return "none configured";
+  if (!isCheckProved) return checks ? "not proved able to tell a corrupted state from a clean one" : NOT_REACHED;
+  const failures = countWorlds(windows.filter(({ rule }) => rule === "checker"));
+  return "failed on a corrupted state and passed on the clean one" +
+    (distinctWorlds
+      ? `; judged ${count(distinctWorlds, "distinct state")} and failed in ${count(failures, "world")}`
+      : "");
+}
+
+function witnessSentence({ recording, observe, isReconciled }: Facts): string {
+  if (!recording) return NOT_REACHED;
+  const witness = observe === "wrappers"
+    ? "only the shim watched, with no kernel witness"
+    : "the kernel gate saw every call";
+  return isReconciled ? `${witness}, and the journal matches the disk` : "the journal was not reconciled with the disk";
+}
+
+function processSentence({ recording }: Facts): string {
+  if (!recording) return NOT_REACHED;
+  const processes = new Set(recording.calls.map(({ process }) => process.pid)).size;
+  const threads = recording.writers > processes ? `, in ${count(recording.writers, "thread")},` : "";
+  return `${count(processes, "process", "processes")}${threads} changed the state`;
+}

@@ -1,0 +1,165 @@
+// The JSON report. docs/report.md describes each field, and a test holds the two together.
+import { RULES } from "../judge/rulebook.ts";
+import { OBSERVE_MODES, OPS } from "../record/journal.ts";
+import { SETUP_ERROR_REASONS, UNKNOWN_REASONS } from "../refusal.ts";
+import { z } from "../zod.ts";
+import { PATTERNS } from "./advice.ts";
+
+export const CONTRACT_VERSION = 1;
+export const EXIT_CODES = { PASS: 0, FAIL: 1, UNKNOWN: 2, SETUP_ERROR: 3 } as const;
+
+export const INVARIANT_NAMES = [
+  "built-in atomicity (L0)",
+  "the post-success invariant (L1)",
+  "the checker (L2)",
+  "built-in atomicity, and the checker",
+  "the post-success invariant, and the checker",
+  "created files",
+  "rerun",
+  "durable",
+] as const;
+
+const count = z.int().check(z.gte(0));
+const texts = z.array(z.string());
+
+export const callSiteSchema = z.object({
+  process: z.string(),
+  pid: count,
+  call: z.string(),
+  function: z.optional(z.string()),
+  file: z.optional(z.string()),
+  line: z.optional(count),
+  module: z.optional(z.string()),
+  offset: z.optional(z.string()),
+});
+
+export const callSchema = z.object({
+  op: z.enum([...OPS, "(start)", "(end)"]),
+  path: z.string(),
+  to: z.optional(z.string()),
+  call_site: z.optional(callSiteSchema),
+});
+
+export const timelineCallSchema = z.object({
+  number: count,
+  op: z.enum(OPS),
+  path: z.string(),
+  to: z.optional(z.string()),
+  effect: z.optional(z.string()),
+});
+
+const fileStateSchema = z.object({
+  kind: z.enum(["file", "directory", "symlink", "fifo", "socket", "absent"]),
+  size: z.optional(count),
+});
+
+export const affectedPathSchema = z.object({
+  path: z.string(),
+  damaged: z.boolean(),
+  before: fileStateSchema,
+  after: fileStateSchema,
+  crashed: fileStateSchema,
+  old_bytes_survive: z.optional(z.boolean()),
+  old_bytes_at: z.optional(z.string()),
+  new_bytes_at: z.optional(z.string()),
+});
+
+export const exhibitSchema = z.object({
+  crash_point: count,
+  last_crash_point: count,
+  after: callSchema,
+  before: callSchema,
+  after_marker: z.optional(z.boolean()),
+  invariant: z.enum(INVARIANT_NAMES),
+  violation: z.enum(RULES),
+  subject: z.string(),
+  expected: z.string(),
+  observed: z.string(),
+  check_last_line: z.optional(z.string()),
+  reproduced: z.object({ kills: count, attempts: count }),
+  pattern: z.enum(PATTERNS),
+  advice: z.string(),
+  timeline: z.array(timelineCallSchema),
+  paths: z.array(affectedPathSchema),
+  paths_omitted: z.optional(count),
+  recovery: z.optional(
+    z.object({ result: z.enum(["pass", "fail", "unknown"]), seconds: z.number(), detail: z.string() }),
+  ),
+});
+
+const savedFields = { case: z.string(), replay: z.string(), evidence: z.string() };
+
+export const windowSchema = z.object({
+  first: count,
+  last: count,
+  subject: z.string(),
+  invariant: z.enum(INVARIANT_NAMES),
+  violation: z.enum(RULES),
+});
+
+export const reportSchema = z.object({
+  schema: z.literal("sideeye/report"),
+  schema_status: z.literal("frozen"),
+  contract_version: z.literal(CONTRACT_VERSION),
+  verdict: z.enum(["PASS", "FAIL", "UNKNOWN", "SETUP_ERROR"]),
+  exit_code: z.literal([0, 1, 2, 3]),
+  oracle_verified: z.boolean(),
+  crash_points: count,
+  explored: count,
+  violations: count,
+  checks: count,
+  expected_status: count,
+  crash_model: z.enum(["process-kill", "power-loss"]),
+  strategy: z.enum(["journal", "rerun"]),
+  observe: z.enum(OBSERVE_MODES),
+  paths_attributed_to_rename: count,
+  l0: z.string(),
+  l1: z.string(),
+  checker: z.string(),
+  oracle: z.string(),
+  metadata_writes: z.string(),
+  processes: z.string(),
+  ...savedFields,
+  not_tested: texts,
+
+  earliest: z.optional(exhibitSchema),
+  windows: z.optional(z.array(windowSchema)),
+  checker_earliest: z.optional(z.extend(exhibitSchema, savedFields)),
+  suggested_scratch: z.optional(texts),
+  saved_case: z.optional(z.string()),
+  crash_state: z.optional(z.string()),
+
+  unknown_reason: z.optional(z.enum(UNKNOWN_REASONS)),
+  setup_error_reason: z.optional(z.enum(SETUP_ERROR_REASONS)),
+  message: z.optional(z.string()),
+  next_step: z.optional(z.string()),
+  setup_exit_code: z.optional(count),
+  setup_signal: z.optional(count),
+
+  state: z.optional(z.string()),
+  command_cwd: z.optional(z.string()),
+  scratch: z.optional(texts),
+  apparatus: z.optional(texts),
+  apparatus_unchecked: z.optional(texts),
+  define_warnings: z.optional(texts),
+  warnings: z.optional(texts),
+  writes_outside_state: z.optional(texts),
+  l0_judged_paths: z.optional(texts),
+  l0_judged_paths_omitted: z.optional(count),
+
+  command_exit_code: z.optional(count),
+  command_signal: z.optional(count),
+  saved_define: z.optional(z.string()),
+  explore: z.optional(z.string()),
+});
+
+export type Report = z.infer<typeof reportSchema>;
+export type Verdict = Report["verdict"];
+/** One failing world, described. */
+export type Exhibit = z.infer<typeof exhibitSchema>;
+export type ReportedCall = z.infer<typeof callSchema>;
+export type CallSite = z.infer<typeof callSiteSchema>;
+export type TimelineCall = z.infer<typeof timelineCallSchema>;
+export type AffectedPath = z.infer<typeof affectedPathSchema>;
+export type ReportedWindow = z.infer<typeof windowSchema>;
+export type Saved = Pick<Report, "case" | "replay" | "evidence">;

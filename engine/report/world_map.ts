@@ -1,0 +1,72 @@
+// Every changed file in every world, as plain data for a page to draw.
+import { type Bytes, toText } from "../../ffi/bytes.ts";
+import { Comparisons } from "../judge/comparisons.ts";
+import type { Rulebook } from "../judge/rulebook.ts";
+import type { Steps } from "../pace.ts";
+import type { Journal } from "../record/journal.ts";
+import type { Inode } from "../tree/tree.ts";
+import { WorldCursor } from "../worlds/cursor.ts";
+import { type ShowPath, timelineCall } from "./exhibit.ts";
+import type { TimelineCall } from "./schema.ts";
+
+/** A file's state from point `from` until the next span. */
+export interface FileSpan {
+  from: number;
+  /** `between` is neither old nor new. Whether that breaks a rule is in the report's windows. */
+  state: "old" | "new" | "between" | "absent";
+  /** For a file. */
+  size?: number;
+}
+
+export interface FileRow {
+  /** As the report's subjects spell it. */
+  path: string;
+  role: "judged" | "created" | "deleted" | "not judged";
+  spans: FileSpan[];
+}
+
+/** Point k is the world just before call k. The point after the last call is the baseline. */
+export interface WorldMap {
+  root: string;
+  calls: (TimelineCall & { process: string })[];
+  files: FileRow[];
+  markerPoint?: number;
+}
+
+export function* mapWorlds(journal: Journal, rulebook: Rulebook, show: ShowPath): Steps<WorldMap> {
+  const cursor = new WorldCursor(journal), comparisons = new Comparisons(), rows = new Map<Bytes, FileRow>();
+  const spanOf = (path: Bytes, found: Inode | undefined, from: number): FileSpan => {
+    const before = journal.start.lookup(path), after = journal.final.lookup(path);
+    const is = (other: Inode | undefined): boolean => other !== undefined && comparisons.equals(found!, other);
+    const state = !found ? "absent" : is(before) ? "old" : is(after) ? "new" : "between";
+    return { from, state, size: found?.kind === "file" ? found.content.size : undefined };
+  };
+  const rowOf = (path: Bytes): FileRow => {
+    const role = rulebook.isJudged(path)
+      ? "judged"
+      : rulebook.isCreated(path)
+      ? "created"
+      : rulebook.isDeleted(path)
+      ? "deleted"
+      : "not judged";
+    const before = journal.start.lookup(path), size = before?.kind === "file" ? before.content.size : undefined;
+    return { path: show(path) || ".", role, spans: [{ from: 1, state: before ? "old" : "absent", size }] };
+  };
+  for (let change; (change = cursor.advance());) {
+    comparisons.note(change);
+    for (const path of change.paths) {
+      const { spans } = rows.get(path) ?? rows.set(path, rowOf(path)).get(path)!;
+      const span = spanOf(path, cursor.world.lookup(path), cursor.point), last = spans.at(-1)!;
+      if (span.from === last.from) spans.pop();
+      else if (span.state === last.state && span.size === last.size) continue;
+      spans.push(span);
+    }
+    if (cursor.point % 256 === 0) yield;
+  }
+  return {
+    root: toText(journal.root),
+    calls: journal.calls.map((call, index) => ({ ...timelineCall(call, index + 1), process: call.process.name })),
+    files: [...rows.values()].sort((a, b) => a.path < b.path ? -1 : 1),
+    markerPoint: journal.markerPoint,
+  };
+}

@@ -1,0 +1,24 @@
+/**
+ * Sideeye as a library: test whether a program's files survive a kill.
+ *
+ * @module
+ */
+export { explore } from "./engine/explore.ts";
+export { replay, type ReplayOptions } from "./engine/replay.ts";
+export { type Preflight, preflight, type PreflightOptions } from "./engine/preflight.ts";
+export { evidence } from "./engine/evidence.ts";
+export type { Case, Evidence } from "./engine/cases/schema.ts";
+export type { DefineInput } from "./engine/define/schema.ts";
+export type { Options, Progress } from "./engine/options.ts";
+export type { SetupErrorReason, UnknownReason } from "./engine/refusal.ts";
+export type {
+  AffectedPath,
+  CallSite,
+  Exhibit,
+  Report,
+  ReportedCall,
+  ReportedWindow,
+  TimelineCall,
+  Verdict,
+} from "./engine/report/schema.ts";
+export type { FileRow, FileSpan, WorldMap } from "./engine/report/world_map.ts";
