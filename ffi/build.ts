@@ -5,7 +5,7 @@ export class NativePartsError extends Error {
   override name = "NativePartsError";
 }
 
-export type PartName = "helper" | "keeper" | "shim" | "keyring";
+export type PartName = "helper" | "keeper" | "shim" | "keyring" | "keyringSource";
 
 /** What each part is called on disk. */
 export const PART_FILES: Record<PartName, string> = {
@@ -13,18 +13,21 @@ export const PART_FILES: Record<PartName, string> = {
   keeper: "sideeye-keeper",
   shim: "libsideeye-shim.so",
   keyring: "keyring",
+  keyringSource: "keyring.c",
 };
 
 const SOURCE_FOLDERS = ["ffi", "shim", "demo"];
 const COMMON_FLAGS = ["-Wall", "-Wextra", "-fvisibility=hidden"];
 const LIBRARY_FLAGS = ["-O2", "-shared", "-fPIC", "-pthread"];
 
-const RECIPES: Record<PartName, { sources: RegExp; flags: string[] }> = {
+type Compiled = Exclude<PartName, "keyringSource">;
+
+const RECIPES: Record<Compiled, { sources: RegExp; flags: string[] }> = {
   // nodelete: a signal handler in it stays installed after the library is closed.
   helper: { sources: /^ffi\/(?!keeper).*\.c$/, flags: [...LIBRARY_FLAGS, "-Wl,-z,nodelete"] },
   keeper: { sources: /^ffi\/keeper\.c$/, flags: ["-O2"] },
   shim: { sources: /^shim\/.*\.c$/, flags: [...LIBRARY_FLAGS, "-ldl"] },
-  keyring: { sources: /^demo\/.*\.c$/, flags: ["-O0", "-g"] },
+  keyring: { sources: /^demo\/.*\.c$/, flags: ["-O0", "-g", "-fdebug-prefix-map=demo=."] },
 };
 
 function checkoutRoot(): string {
@@ -52,7 +55,7 @@ export function sourceHash(): Promise<string> {
 
 /** Compiles every part into `directory`, with `$CC` or else the first of cc, gcc and clang that exists. */
 export async function buildParts(directory: string, extraFlags: string[] = []): Promise<void> {
-  const builds = await Promise.allSettled((Object.keys(RECIPES) as PartName[]).map((part) => {
+  const builds = await Promise.allSettled((Object.keys(RECIPES) as Compiled[]).map((part) => {
     const { sources, flags } = RECIPES[part];
     return compile([
       ...COMMON_FLAGS,
@@ -65,6 +68,7 @@ export async function buildParts(directory: string, extraFlags: string[] = []): 
     ]);
   }));
   for (const build of builds) if (build.status === "rejected") throw build.reason;
+  Deno.copyFileSync(`${checkoutRoot()}/demo/keyring.c`, `${directory}/${PART_FILES.keyringSource}`);
 }
 
 async function compile(args: string[]): Promise<void> {
@@ -79,10 +83,10 @@ async function compile(args: string[]): Promise<void> {
       throw error;
     }
     if (output.success) return;
-    const complaint = new TextDecoder().decode(output.stderr).trim().split("\n").slice(0, 12).join("\n");
+    const complaint = new TextDecoder().decode(output.stderr).trim().split("\n").slice(0, 12).join("\n  | ");
     throw new NativePartsError(
       `"${compiler}" could not build Sideeye's native parts: install the C library's headers, or set CC to another ` +
-        `compiler\n${complaint}`,
+        `compiler\n  | ${complaint}`,
     );
   }
   throw new NativePartsError(

@@ -45,7 +45,7 @@ async function findOrInstall(): Promise<NativeParts> {
   }
   throw new NativePartsError(
     "Found no place for Sideeye's native parts: set XDG_CACHE_HOME to a directory of your own, with no space in its " +
-      `path, that allows programs to run\n${complaints.join("\n")}`,
+      `path, that allows programs to run\n  | ${complaints.join("\n  | ")}`,
   );
 }
 

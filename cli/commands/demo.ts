@@ -1,0 +1,14 @@
+import { makeDemo } from "../../engine/demo.ts";
+import { explore } from "../../engine/explore.ts";
+import type { Arguments } from "../arguments.ts";
+import { outputsOf, runSession } from "../session.ts";
+import { escapeControls } from "../terminal.ts";
+
+export async function main(args: Arguments): Promise<number> {
+  const outputs = outputsOf(args), directory = await makeDemo();
+  const status = await runSession(args, outputs, (options) => explore(`${directory}/sideeye.toml`, options));
+  outputs.text.write(
+    `\nThe demo's program, its source and its sideeye.toml are kept in ${escapeControls(directory)}\n`,
+  );
+  return status;
+}

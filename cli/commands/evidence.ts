@@ -1,0 +1,9 @@
+import { evidence } from "../../engine/evidence.ts";
+import type { Arguments } from "../arguments.ts";
+import { renderEvidence } from "../render/markdown.ts";
+import { stdout } from "../terminal.ts";
+
+export function main(args: Arguments): number {
+  stdout.write(renderEvidence(evidence(args.operands[0], { work: args.one("work") })));
+  return 0;
+}

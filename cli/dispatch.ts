@@ -1,0 +1,31 @@
+import { type Arguments, commandNamed, parseArguments } from "./arguments.ts";
+import { helpOn, overview } from "./commands/help.ts";
+import { stderr, stdout } from "./terminal.ts";
+
+/** Each is loaded only when it is used, to keep starts fast. */
+const LOADERS: Record<string, () => Promise<{ main(args: Arguments): number | Promise<number> }>> = {
+  run: () => import("./commands/run.ts"),
+  explore: () => import("./commands/explore.ts"),
+  replay: () => import("./commands/replay.ts"),
+  evidence: () => import("./commands/evidence.ts"),
+  preflight: () => import("./commands/preflight.ts"),
+  init: () => import("./commands/init.ts"),
+  demo: () => import("./commands/demo.ts"),
+  completions: () => import("./commands/completions.ts"),
+  version: () => import("./commands/version.ts"),
+  help: () => import("./commands/help.ts"),
+};
+
+const ALIASES = new Map([["--version", "version"], ["-V", "version"], ["--help", "help"], ["-h", "help"]]);
+
+/** Returns the exit status. */
+export async function dispatch(words: string[]): Promise<number> {
+  if (!words.length) return stderr.write(overview()), 3;
+  try {
+    const command = commandNamed(ALIASES.get(words[0]) ?? words[0]), args = parseArguments(command, words.slice(1));
+    if (args.wantsHelp) return stdout.write(helpOn(command)), 0;
+    return await (await LOADERS[command.name]()).main(args);
+  } catch (error) {
+    return (await import("./refuse.ts")).refuse(error, words);
+  }
+}

@@ -1,0 +1,3 @@
+import { dispatch } from "./dispatch.ts";
+
+Deno.exit(await dispatch(Deno.args));

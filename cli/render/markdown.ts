@@ -1,0 +1,81 @@
+// Evidence, for an issue tracker. Whatever a user or a target wrote goes in a code span or a fenced block.
+import type { Evidence } from "../../engine/cases/schema.ts";
+import type { AffectedPath } from "../../engine/report/schema.ts";
+import { shellLine } from "../../engine/words.ts";
+import { escapeControls } from "../terminal.ts";
+import { callPhrase, pointsPhrase, proofPhrase, sitePhrase, sizePhrase, VIOLATION_WORDS } from "./phrases.ts";
+
+function backticksBeyond(text: string, least: number): string {
+  return "`".repeat(Math.max(least, ...Array.from(text.match(/`+/g) ?? [], (run) => run.length + 1)));
+}
+
+export function codeSpan(text: string): string {
+  const escaped = escapeControls(text),
+    fence = backticksBeyond(escaped, 1),
+    pad = /^[` ]|[` ]$/.test(escaped) ? " " : "";
+  return fence + pad + escaped + pad + fence;
+}
+
+export function codeBlock(lines: string[]): string {
+  const text = lines.map(escapeControls).join("\n"), fence = backticksBeyond(text, 3);
+  return `${fence}text\n${text}\n${fence}`;
+}
+
+/** A bar ends a table's cell even inside a code span, unless an odd number of backslashes precedes it. */
+function cell(text: string): string {
+  return codeSpan(text).replace(/(\\*)\|/g, "$1$1\\|");
+}
+
+function survivalCell({ path, old_bytes_survive, old_bytes_at }: AffectedPath): string {
+  if (old_bytes_survive === undefined) return "had none";
+  return !old_bytes_survive
+    ? "**nowhere in the state**"
+    : old_bytes_at === path
+    ? "in place"
+    : `in ${cell(old_bytes_at!)}`;
+}
+
+export function renderEvidence(evidence: Evidence): string {
+  const { window: { first, last }, violation, recovery } = evidence,
+    site = evidence.after.call_site ?? evidence.before.call_site;
+  const isOfPath = violation !== "checker" && violation !== "stuck";
+  const timeline = evidence.timeline.flatMap((call, index, all) => [
+    ...index && call.number > all[index - 1].number + 1 ? ["   ..."] : [],
+    ...call.number === first ? [`>> a kill from here until call ${last} does it`] : [],
+    `   ${call.number}  ${call.op} ${callPhrase(call)}`,
+  ]);
+  return `${
+    [
+      `# After a kill, ${isOfPath ? `${codeSpan(evidence.subject)} ` : ""}${VIOLATION_WORDS[violation]}`,
+      "The command:",
+      codeBlock([shellLine(evidence.operation)]),
+      `Killed at ${
+        pointsPhrase(first, last)
+      } of ${evidence.crash_points}, it breaks the invariant "${evidence.invariant}" ` +
+      `(${proofPhrase(evidence.reproduced)}).`,
+      codeBlock([
+        `expected  ${evidence.expected}`,
+        `observed  ${evidence.observed}`,
+        ...evidence.check_last_line && isOfPath ? [`check     ${evidence.check_last_line}`] : [],
+        ...recovery ? [`recovery  ${recovery.result}. ${recovery.detail}`] : [],
+      ]),
+      "## The window",
+      codeBlock(timeline),
+      ...site ? [`Opened by ${codeSpan(sitePhrase(site))}.`] : [],
+      "## The files",
+      [
+        "| Path | Before | After | Crashed | Old bytes survive |",
+        "|---|---|---|---|---|",
+        ...evidence.paths.map((path) =>
+          `| ${cell(path.path)}${path.damaged ? " (damaged)" : ""} | ${
+            [path.before, path.after, path.crashed].map(sizePhrase).join(" | ")
+          } | ${survivalCell(path)} |`
+        ),
+      ].join("\n"),
+      ...evidence.paths_omitted ? [`${evidence.paths_omitted} more paths changed.`] : [],
+      `## The pattern: ${evidence.pattern}`,
+      codeBlock([evidence.advice]),
+      "Found by Sideeye, which judges the files between each two calls of a run. Only a killed process is modelled, not a power cut.",
+    ].join("\n\n")
+  }\n`;
+}

@@ -1,0 +1,63 @@
+// Wording that the text, the Markdown and the page share. Nothing here is escaped.
+import { below, isWithin } from "../../engine/paths.ts";
+import type { AffectedPath, CallSite, Exhibit, ReportedWindow, TimelineCall } from "../../engine/report/schema.ts";
+import { count } from "../../engine/words.ts";
+
+export const VIOLATION_WORDS: Record<Exhibit["violation"], string> = {
+  missing: "is missing",
+  hybrid: "is neither old nor new",
+  rewritten: "has lost its old content",
+  not_durable: "is not yet new after success was claimed",
+  partial: "is incomplete",
+  checker: "the check fails",
+  stuck: "the next run is stuck",
+};
+
+export function windowPhrase({ subject, violation }: Pick<ReportedWindow, "subject" | "violation">): string {
+  return violation === "checker" || violation === "stuck"
+    ? VIOLATION_WORDS[violation]
+    : `${subject} ${VIOLATION_WORDS[violation]}`;
+}
+
+export function pointsPhrase(first: number, last: number): string {
+  return first === last ? `crash point ${first}` : `crash points ${first}-${last}`;
+}
+
+/** Relative to `base` where it lies below it. */
+export function shortPath(path: string, base: string | undefined): string {
+  return base && base !== "/" && isWithin(path, base) ? below(base, path) || "." : path;
+}
+
+export function callPhrase({ path, to, effect }: Omit<TimelineCall, "number" | "op">, base?: string): string {
+  return shortPath(path, base) + (to === undefined ? "" : ` -> ${shortPath(to, base)}`) +
+    (effect ? ` (${effect})` : "");
+}
+
+export function sitePhrase(site: CallSite, base?: string): string {
+  const source = site.file && `${shortPath(site.file, base)}${site.line ? `:${site.line}` : ""}`;
+  const binary = site.module && `${site.module.split("/").at(-1)}+${site.offset}`;
+  const place = source ?? binary;
+  const inCode = place ? `${site.function ? `${place} in ${site.function}` : place}, ` : "";
+  return `${inCode}${place ? "calling" : "a call to"} ${site.call} in the process ${site.process}`;
+}
+
+export function sizePhrase({ kind, size }: AffectedPath["before"]): string {
+  return kind === "file" ? count(size ?? 0, "byte") : kind;
+}
+
+/** Undefined where there were no old bytes to lose. */
+export function survivalPhrase({ path, old_bytes_survive, old_bytes_at }: AffectedPath): string | undefined {
+  if (old_bytes_survive === undefined) return undefined;
+  if (!old_bytes_survive) return "the old bytes survive nowhere in the state";
+  return old_bytes_at === path ? "the old bytes are still there" : `the old bytes survive in ${old_bytes_at}`;
+}
+
+export function proofPhrase({ kills, attempts }: Exhibit["reproduced"]): string {
+  if (!attempts) return "seen on disk between two calls; nothing was killed";
+  if (kills) return `reproduced by ${kills} of ${count(attempts, "real kill")}`;
+  return `seen on disk between two calls, but reproduced by none of ${count(attempts, "real kill")}`;
+}
+
+export function patternAnchor(pattern: Exhibit["pattern"]): string {
+  return `docs/patterns.md#${pattern.replaceAll(" ", "-")}`;
+}

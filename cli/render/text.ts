@@ -1,0 +1,199 @@
+// The report for a terminal, from the same data as the JSON.
+import type { AffectedPath, Exhibit, Report, ReportedWindow, TimelineCall } from "../../engine/report/schema.ts";
+import { count, some } from "../../engine/words.ts";
+import { signalName } from "../../engine/commands/ending.ts";
+import {
+  callPhrase,
+  patternAnchor,
+  pointsPhrase,
+  proofPhrase,
+  sitePhrase,
+  sizePhrase,
+  survivalPhrase,
+  windowPhrase,
+} from "./phrases.ts";
+import { type Line, literal, type Look, messageLines, renderRows, type Row, type Style } from "./rows.ts";
+
+const MOST_DAMAGED = 3, MOST_WINDOW_GROUPS = 5, MOST_WARNINGS = 8;
+
+export function renderReport(report: Report, look: Look): string {
+  const rows = report.earliest
+    ? failureRows(report, report.earliest)
+    : report.verdict === "PASS"
+    ? passRows(report)
+    : refusalRows(report);
+  return renderRows(
+    headlineOf(report),
+    [...rows, ...commandRows(report), ...warningRows(report), ...nextRows(report)],
+    look,
+  );
+}
+
+export function headlineOf({ verdict, explored, violations, ...report }: Report): [string, Style, string] {
+  if (verdict === "FAIL") return ["FAIL", "red", `${violations} of ${explored} explored worlds violated an invariant`];
+  if (verdict === "PASS") {
+    return [
+      "PASS",
+      "green",
+      `all ${explored} explored worlds held (${count(report.crash_points, "crash point")}, and no crash)`,
+    ];
+  }
+  return verdict === "UNKNOWN"
+    ? ["UNKNOWN", "yellow", report.unknown_reason!]
+    : ["SETUP ERROR", "red", report.setup_error_reason!];
+}
+
+export function warningRows(
+  { define_warnings = [], warnings = [] }: Pick<Report, "define_warnings" | "warnings">,
+): Row[] {
+  const all = [...define_warnings, ...warnings], hidden = all.length - MOST_WARNINGS;
+  return [
+    ...all.slice(-MOST_WARNINGS).map((warning): Row => ["warning", ...messageLines(warning)]),
+    ["warning", hidden > 0 && `${count(hidden, "more warning")} in the JSON report`],
+  ];
+}
+
+export function callLines(calls: TimelineCall[], base: string | undefined): Line[] {
+  const width = String(calls.at(-1)?.number).length;
+  return calls.map((call) =>
+    literal(`${String(call.number).padStart(width)}  ${call.op.padEnd(8)} ${callPhrase(call, base)}`)
+  );
+}
+
+function refusalRows({ message = "", next_step }: Report): Row[] {
+  return [["cause", ...messageLines(message)], ["next step", next_step]];
+}
+
+function passRows(report: Report): Row[] {
+  return [
+    ["files", report.l0],
+    ["marker", report.l1 !== "no marker configured" && report.l1],
+    ["check", report.checker !== "none configured" && report.checker],
+    ["witness", report.oracle],
+    ["assumed", report.apparatus && some(report.apparatus, 5)],
+    notTestedRow(report),
+  ];
+}
+
+function notTestedRow({ not_tested }: Report): Row {
+  return [
+    "not tested",
+    not_tested.filter((item) => !item.includes(":")).join(", "),
+    ...not_tested.filter((item) => item.includes(":")),
+  ];
+}
+
+/** For `run`, whose paths may be anywhere, they are shown from where it ran. */
+function baseOf({ state, command_cwd }: Report): string | undefined {
+  return state === "/" ? command_cwd : state;
+}
+
+function failureRows(report: Report, exhibit: Exhibit): Row[] {
+  const { checker_earliest: ofCheck, suggested_scratch: scratch } = report, { recovery } = exhibit;
+  const site = (exhibit.after.call_site ?? exhibit.before.call_site)!;
+  const alsoCheck = exhibit.violation !== "checker" && ofCheck?.crash_point === exhibit.crash_point;
+  return [
+    ["problem", { text: exhibit.observed, style: "bold" }],
+    ["expected", exhibit.violation !== "checker" && exhibit.expected],
+    ["check", alsoCheck && `fails there too${exhibit.check_last_line ? `: ${exhibit.check_last_line}` : ""}`],
+    ["when", ...timelineLines(exhibit, baseOf(report))],
+    ["where", site && sitePhrase(site, report.command_cwd)],
+    ["damage", ...damageLines(exhibit)],
+    ["pattern", `${exhibit.pattern} (recipes: ${patternAnchor(exhibit.pattern)})`],
+    ["fix", exhibit.advice],
+    ["proof", proofPhrase(exhibit.reproduced)],
+    ["recovery", recovery && `${recovery.result}, in ${recovery.seconds} s. ${recovery.detail}`],
+    ["windows", ...windowLines(report.windows ?? [], exhibit)],
+    [
+      "check",
+      ofCheck && !alsoCheck && exhibit.violation !== "checker" &&
+      `first fails at crash point ${ofCheck.crash_point}. ${ofCheck.observed}`,
+    ],
+    [
+      "check",
+      scratch &&
+      "held in every world: only the built-in old-or-new rule failed. If the program copes with that by design, add:",
+      scratch && literal(`scratch = ${JSON.stringify(scratch).replaceAll('","', '", "')}`),
+    ],
+  ];
+}
+
+function timelineLines(
+  { timeline, crash_point: first, last_crash_point: last, violation }: Exhibit,
+  base: string | undefined,
+): Line[] {
+  const lines = callLines(timeline, base),
+    moment = violation === "not_durable" ? "success has been claimed; a kill" : "a kill";
+  return timeline.flatMap(({ number }, index) => {
+    const skipped = index ? number - timeline[index - 1].number - 1 : 0, isInside = number >= first && number < last;
+    const opening = `>> ${moment} ${first === last ? "here" : `from here until call ${last}`} leaves this (${
+      pointsPhrase(first, last)
+    })`;
+    return [
+      ...skipped ? [literal(`>> ... ${count(skipped, "more call")}`, "dim")] : [],
+      ...number === first ? [literal(opening, "red")] : [],
+      { ...lines[index], text: `${isInside ? ">>" : "  "} ${lines[index].text}` },
+    ];
+  });
+}
+
+function damageLines({ paths, paths_omitted = 0 }: Exhibit): string[] {
+  const damaged = paths.filter((path) => path.damaged);
+  const differs = ({ crashed, after, before }: AffectedPath): boolean =>
+    sizePhrase(crashed) !== sizePhrase(after) || sizePhrase(crashed) !== sizePhrase(before);
+  const shown = damaged.length ? damaged : paths.filter(differs).concat(paths.filter((path) => !differs(path)));
+  const hidden = shown.length - MOST_DAMAGED + (shown.length === paths.length ? paths_omitted : 0);
+  return [
+    ...shown.slice(0, MOST_DAMAGED).flatMap((path) => {
+      const sizes = `${path.path}: before ${sizePhrase(path.before)}, after ${sizePhrase(path.after)}, crashed ${
+        sizePhrase(path.crashed)
+      }`;
+      const isLost = path.old_bytes_survive === false && path.new_bytes_at === undefined;
+      const fate = [survivalPhrase(path), path.new_bytes_at && `the new bytes are in ${path.new_bytes_at}`].filter(
+        Boolean,
+      ).join("; ");
+      return path.damaged && fate ? [sizes, `${isLost ? "DATA LOSS: " : ""}${fate}`] : [sizes];
+    }),
+    ...hidden > 0 ? [`and ${count(hidden, "more path")}`] : [],
+  ];
+}
+
+/** Windows with one subject and rule share a line. */
+function windowLines(windows: ReportedWindow[], { crash_point }: Exhibit): string[] {
+  const saysNothingNew = windows.every(({ first, last }) => first === crash_point && last === windows[0].last) &&
+    windows.filter(({ violation }) => violation !== "checker").length <= 1;
+  if (saysNothingNew) return [];
+  const groups = new Map<string, ReportedWindow[]>();
+  for (const window of windows) {
+    (groups.get(windowPhrase(window)) ?? groups.set(windowPhrase(window), []).get(windowPhrase(window))!).push(window);
+  }
+  const lines = [...groups].slice(0, MOST_WINDOW_GROUPS).map(([phrase, group]) => {
+    const ranges = group.map(({ first, last }) => first === last ? `${first}` : `${first}-${last}`);
+    return `${phrase} at crash point${ranges.length > 1 || ranges[0].includes("-") ? "s" : ""} ${some(ranges, 6)}`;
+  });
+  return groups.size > lines.length
+    ? [...lines, `and ${groups.size - lines.length} more: see --json or --html`]
+    : lines;
+}
+
+function commandRows({ command_exit_code: code, command_signal: signal }: Report): Row[] {
+  return [[
+    "command",
+    signal ? `was killed by ${signalName(signal)}` : code !== undefined && `exited with status ${code}`,
+  ]];
+}
+
+function nextRows(report: Report): Row[] {
+  const row = (label: string, text: string | undefined): Row => [label, text && text !== "-" && literal(text)];
+  if (report.verdict !== "FAIL") return [];
+  const ofCheck = report.checker_earliest;
+  return [
+    row("crash state", report.crash_state),
+    row("saved case", report.saved_case),
+    row("case", report.case === "(not saved)" ? undefined : report.case),
+    row("check case", ofCheck?.case === report.case ? undefined : ofCheck?.case),
+    row("replay", report.replay),
+    row("define", report.saved_define),
+    row("explore", report.explore),
+  ];
+}

@@ -1,0 +1,74 @@
+// What explore, replay, preflight and demo share: their options, their progress line, and stopping cleanly.
+import type { Options } from "../engine/options.ts";
+import type { Preflight } from "../engine/preflight.ts";
+import type { Report } from "../engine/report/schema.ts";
+import type { Arguments } from "./arguments.ts";
+import { ownLauncher } from "./launcher.ts";
+import { Outputs } from "./outputs.ts";
+import { ProgressLine } from "./progress.ts";
+import { renderRows } from "./render/rows.ts";
+import { warningRows } from "./render/text.ts";
+import { stderr } from "./terminal.ts";
+
+const SIGNALS = { SIGHUP: 1, SIGINT: 2, SIGQUIT: 3, SIGTERM: 15 } as const;
+type Signal = keyof typeof SIGNALS;
+
+export function outputsOf(args: Arguments): Outputs {
+  return new Outputs({ json: args.one("json"), html: args.one("html") });
+}
+
+/** Runs `work`, and delivers its result. On a signal the engine puts the state back, and the status is the shell's. */
+export async function runSession(
+  args: Arguments,
+  outputs: Outputs,
+  work: (options: Options) => Promise<Report | Preflight>,
+): Promise<number> {
+  const controller = new AbortController(), progress = new ProgressLine(stderr), warnings: string[] = [];
+  for (const signal of Object.keys(SIGNALS) as Signal[]) {
+    if (signal !== "SIGHUP" || !ignoresHangUps()) Deno.addSignalListener(signal, () => controller.abort(signal));
+  }
+  const options: Options = {
+    ...optionsOf(args),
+    signal: controller.signal,
+    onProgress: (step) => progress.update(step),
+    onWarning: (warning) => warnings.push(warning),
+    onWorlds: outputs.onWorlds,
+  };
+  try {
+    return await outputs.deliver(await work(options).finally(() => progress.close()));
+  } catch (error) {
+    if (!controller.signal.aborted || error !== controller.signal.reason) throw error;
+    stderr.write(
+      renderRows(["STOPPED", "yellow", `by ${error}; the state is as it was found`], warningRows({ warnings }), stderr),
+    );
+    return 128 + SIGNALS[error as Signal];
+  }
+}
+
+function optionsOf(args: Arguments): Options {
+  const number = (flag: string): number | undefined => args.has(flag) ? Number(args.one(flag)) : undefined;
+  return {
+    work: args.one("work"),
+    observe: args.one("observe") as Options["observe"],
+    strategy: args.one("strategy") as Options["strategy"],
+    confirm: number("confirm"),
+    oracle: args.has("oracle") || args.has("oracle-fs-usage"),
+    allowUnverified: args.has("allow-unverified"),
+    shim: args.one("shim"),
+    timeout: number("timeout"),
+    stateUnder: args.one("state-under"),
+    stopWhenOrphaned: args.has("stop-when-orphaned"),
+    freshState: args.has("fresh-state"),
+    saveCase: args.one("save-case"),
+    launcher: ownLauncher(),
+  };
+}
+
+/** As under nohup. */
+function ignoresHangUps(): boolean {
+  try {
+    return /^SigIgn:\s*\w*[13579bdf]$/m.test(Deno.readTextFileSync("/proc/self/status"));
+  } catch {
+    return false;
+  }
+}
