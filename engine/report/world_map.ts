@@ -4,7 +4,7 @@ import { Comparisons } from "../judge/comparisons.ts";
 import type { Rulebook } from "../judge/rulebook.ts";
 import type { Steps } from "../pace.ts";
 import type { Journal } from "../record/journal.ts";
-import type { Inode } from "../tree/tree.ts";
+import type { Inode, Kind } from "../tree/tree.ts";
 import { WorldCursor } from "../worlds/cursor.ts";
 import { type ShowPath, timelineCall } from "./exhibit.ts";
 import type { TimelineCall } from "./schema.ts";
@@ -14,6 +14,8 @@ export interface FileSpan {
   from: number;
   /** `between` is neither old nor new. Whether that breaks a rule is in the report's windows. */
   state: "old" | "new" | "between" | "absent";
+  /** Undefined where the path is absent. */
+  kind?: Kind;
   /** For a file. */
   size?: number;
 }
@@ -21,7 +23,8 @@ export interface FileSpan {
 export interface FileRow {
   /** As the report's subjects spell it. */
   path: string;
-  role: "judged" | "created" | "deleted" | "not judged";
+  /** A `log` is judged too, but only has to keep its old bytes. A `temporary` path is in neither state. */
+  role: "judged" | "log" | "created" | "deleted" | "temporary" | "not judged";
   spans: FileSpan[];
 }
 
@@ -29,6 +32,7 @@ export interface FileRow {
 export interface WorldMap {
   root: string;
   calls: (TimelineCall & { process: string })[];
+  /** In the order of their first change. */
   files: FileRow[];
   markerPoint?: number;
 }
@@ -37,28 +41,23 @@ export function* mapWorlds(journal: Journal, rulebook: Rulebook, show: ShowPath)
   const cursor = new WorldCursor(journal), comparisons = new Comparisons(), rows = new Map<Bytes, FileRow>();
   const spanOf = (path: Bytes, found: Inode | undefined, from: number): FileSpan => {
     const before = journal.start.lookup(path), after = journal.final.lookup(path);
-    const is = (other: Inode | undefined): boolean => other !== undefined && comparisons.equals(found!, other);
+    const is = (other: Inode | undefined): boolean =>
+      other !== undefined && (found === other || comparisons.equals(found!, other));
     const state = !found ? "absent" : is(before) ? "old" : is(after) ? "new" : "between";
-    return { from, state, size: found?.kind === "file" ? found.content.size : undefined };
+    return { from, state, kind: found?.kind, size: found?.kind === "file" ? found.content.size : undefined };
   };
-  const rowOf = (path: Bytes): FileRow => {
-    const role = rulebook.isJudged(path)
-      ? "judged"
-      : rulebook.isCreated(path)
-      ? "created"
-      : rulebook.isDeleted(path)
-      ? "deleted"
-      : "not judged";
-    const before = journal.start.lookup(path), size = before?.kind === "file" ? before.content.size : undefined;
-    return { path: show(path) || ".", role, spans: [{ from: 1, state: before ? "old" : "absent", size }] };
-  };
+  const rowOf = (path: Bytes): FileRow => ({
+    path: show(path) || ".",
+    role: roleOf(path, rulebook),
+    spans: [spanOf(path, journal.start.lookup(path), 1)],
+  });
   for (let change; (change = cursor.advance());) {
     comparisons.note(change);
     for (const path of change.paths) {
       const { spans } = rows.get(path) ?? rows.set(path, rowOf(path)).get(path)!;
       const span = spanOf(path, cursor.world.lookup(path), cursor.point), last = spans.at(-1)!;
       if (span.from === last.from) spans.pop();
-      else if (span.state === last.state && span.size === last.size) continue;
+      else if (span.state === last.state && span.kind === last.kind && span.size === last.size) continue;
       spans.push(span);
     }
     if (cursor.point % 256 === 0) yield;
@@ -66,7 +65,14 @@ export function* mapWorlds(journal: Journal, rulebook: Rulebook, show: ShowPath)
   return {
     root: toText(journal.root),
     calls: journal.calls.map((call, index) => ({ ...timelineCall(call, index + 1), process: call.process.name })),
-    files: [...rows.values()].sort((a, b) => a.path < b.path ? -1 : 1),
+    files: [...rows.values()],
     markerPoint: journal.markerPoint,
   };
+}
+
+function roleOf(path: Bytes, rulebook: Rulebook): FileRow["role"] {
+  if (rulebook.isJudged(path)) return rulebook.isLog(path) ? "log" : "judged";
+  if (rulebook.isCreated(path)) return "created";
+  if (rulebook.isDeleted(path)) return "deleted";
+  return rulebook.before.lookup(path) || rulebook.after.lookup(path) ? "not judged" : "temporary";
 }

@@ -1,0 +1,51 @@
+// The report as one web page that needs nothing else.
+import { createHash } from "node:crypto";
+import type { Report } from "../../engine/report/schema.ts";
+import type { WorldMap } from "../../engine/report/world_map.ts";
+import { VERSION } from "../../engine/version.ts";
+import { mapSection } from "./page/map_section.ts";
+import { html, Markup } from "./page/markup.ts";
+import { browserScript } from "./page/script.ts";
+import { STYLE } from "./page/style.ts";
+import { aboutSection, damageSection, findingSection } from "./page/summary.ts";
+import { headlineOf } from "./text.ts";
+
+export function renderPage(report: Report, map: WorldMap | undefined): string {
+  const [verdict, colour, headline] = headlineOf(report);
+  // Without a verdict the report lists no windows, so a map would show broken files as sound.
+  const worlds = map && (report.verdict === "PASS" || report.verdict === "FAIL") && mapSection(report, map);
+  const script = worlds && browserScript();
+  const policy = [
+    "default-src 'none'",
+    `style-src ${hashSource(STYLE)}`,
+    `script-src ${script ? hashSource(script) : "'none'"}`,
+    "base-uri 'none'",
+    "form-action 'none'",
+    "require-trusted-types-for 'script'",
+  ];
+  const page = html`
+    <!DOCTYPE html>
+    <html lang="en">
+      <head>
+        <meta charset="utf-8">
+        <meta name="generator" content="sideeye ${VERSION}">
+        <meta http-equiv="Content-Security-Policy" content="${new Markup(policy.join("; "))}">
+        <meta name="viewport" content="width=device-width, initial-scale=1">
+        <title>Sideeye: ${verdict}, ${report.earliest?.observed ?? headline}</title>
+        ${new Markup(`<style>${STYLE}</style>`)}
+      </head>
+      <body>
+        <main>
+          <h1><span class="verdict ${colour}">${verdict}</span> ${headline}</h1>
+          ${[findingSection(report), worlds, damageSection(report), aboutSection(report)]}
+        </main>
+        ${script && new Markup(`<script type="module">${script}</script>`)}
+      </body>
+    </html>
+  `;
+  return `${page.source.trim()}\n`;
+}
+
+function hashSource(text: string): string {
+  return `'sha256-${createHash("sha256").update(text).digest("base64")}'`;
+}

@@ -1,0 +1,27 @@
+// The whole run on one line: where it fails, and which part the grid shows.
+import { byId, element } from "./dom.ts";
+import type { View } from "./main.ts";
+
+export function drawOverview({ data, baseline }: View): void {
+  // Windows that are closer than can be seen are drawn as one, which bounds the number of marks.
+  const leastGap = Math.max(1, baseline / 400), marks: { first: number; last: number }[] = [];
+  for (const { first, last } of data.windows) {
+    const previous = marks.at(-1);
+    if (previous && first - previous.last <= leastGap) previous.last = Math.max(previous.last, last);
+    else marks.push({ first, last });
+  }
+  for (const { first, last } of marks) {
+    place(byId("overview").appendChild(element("div", { class: "broken" })), first, last - first + 1, baseline);
+  }
+  byId("overview").append(element("div", { id: "lens", class: "lens" }));
+}
+
+export function drawLens({ baseline }: View, first: number, points: number): void {
+  byId("overview").hidden = points === baseline;
+  place(byId("lens"), first, points, baseline);
+}
+
+export function place({ style }: HTMLElement, first: number, points: number, total: number): void {
+  style.left = `${100 * (first - 1) / total}%`;
+  style.width = `${100 * points / total}%`;
+}
