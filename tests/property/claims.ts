@@ -1,0 +1,117 @@
+// What must hold of a recording, given `real`: for each of its points, what a real SIGKILL left.
+import assert from "node:assert/strict";
+import { killSwitchFor } from "../../engine/confirm/opener.ts";
+import { judgeJournal, judgeTree, touchedPaths } from "../../engine/judge/built_in.ts";
+import { Rulebook } from "../../engine/judge/rulebook.ts";
+import { covers } from "../../engine/judge/windows.ts";
+import { runToEnd } from "../../engine/pace.ts";
+import { worldAt } from "../../engine/record/journal.ts";
+import { Stage } from "../../engine/state/stage.ts";
+import { WorldCursor } from "../../engine/worlds/cursor.ts";
+import { Fingerprint } from "../../engine/worlds/fingerprint.ts";
+import { judgeNaively } from "./naive_judge.ts";
+import { assertSamePicture, differenceOf, pictureOfDisk, pictureOfTree } from "./pictures.ts";
+import { OPERATIONS } from "./programs.ts";
+
+const isTick = ({ path }) => path.endsWith("/tick/tick");
+
+/** For each point, how many of the program's steps are done. Each step is a tick, and then at most one call. */
+export function stepsDoneByPoint({ calls }, steps) {
+  let ticks = 0;
+  const done = calls.map((call) => isTick(call) ? ticks++ : ticks - 1);
+  assert.equal(ticks, steps.length);
+  return [...done, steps.length];
+}
+
+export function assertCallsAreCounted({ calls }, steps, done, killed) {
+  steps.forEach((step, index) => {
+    const name = step.split(" ")[0], op = OPERATIONS[name][1];
+    const seen = calls.filter((call, at) => done[at] === index && !isTick(call)).map((call) => call.op);
+    const hasChanged = differenceOf(killed[index], killed[index + 1]) !== undefined;
+    if (seen.length || (op && hasChanged)) assert.deepEqual(seen, [op], `The calls of "${step}" were [${seen}]`);
+  });
+}
+
+export function assertWorldsAreReal(recording, real) {
+  real.forEach((picture, index) => {
+    assertSamePicture(pictureOfTree(worldAt(recording, index + 1)), picture, `World ${index + 1} and the real kill`);
+  });
+}
+
+/** Returns how many worlds broke a rule. */
+export function assertJudgesAgree(recording, real, done, { steps, scratch, judgesCreated }) {
+  const rulebook = new Rulebook(recording.start, recording.final, { scratch, judgesCreated });
+  const windows = runToEnd(judgeJournal(recording, rulebook, runToEnd(touchedPaths(recording))));
+  const named = (violations) => violations.map(({ rule, subject }) => `${rule} ${subject}`).sort();
+  // A missing directory may stand for what it held.
+  const topmost = (names) =>
+    names.filter((name) => !names.some((other) => other.startsWith("missing ") && name.startsWith(`${other}/`)));
+  return real.filter((picture, index) => {
+    const point = index + 1, hasMarker = steps.slice(0, done[index]).some((step) => step.startsWith("marker"));
+    const expected = judgeNaively(real[0], real.at(-1), picture, { hasMarker, scratch, judgesCreated });
+    assert.deepEqual(topmost(named(windows.filter((window) => covers(window, point)))), topmost(expected));
+    assert.deepEqual(named(judgeTree(worldAt(recording, point), rulebook, hasMarker)), expected);
+    return expected.length > 0;
+  }).length;
+}
+
+export async function assertFingerprintsTellWorldsApart(recording, real) {
+  const cursor = new WorldCursor(recording), fingerprint = await Fingerprint.from(recording.start);
+  const distinct = new Map([[fingerprint.value, real[0]]]);
+  for (let change; (change = cursor.advance());) {
+    fingerprint.update(cursor.world, change);
+    const picture = real[cursor.point - 1], twin = distinct.get(fingerprint.value);
+    if (twin) assertSamePicture(picture, twin, `World ${cursor.point} and one with its fingerprint`);
+    else {
+      const isNew = [...distinct.values()].every((other) => differenceOf(picture, other));
+      assert.ok(isNew, `World ${cursor.point} equals an earlier one, with another fingerprint`);
+      distinct.set(fingerprint.value, picture);
+    }
+  }
+}
+
+/** What a check may do to an entry. None follows a symlink. */
+const MISCHIEF = [
+  () => {},
+  (path) => Deno.removeSync(path, { recursive: true }),
+  (path) => Deno.renameSync(path, `${path}-moved`),
+  (path, { kind }) => kind !== "symlink" && Deno.chmodSync(path, 0o711),
+  (path, { kind }) => kind === "file" && Deno.linkSync(path, `${path}-linked`),
+  (path, { kind }) => kind === "directory" && Deno.writeTextFileSync(`${path}/litter`, "litter"),
+  (path, { kind, bytes }) => {
+    if (kind !== "file") return;
+    const { atime, mtime } = Deno.statSync(path);
+    Deno.writeFileSync(path, new Uint8Array(bytes.length).fill(63));
+    Deno.utimeSync(path, atime, mtime);
+  },
+];
+
+/** Returns how many worlds were put on disk. */
+export function assertStageShowsWorlds(lab, recording, real, dice) {
+  const cursor = new WorldCursor(recording), stage = new Stage(lab.state, dice[0] % 4 > 0);
+  let unshown = [], shown = 0;
+  try {
+    for (let change; (change = cursor.advance());) {
+      unshown.push(...change.paths, ...change.restamped);
+      const roll = dice[cursor.point % dice.length] + cursor.point, picture = real[cursor.point - 1];
+      if (roll % 3) continue;
+      stage.show(cursor.world, unshown);
+      unshown = [];
+      shown++;
+      assertSamePicture(pictureOfDisk(lab.state.path), picture, `The stage and world ${cursor.point}`);
+      const [path, entry] = [...picture][roll % picture.size];
+      if (path) MISCHIEF[roll % MISCHIEF.length](`${lab.state.path}/${path}`, entry);
+    }
+  } finally {
+    stage.close();
+  }
+  return shown;
+}
+
+export async function assertConfirmationLands(lab, recording, real, dice) {
+  if (!recording.calls.length) return;
+  const point = dice[1] % recording.calls.length + 1;
+  const killed = await lab.recordAgain(killSwitchFor({ journal: recording, point, window: { rule: "hybrid" } }));
+  assert.ok(killed.wasKilled, `No kill landed at point ${point}`);
+  assertSamePicture(pictureOfDisk(lab.state.path), real[point - 1], `Sideeye's kill and the real one at ${point}`);
+}

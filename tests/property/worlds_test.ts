@@ -1,0 +1,60 @@
+// Generated programs, recorded once and really killed at every step. For the long mode:
+//
+//   SIDEEYE_PROPERTY_RUNS=5000 SIDEEYE_PROPERTY_SEED=7 deno task test tests/property/ --filter syscalls
+import * as fc from "fast-check";
+import { parseDefine } from "../../engine/define/define.ts";
+import { inLab } from "../../engine/lab.ts";
+import { Facts } from "../../engine/report/facts.ts";
+import { ROOT, scratchTest } from "../support/scratch.ts";
+import * as claims from "./claims.ts";
+import { pictureOfDisk } from "./pictures.ts";
+import { programs } from "./programs.ts";
+
+const RUNS = Number(Deno.env.get("SIDEEYE_PROPERTY_RUNS") ?? 0);
+const SEED = Number(Deno.env.get("SIDEEYE_PROPERTY_SEED") ?? 1);
+const QUICK_RUNS = { syscalls: 80, wrappers: 40 };
+
+async function tryProgram(s, interpreter, observe, program, totals) {
+  const { setup, steps, dice } = program, directory = Deno.makeTempDirSync({ dir: s.dir });
+  try {
+    s.write({ [`${directory}/setup`]: setup.join("\n"), [`${directory}/steps`]: steps.join("\n") });
+    const rehearsal = await s.run([interpreter, "rehearse", "setup", "steps"], { cwd: directory });
+    if (rehearsal.code !== 0) throw new Error(rehearsal.stderr);
+    const killed = [...steps, "end"].map((_, count) => pictureOfDisk(`${directory}/killed-${count}/state`));
+    const define = parseDefine({
+      state: `${directory}/live/state`,
+      cwd: `${directory}/live`,
+      operation: [interpreter, "run", `${directory}/steps`],
+      marker: steps.some((step) => step.startsWith("marker")) ? "DONE" : undefined,
+    });
+    const options = { work: s.work, observe };
+    await inLab(define, options, new Facts(options), async (lab) => {
+      const recording = await lab.recordFirst();
+      const done = claims.stepsDoneByPoint(recording, steps), real = done.map((count) => killed[count]);
+      claims.assertCallsAreCounted(recording, steps, done, killed);
+      claims.assertWorldsAreReal(recording, real);
+      totals.violating += claims.assertJudgesAgree(recording, real, done, program);
+      await claims.assertFingerprintsTellWorldsApart(recording, real);
+      totals.staged += claims.assertStageShowsWorlds(lab, recording, real, dice);
+      // Nothing puts back what a first run did outside.
+      if (!program.mayLeave) await claims.assertConfirmationLands(lab, recording, real, dice);
+      totals.programs++;
+      totals.kills += killed.length;
+      totals.points += real.length;
+    });
+  } finally {
+    Deno.removeSync(directory, { recursive: true });
+  }
+}
+
+for (const [observe, quickRuns] of Object.entries(QUICK_RUNS)) {
+  scratchTest(`under ${observe}, every world and verdict of a generated program is that of a real kill`, async (s) => {
+    const interpreter = await s.compile(`${ROOT}/tests/property/interpreter.c`, ["-O1"]);
+    const totals = { programs: 0, kills: 0, points: 0, violating: 0, staged: 0 };
+    await fc.assert(
+      fc.asyncProperty(programs, (program) => tryProgram(s, interpreter, observe, program, totals)),
+      { numRuns: RUNS || quickRuns, seed: SEED, includeErrorInReport: true },
+    );
+    if (RUNS) console.log(`seed ${SEED}: ${JSON.stringify(totals)}`);
+  });
+}
