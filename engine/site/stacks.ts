@@ -1,19 +1,96 @@
 // Takes a stopped thread's call stack, from outside and without changing it.
+import type { Process } from "../record/journal.ts";
 import type { Caller } from "../record/request.ts";
+import { AddressSpace } from "./address_space.ts";
+import type { CodeAddress, Instruction, Module } from "./module.ts";
+import { StackMemory } from "./stack_memory.ts";
+import { unwind, type Walk } from "./unwind.ts";
 
-/** Plain data that stays valid after the process is gone. */
+/** Plain data that stays valid after the process is gone. Equal stacks are one object. */
 export interface Stack {
   /** The libc function that the shim saw, where it did. */
   libcFunction?: string;
+  /** Innermost first, without those in the runtime's modules. */
+  frames: CodeAddress[];
 }
 
+/** The stacks that share their innermost frames. */
+interface Branch {
+  callers?: Map<Instruction, Branch>;
+  byLibcFunction?: Map<string | undefined, Stack>;
+}
+
+/** No word comes when a process ends, so the oldest is dropped. */
+const MAX_PROCESSES = 128;
+/** Recursion can make every stack different. Past this, a new one keeps only the frames it shares with an old one. */
+const MAX_BRANCHES = 100_000;
+
 export class StackTaker {
-  take(_caller: Caller): Stack | undefined {
-    return undefined;
+  readonly #modules = new Map<string, Module>();
+  readonly #spaces = new Map<number, AddressSpace>();
+  readonly #met = new WeakSet<Process>();
+  readonly #memory = new StackMemory();
+  #root: Branch = {};
+  #branches = 0;
+
+  /** Never throws: a call without a site is still a call. */
+  take(caller: Caller): Stack | undefined {
+    try {
+      const frame = caller.frame();
+      if (!frame) return undefined;
+      const space = this.#spaceOf(caller);
+      this.#memory.enter(caller.tid);
+      const walk = unwind(frame, space, this.#memory);
+      const mayBeStale = walk.startsInShim && walk.instructions.some(({ module }) => module.mayUnload);
+      return this.#intern(mayBeStale && space.refresh() ? unwind(frame, space, this.#memory) : walk);
+    } catch {
+      return undefined;
+    }
   }
 
   /** The process has run exec or mapped new code, so what is known of its modules is stale. */
-  forget(_pid: number): void {}
+  forget(pid: number): void {
+    this.#spaces.delete(pid);
+  }
 
-  close(): void {}
+  close(): void {
+    this.#spaces.clear();
+    this.#modules.clear();
+    this.#root = {};
+  }
+
+  #spaceOf(caller: Caller): AddressSpace {
+    const process = caller.process();
+    let space = this.#spaces.get(process.pid);
+    if (!space) {
+      if (this.#spaces.size >= MAX_PROCESSES) this.forget(this.#spaces.keys().next().value!);
+      this.#spaces.set(process.pid, space = new AddressSpace(this.#modules));
+    }
+    space.enter(caller.tid);
+    // A forked child can have the id of a process that is gone.
+    if (!this.#met.has(process)) {
+      space.refresh();
+      this.#met.add(process);
+    }
+    return space;
+  }
+
+  #intern({ instructions, libcFunction }: Walk): Stack {
+    let branch = this.#root, depth = 0;
+    for (; depth < instructions.length; depth++) {
+      let next = branch.callers?.get(instructions[depth]);
+      if (!next) {
+        if (depth > 0 && this.#branches >= MAX_BRANCHES) break;
+        (branch.callers ??= new Map()).set(instructions[depth], next = {});
+        this.#branches++;
+      }
+      branch = next;
+    }
+    let stack = branch.byLibcFunction?.get(libcFunction);
+    if (!stack) {
+      stack = { libcFunction, frames: instructions.slice(0, depth).map(({ code }) => code) };
+      (branch.byLibcFunction ??= new Map()).set(libcFunction, stack);
+    }
+    return stack;
+  }
 }

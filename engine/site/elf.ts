@@ -1,0 +1,92 @@
+// The headers of a 64-bit little-endian ELF file, and its parts on demand.
+import { type Bytes, fromArray } from "../../ffi/bytes.ts";
+import { BY_PATH, closing, type FileStatus, Open, open, read, statOpen } from "../../ffi/files.ts";
+import { Reader } from "./reader.ts";
+
+export const SegmentType = { LOAD: 1, INTERPRETER: 3, UNWIND_INDEX: 0x6474e550 } as const;
+
+export interface Extent {
+  offset: number;
+  address: number;
+  size: number;
+}
+
+export interface Segment extends Extent {
+  type: number;
+  isCode: boolean;
+}
+
+const MAGIC = "\x7fELF\x02\x01", HEADER_SIZE = 64, SEGMENT_SIZE = 56, SECTION_SIZE = 64;
+const PF_X = 1, SHT_NOBITS = 8, SHF_COMPRESSED = 0x800, ELFCOMPRESS_ZLIB = 1, COMPRESSION_HEADER_SIZE = 24;
+
+/** Throws where the file cannot be read or is malformed. */
+export function withElf<T>(path: Bytes, use: (elf: Elf) => T): T {
+  return closing(open(BY_PATH, path, Open.READ | Open.FOLLOW), (fd) => use(new Elf(fd)));
+}
+
+export class Elf {
+  readonly status: FileStatus;
+  readonly segments: Segment[];
+  readonly sections = new Map<string, Extent & { isCompressed: boolean }>();
+  readonly #fd: number;
+
+  constructor(fd: number) {
+    this.#fd = fd;
+    this.status = statOpen(fd);
+    const bytes = this.read({ offset: 0, size: HEADER_SIZE }), header = new Reader(bytes, 32);
+    if (fromArray(bytes, 0, MAGIC.length) !== MAGIC) throw new RangeError("Not a 64-bit little-endian ELF file");
+    const segmentsAt = header.i64(), sectionsAt = header.i64();
+    const segmentCount = header.skip(8).u16(), sectionCount = header.skip(2).u16(), namesIndex = header.u16();
+    this.segments = this.#rows(segmentsAt, segmentCount, SEGMENT_SIZE).map((row) => ({
+      type: row.u32(),
+      isCode: (row.u32() & PF_X) !== 0,
+      offset: row.i64(),
+      address: row.i64(),
+      size: row.skip(8).i64(),
+    }));
+    const sections = this.#rows(sectionsAt, sectionCount, SECTION_SIZE).map((row) => ({
+      nameAt: row.u32(),
+      isEmpty: row.u32() === SHT_NOBITS,
+      isCompressed: (row.i64() & SHF_COMPRESSED) !== 0,
+      address: row.i64(),
+      offset: row.i64(),
+      size: row.i64(),
+    }));
+    if (!sections[namesIndex]) return;
+    const names = this.read(sections[namesIndex]);
+    for (const section of sections) {
+      if (!section.isEmpty) this.sections.set(new Reader(names, section.nameAt).string(), section);
+    }
+  }
+
+  read({ offset, size }: Omit<Extent, "address">): Uint8Array<ArrayBuffer> {
+    if (offset < 0 || offset + size > this.status.size) throw new RangeError("An ELF part lies outside its file");
+    const bytes = new Uint8Array(size);
+    return bytes.subarray(0, read(this.#fd, bytes, offset));
+  }
+
+  /** Empty where there is no such section. */
+  section(name: string): Uint8Array<ArrayBuffer> {
+    return this.read(this.sections.get(name) ?? { offset: 0, size: 0 });
+  }
+
+  /** The file is read before this returns. Empty where the section is absent, or packed with anything but zlib. */
+  async unpackedSection(name: string): Promise<Uint8Array> {
+    const bytes = this.section(name);
+    if (!this.sections.get(name)?.isCompressed) return bytes;
+    if (new Reader(bytes).u32() !== ELFCOMPRESS_ZLIB) return new Uint8Array();
+    const packed = new Blob([bytes.subarray(COMPRESSION_HEADER_SIZE)]).stream();
+    return new Uint8Array(await new Response(packed.pipeThrough(new DecompressionStream("deflate"))).arrayBuffer());
+  }
+
+  /** In hexadecimal. Empty where the linker wrote none. */
+  buildId(): string {
+    const NOTE_HEADER_SIZE = 16, id = this.section(".note.gnu.build-id").subarray(NOTE_HEADER_SIZE);
+    return Array.from(id, (byte) => byte.toString(16).padStart(2, "0")).join("");
+  }
+
+  #rows(offset: number, count: number, size: number): Reader[] {
+    const table = this.read({ offset, size: count * size });
+    return Array.from({ length: count }, (_, index) => new Reader(table, index * size));
+  }
+}

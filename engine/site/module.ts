@@ -1,0 +1,81 @@
+// An executable or a shared library, as far as a walk up the stack needs it.
+import { type Bytes, fromArray } from "../../ffi/bytes.ts";
+import type { FileStatus } from "../../ffi/files.ts";
+import { GATE_VARIABLE } from "../record/shim_message.ts";
+import { EhFrame } from "./eh_frame.ts";
+import { type Elf, type Segment, SegmentType } from "./elf.ts";
+import { type FrameRule, REGISTER_NUMBERS } from "./frame_rule.ts";
+import { type Owner, ownerOfLibrary } from "./whose_code.ts";
+
+/** Enough to find the file again after the run, and to know whether it is still the same. */
+export interface ModuleFile {
+  path: Bytes;
+  stamp: string;
+  buildId: string;
+  owner: Owner;
+  /** The C library is linked into it. */
+  isStatic: boolean;
+}
+
+/** An address in a module, as its symbols and debug info count. */
+export interface CodeAddress {
+  file: ModuleFile;
+  address: number;
+}
+
+/** There is one for each address, whichever process meets it. */
+export interface Instruction {
+  code: CodeAddress;
+  module: Module;
+  rule?: FrameRule;
+}
+
+export function stampOf({ identity, size, mtime, ctime }: FileStatus): string {
+  return `${identity} ${size} ${mtime} ${ctime}`;
+}
+
+export class Module {
+  readonly file: ModuleFile;
+  readonly isShim: boolean;
+  /** Whether dlclose could take it away. */
+  readonly mayUnload: boolean;
+  readonly #code: Segment[];
+  readonly #ehFrame: EhFrame;
+  readonly #instructions = new Map<number, Instruction>();
+
+  constructor(elf: Elf, path: Bytes, isExecutable: boolean) {
+    this.isShim = !isExecutable && isShim(elf);
+    const byName = ownerOfLibrary(path);
+    // Go's frames are not in .eh_frame, so only the runtime's innermost one would be seen.
+    const isRuntime = this.isShim || byName === "runtime" || elf.sections.has(".go.buildinfo");
+    this.file = {
+      path,
+      stamp: stampOf(elf.status),
+      buildId: elf.buildId(),
+      owner: isRuntime ? "runtime" : isExecutable ? "program" : byName,
+      isStatic: isExecutable && !elf.segments.some(({ type }) => type === SegmentType.INTERPRETER),
+    };
+    this.mayUnload = !isExecutable && !isRuntime;
+    this.#code = elf.segments.filter(({ type, isCode }) => type === SegmentType.LOAD && isCode);
+    this.#ehFrame = new EhFrame(elf);
+  }
+
+  instructionAt(fileOffset: number): Instruction | undefined {
+    const known = this.#instructions.get(fileOffset);
+    if (known) return known;
+    const segment = this.#code.find(({ offset, size }) => fileOffset >= offset && fileOffset < offset + size);
+    if (!segment) return undefined;
+    const address = fileOffset - segment.offset + segment.address;
+    const rule = this.#ehFrame.ruleAt(address, REGISTER_NUMBERS[Deno.build.arch]);
+    const instruction = { code: { file: this.file, address }, module: this, rule };
+    this.#instructions.set(fileOffset, instruction);
+    return instruction;
+  }
+}
+
+/** By content, since --shim can give it any name. */
+function isShim(elf: Elf): boolean {
+  const SMALL = 16384, constants = elf.sections.get(".rodata");
+  return constants !== undefined && constants.size < SMALL &&
+    fromArray(elf.read(constants)).includes(`${GATE_VARIABLE}\0`);
+}
