@@ -34,6 +34,7 @@ const SYMBOLS = {
   se_spawn_keeper: { parameters: ["buffer", "pointer", "buffer"], result: "i32" },
   se_hang_up: { parameters: ["i32"], result: "i32" },
   se_reap: { parameters: ["i32"], result: "i32" },
+  se_try_reap: { parameters: ["i32"], result: "i32" },
   se_kill: { parameters: ["i32"], result: "i32" },
   se_poll: { parameters: ["buffer", "i32", "i32"], result: "i32" },
   se_environment: { parameters: ["buffer", "i32"], result: "i32" },

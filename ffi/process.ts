@@ -38,6 +38,12 @@ export function reap(pid: number): void {
   helper().se_reap(pid);
 }
 
+/** Returns a child's wait status, or undefined while it runs. */
+export function tryReap(pid: number): number | undefined {
+  const status = helper().se_try_reap(pid);
+  return status < 0 ? undefined : status;
+}
+
 export function kill(pid: number): void {
   if (pid > 1) helper().se_kill(pid);
 }

@@ -83,11 +83,6 @@ function notTestedRow({ not_tested }: Report): Row {
   ];
 }
 
-/** For `run`, whose paths may be anywhere, they are shown from where it ran. */
-function baseOf({ state, command_cwd }: Report): string | undefined {
-  return state === "/" ? command_cwd : state;
-}
-
 function failureRows(report: Report, exhibit: Exhibit): Row[] {
   const { checker_earliest: ofCheck, suggested_scratch: scratch } = report, { recovery } = exhibit;
   const site = (exhibit.after.call_site ?? exhibit.before.call_site)!;
@@ -96,7 +91,7 @@ function failureRows(report: Report, exhibit: Exhibit): Row[] {
     ["problem", { text: exhibit.observed, style: "bold" }],
     ["expected", exhibit.violation !== "checker" && exhibit.expected],
     ["check", alsoCheck && `fails there too${exhibit.check_last_line ? `: ${exhibit.check_last_line}` : ""}`],
-    ["when", ...timelineLines(exhibit, baseOf(report))],
+    ["when", ...timelineLines(exhibit, report.state)],
     ["where", site && sitePhrase(site, report.command_cwd)],
     ["damage", ...damageLines(exhibit)],
     ["pattern", `${exhibit.pattern} (recipes: ${patternAnchor(exhibit.pattern)})`],

@@ -30,6 +30,7 @@ export function storeDefine(define: Define, relativeTo?: string): StoredDefine {
     scratch: define.scratch,
     apparatus: define.apparatus,
     invariant: define.invariants,
+    protect: define.protect.map(place),
     recovery: recovery && { command: argvOf(recovery.command), check: argvOf(recovery.check) },
     config: configPath && place(configPath),
   };
@@ -55,6 +56,7 @@ export function restoreDefine({ config, ...stored }: StoredDefine, base: string)
     ...stored,
     state: resolve(base, stored.state),
     cwd: stored.cwd && resolve(base, stored.cwd),
+    protect: [stored.protect ?? []].flat().map((path) => resolve(base, path)),
     operation: argvOf(stored.operation),
     setup: setup && argvOf(setup),
     check: check && argvOf(check),

@@ -16,6 +16,8 @@ export interface Define {
   scratch: string[];
   apparatus: string[];
   invariants: typeof INVARIANTS[number][];
+  /** Directories outside the state that the operation must not change. */
+  protect: string[];
   recovery?: { command: string[]; check: string[] };
   configPath?: string;
   warnings: string[];
@@ -69,6 +71,7 @@ export function resolveDefine(input: DefineInput, base: string): Define {
     scratch: [input.scratch ?? []].flat().map((path) => normalize(path).replace(/\/$/, "")),
     apparatus: [input.apparatus ?? []].flat(),
     invariants: [...new Set([input.invariant ?? []].flat())],
+    protect: [input.protect ?? []].flat().map((path) => pathOf("protected path", path)),
     recovery: recovery &&
       { command: argvOf("recovery command", recovery.command), check: argvOf("recovery check", recovery.check) },
     warnings,

@@ -46,6 +46,7 @@ export const defineFields = {
   scratch: z.optional(listOf(scratchPath)),
   apparatus: z.optional(listOf(apparatusEntry)),
   invariant: z.optional(listOf(invariant)),
+  protect: z.optional(listOf(text)),
 };
 
 const TABLE = "must be a table";

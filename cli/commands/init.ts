@@ -1,0 +1,63 @@
+import { guessState, starterText } from "../../engine/define/starter.ts";
+import { commandLine } from "../../engine/launcher.ts";
+import { dirname, resolve } from "../../engine/paths.ts";
+import { messageOf, Refusal } from "../../engine/refusal.ts";
+import { refuseUnsafeState, surroundings } from "../../engine/state/guard.ts";
+import { realPath, workPath } from "../../engine/state/places.ts";
+import { withHelper } from "../../ffi/helper.ts";
+import { type Arguments, UsageError } from "../arguments.ts";
+import { defineKeysOf, parseFlagDefine } from "../define_flags.ts";
+import { ownLauncher } from "../launcher.ts";
+import { literal, renderRows } from "../render/rows.ts";
+import { warningRows } from "../render/text.ts";
+import { stdout } from "../terminal.ts";
+
+const EXAMPLE = {
+  state: "./sideeye-state",
+  setup: ["sh", "-c", 'echo old > "$SIDEEYE_STATE_DIR/notes.txt"'],
+  operation: ["sh", "-c", 'cd "$SIDEEYE_STATE_DIR" && echo new > notes.tmp && mv notes.tmp notes.txt'],
+};
+
+export async function main(args: Arguments): Promise<number> {
+  if (args.operands.length && args.has("operation")) {
+    throw new UsageError("The command is given twice, after -- and as --operation", "Give it once.");
+  }
+  const keys = defineKeysOf(args), operation = args.operands.length ? args.operands : keys.operation;
+  const define = parseFlagDefine(
+    operation
+      ? { ...keys, operation, state: keys.state ?? "." }
+      : { ...keys, ...EXAMPLE, state: keys.state ?? EXAMPLE.state },
+  );
+  if (operation && !args.has("state")) define.state = guessState(define.operation, define.cwd);
+  await withHelper((parts) =>
+    refuseUnsafeState(
+      realPath(define.state),
+      surroundings(workPath(undefined), dirname(dirname(parts.helper)), undefined),
+    )
+  );
+
+  const path = resolve(args.one("config") ?? "sideeye.toml");
+  try {
+    Deno.writeTextFileSync(path, starterText(define, dirname(path)), { createNew: true });
+  } catch (error) {
+    if (error instanceof Deno.errors.AlreadyExists) {
+      throw new UsageError(
+        `"${path}" already exists, and init overwrites nothing`,
+        "Edit it, remove it, or name another file with --config.",
+      );
+    }
+    throw new Refusal("environment", `Cannot write "${path}": ${messageOf(error)}`, "Name another file with --config.");
+  }
+  const next = commandLine(["explore", ...args.has("config") ? ["--config", path] : []], { launcher: ownLauncher() });
+  stdout.write(renderRows(["wrote", "green", path], [
+    [
+      "state",
+      literal(define.state),
+      !args.has("state") && !!operation && "(a guess: it should hold what the command changes, and little else)",
+    ],
+    ["operation", !operation && 'an example. For your own command, write "sideeye init -- CMD", or edit the file.'],
+    ...warningRows({ warnings: define.warnings }),
+    ["next", literal(next)],
+  ], stdout));
+  return 0;
+}

@@ -1,0 +1,24 @@
+import { run } from "../../engine/run/run.ts";
+import { TERMINAL_SIGNALS, type TerminalSignal } from "../../engine/run/watch.ts";
+import type { Arguments } from "../arguments.ts";
+import { ownLauncher } from "../launcher.ts";
+import { Outputs } from "../outputs.ts";
+import { stderr } from "../terminal.ts";
+
+export async function main(args: Arguments): Promise<number> {
+  const outputs = new Outputs({ json: args.one("json"), html: args.one("html") }, stderr);
+  const report = await run(args.operands, {
+    state: args.one("state"),
+    scratch: args.all("scratch"),
+    work: args.one("work"),
+    launcher: ownLauncher(),
+    onWorlds: outputs.onWorlds,
+    // Only now, so that the command has inherited these signals as the user left them.
+    onStarted: (relay) => {
+      for (const signal of Object.keys(TERMINAL_SIGNALS) as TerminalSignal[]) {
+        Deno.addSignalListener(signal, () => relay(signal));
+      }
+    },
+  });
+  return await outputs.deliver(report);
+}

@@ -1,0 +1,96 @@
+// The commented sideeye.toml that `init` writes.
+import { dirname, isWithin, relative, resolve } from "../paths.ts";
+import { lstatIfPresent } from "../state/places.ts";
+import { tomlCommand, tomlValue } from "./config_text.ts";
+import type { Define } from "./define.ts";
+
+const INTERPRETED = /^(sh|bash|dash|zsh|python[\d.]*|node|deno|ruby|perl|php)$/;
+
+/** The nearest directory that holds every file that the command's arguments name, or else where it runs. */
+export function guessState([program, ...args]: string[], cwd: string): string {
+  const script = INTERPRETED.test(program) ? args.find((word) => !word.startsWith("-") && word !== "run") : undefined;
+  const directories = args.filter((word) => word !== script && word.length < 256).flatMap((word) => {
+    const path = resolve(cwd, word.replace(/^--?[\w-]+=/, "")),
+      status = isWithin(path, cwd) && word ? lstatIfPresent(path) : undefined;
+    return !status ? [] : status.isDirectory ? path : dirname(path);
+  });
+  let state = directories[0] ?? cwd;
+  while (!directories.every((directory) => isWithin(directory, state))) state = dirname(state);
+  return state;
+}
+
+/** Paths are written relative to `directory`, where the file will be. */
+export function starterText(define: Define, directory: string): string {
+  const place = (path: string): string => {
+    const way = relative(directory, path);
+    return !way ? "." : isWithin(path, directory) ? `./${way}` : isWithin(path, Deno.cwd()) ? way : path;
+  };
+  const command = (argv: string[] | undefined): string | undefined =>
+    argv && tomlCommand([argv[0].includes("/") ? place(argv[0]) : argv[0], ...argv.slice(1)]);
+  const list = (items: string[]): string | undefined => items.length ? tomlValue(items) : undefined;
+  const key = (comment: string, name: string, value: string | undefined, example = ""): string =>
+    `${comment.replace(/^/gm, "# ")}\n${value === undefined ? `# ${name} = ${example}` : `${name} = ${value}`}`;
+  const { marker, expectedStatus, recovery } = define;
+  return `${
+    [
+      '# Run "sideeye explore" beside this file. Relative paths start here.',
+      `[world]\n${
+        key(
+          "The directory that holds the files under test. It is backed up, rewritten for each crash, and put back,\n" +
+            "so keep it small, and let nothing else use it meanwhile.",
+          "state",
+          tomlValue(place(define.state)),
+        )
+      }`,
+      `[define]\n${
+        key(
+          "The command under test. A string is split on spaces, with no shell; an array is taken as it is.",
+          "operation",
+          command(define.operation),
+        )
+      }`,
+      key("Where the commands run.", "cwd", tomlValue(place(define.cwd))),
+      key(
+        "Runs once, first, to prepare $SIDEEYE_STATE_DIR so that the operation has something to change.",
+        "setup",
+        command(define.setup),
+        '"./setup.sh"',
+      ),
+      key(
+        "Each file must always hold its old or its new content. A check says more: it runs in every crashed state,\n" +
+          "and exits 0 where your program could carry on. It must fail on corrupted files.",
+        "check",
+        command(define.check),
+        '"./check.sh"',
+      ),
+      key(
+        "Text on stdout that claims success. From then on, the files must be new.",
+        "marker",
+        marker && tomlValue(marker),
+        '"Saved"',
+      ),
+      key(
+        "The operation's exit status.",
+        "expected_status",
+        expectedStatus ? tomlValue(expectedStatus) : undefined,
+        "0",
+      ),
+      key(
+        "Paths in the state that the built-in rules ignore, such as caches.",
+        "scratch",
+        list(define.scratch),
+        '["cache"]',
+      ),
+      key(
+        '"created": a new file is absent or complete. "rerun": after a kill, the operation still works.',
+        "invariant",
+        list(define.invariants),
+        '["created", "rerun"]',
+      ),
+      ...define.apparatus.length
+        ? [key("Assumptions, verified before the run.", "apparatus", list(define.apparatus))]
+        : [],
+      ...recovery ? [`[recovery]\ncommand = ${command(recovery.command)}\ncheck = ${command(recovery.check)}`] : [],
+    ].join("\n\n")
+  }\n`;
+}
