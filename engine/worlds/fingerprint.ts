@@ -1,47 +1,15 @@
 // Tells worlds apart by names, kinds, modes, links and bytes, hashing only what each step changed.
 import type { Bytes } from "../../ffi/bytes.ts";
-import { type Content, endOf } from "../tree/content.ts";
 import type { Inode, InodeId, Tree } from "../tree/tree.ts";
+import { ContentHash, type Hash } from "./content_hash.ts";
 import type { Change } from "./cursor.ts";
 
-type Hash = (...parts: (string | Uint8Array)[]) => bigint;
-
-const BLOCK = 16384;
-const block = new Uint8Array(BLOCK);
-
-/** The XOR of a hash per block, so that a write costs only its own blocks. Zeros count for nothing, like holes. */
-class ContentHash {
-  #value = 0n;
-  readonly #blocks = new Map<number, bigint>();
-  readonly #stale = new Set<number>();
-
-  constructor(content: Content) {
-    for (const extent of content.extents) this.touch(extent.at, endOf(extent));
-  }
-
-  touch(from: number, to: number): void {
-    const first = Math.floor(from / BLOCK), past = Math.ceil(to / BLOCK);
-    for (let index = first; index < past; index++) this.#stale.add(index);
-  }
-
-  /** A change of size, which may span a vast hole: only blocks that held data can have changed. */
-  touchKnown(from: number, to: number): void {
-    for (const index of this.#blocks.keys()) {
-      if ((index + 1) * BLOCK > from && index * BLOCK < to) this.#stale.add(index);
-    }
-  }
-
-  of(content: Content, hash: Hash): bigint {
-    for (const index of this.#stale) {
-      content.read(index * BLOCK, block);
-      const value = block.some(Boolean) ? hash(`${index}:`, block) : 0n;
-      this.#value ^= value ^ (this.#blocks.get(index) ?? 0n);
-      if (value) this.#blocks.set(index, value);
-      else this.#blocks.delete(index);
-    }
-    this.#stale.clear();
-    return this.#value;
-  }
+/** What one inode adds to the fingerprint. */
+interface Share {
+  /** The XOR of its paths' hashes, so that one more link costs one hash. Zero once it has no path. */
+  names: bigint;
+  bytes: ContentHash;
+  value: bigint;
 }
 
 export class Fingerprint {
@@ -49,8 +17,8 @@ export class Fingerprint {
   value = 0n;
   readonly #start: Tree;
   readonly #hash: Hash;
-  readonly #paths = new Map<Bytes, { hash: bigint; inode?: InodeId }>();
-  readonly #contents = new Map<InodeId, ContentHash>();
+  readonly #occupants = new Map<Bytes, InodeId | undefined>();
+  readonly #shares = new Map<InodeId, Share>();
 
   private constructor(start: Tree, hash: Hash) {
     this.#start = start;
@@ -68,48 +36,36 @@ export class Fingerprint {
   }
 
   update(world: Tree, change: Change): void {
-    for (const { inode, from, to } of change.ranges) {
-      const hash = this.#contents.get(inode), { content } = world.get(inode);
-      if (!hash) continue;
-      if (to - from < 64 * BLOCK) hash.touch(from, to);
-      else {
-        hash.touchKnown(from, to);
-        for (
-          let extent = content.extentFrom(from);
-          extent && extent.at < to;
-          extent = content.extentFrom(endOf(extent))
-        ) {
-          hash.touch(Math.max(from, extent.at), Math.min(to, endOf(extent)));
-        }
-      }
+    const changed = new Set<InodeId>();
+    const shareOf = (id: InodeId): Share => (changed.add(id), this.#shares.get(id) ?? this.#admit(world.get(id)));
+    for (const { inode, from, to } of change.ranges) shareOf(inode).bytes.touch(world.get(inode).content, from, to);
+    for (const path of new Set([...change.paths, ...change.restamped])) {
+      const was = this.#occupants.has(path) ? this.#occupants.get(path) : this.#start.lookup(path)?.id;
+      const is = world.lookup(path)?.id, name = was === is ? 0n : this.#hash(path);
+      this.#occupants.set(path, is);
+      for (const id of [was, is]) if (id !== undefined) shareOf(id).names ^= name;
     }
-    const paths = new Set([...change.paths, ...change.restamped]);
-    // A name's hash tells which other names its file has, so they change together.
-    for (const path of change.paths) {
-      for (const id of [this.#entry(path).inode, world.lookup(path)?.id]) {
-        if (id !== undefined) { for (const other of world.pathsOf(id)) paths.add(other); }
-      }
-    }
-    for (const path of paths) {
-      const inode = world.lookup(path), hash = this.#hashOf(path, world, inode, this.#contents);
-      this.value ^= hash ^ this.#entry(path).hash;
-      this.#paths.set(path, { hash, inode: inode?.id });
+    for (const id of changed) {
+      const share = this.#shares.get(id)!, value = this.#valueOf(world.get(id), share);
+      this.value ^= share.value ^ value;
+      share.value = value;
     }
   }
 
-  #entry(path: Bytes): { hash: bigint; inode?: InodeId } {
-    let entry = this.#paths.get(path);
-    if (entry) return entry;
-    const inode = this.#start.lookup(path);
-    this.#paths.set(path, entry = { hash: this.#hashOf(path, this.#start, inode, new Map()), inode: inode?.id });
-    return entry;
+  /** An inode that was there at the start is first hashed as it was then. */
+  #admit(inode: Inode): Share {
+    const original = this.#start.find(inode.id);
+    const share = { names: 0n, bytes: new ContentHash((original ?? inode).content), value: 0n };
+    if (original) {
+      for (const path of this.#start.pathsOf(inode.id)) share.names ^= this.#hash(path);
+      share.value = this.#valueOf(original, share);
+    }
+    this.#shares.set(inode.id, share);
+    return share;
   }
 
-  #hashOf(path: Bytes, tree: Tree, inode: Inode | undefined, contents: Map<InodeId, ContentHash>): bigint {
-    if (!inode) return 0n;
-    const { id, kind, attributes, content, target } = inode;
-    if (!contents.has(id)) contents.set(id, new ContentHash(content));
-    const bytes = contents.get(id)!.of(content, this.#hash).toString(16);
-    return this.#hash(JSON.stringify([path, kind, attributes.mode, target, content.size, bytes, tree.pathsOf(id)[0]]));
+  #valueOf({ kind, attributes, content, target }: Inode, { names, bytes }: Share): bigint {
+    if (!names) return 0n;
+    return this.#hash([names, bytes.of(content, this.#hash), content.size, kind, attributes.mode, target].join(" "));
   }
 }
