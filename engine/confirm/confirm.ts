@@ -4,8 +4,9 @@ import type { Examiner } from "../judge/examiner.ts";
 import type { Finding, Kills } from "../judge/finding.ts";
 import { isBuiltIn, type Rulebook } from "../judge/rulebook.ts";
 import type { Lab } from "../lab.ts";
+import type { KillSwitch } from "../record/recorder.ts";
 import { Refusal } from "../refusal.ts";
-import { killSwitchFor } from "./opener.ts";
+import { killSwitchFor } from "./kill_switch.ts";
 
 const MOST_ATTEMPTS = 5;
 
@@ -33,7 +34,9 @@ export async function confirm(
   while (!isEnough()) {
     lab.progress({ phase: "confirming", done: attempts++, total: exactly });
     try {
-      const result = await killOnce(lab, finding, rulebook, examiner);
+      // A random name can look like a chosen one. Once a run has missed the point, no new name is trusted.
+      const killSwitch = killSwitchFor(finding, landed < attempts - 1);
+      const result = await killOnce(lab, finding, killSwitch, rulebook, examiner);
       landed += +(result !== undefined);
       ownKills += +(result?.own ?? false);
       checkKills += +(result?.check ?? false);
@@ -53,10 +56,11 @@ export async function confirm(
 async function killOnce(
   lab: Lab,
   finding: Finding,
+  killSwitch: KillSwitch,
   rulebook: Rulebook,
   examiner: Examiner,
 ): Promise<{ own: boolean; check: boolean } | undefined> {
-  const killed = await lab.recordAgain(killSwitchFor(finding));
+  const killed = await lab.recordAgain(killSwitch);
   if (!killed.wasKilled) return undefined;
   const { tree } = await lab.state.read(killed.final), { rule, subject } = finding.window;
   const check = finding.check !== undefined && await examiner.check() !== undefined;

@@ -3,7 +3,6 @@
 import { toText } from "../../ffi/bytes.ts";
 import type { Finding } from "../judge/finding.ts";
 import type { Call, Journal, Op } from "../record/journal.ts";
-import type { KillSwitch } from "../record/recorder.ts";
 import { pathShaper } from "./path_shape.ts";
 
 /** Paths are state-relative, with temporary names normalised. */
@@ -15,13 +14,16 @@ export interface CallShape {
 
 export type Opener = { kind: "start" | "marker" } | { kind: "call"; occurrence: number } & CallShape;
 
-export function callShaper({ root, start }: Pick<Journal, "root" | "start">): (call: Call) => CallShape {
-  const shape = pathShaper(root, start), shapes = new Map<string, string>();
+export function callShaper(
+  { root, start }: Pick<Journal, "root" | "start">,
+  isCoarse = false,
+): (call: Call) => CallShape {
+  const shape = pathShaper(root, start, isCoarse), shapes = new Map<string, string>();
   const cached = (path: string): string => shapes.get(path) ?? shapes.set(path, toText(shape(path))).get(path)!;
   return ({ op, path, to }) => ({ op, path: cached(path), to: to === undefined ? undefined : cached(to) });
 }
 
-function isSameShape(a: CallShape, b: CallShape): boolean {
+export function isSameShape(a: CallShape, b: CallShape): boolean {
   return a.op === b.op && a.path === b.path && a.to === b.to;
 }
 
@@ -58,15 +60,4 @@ export function historyOf(opener: Opener, journal: Journal, point: number): stri
     else runs.push({ op, times: 1 });
   }
   return runs.map(({ op, times }) => times > 1 ? `${op} x${times}` : op);
-}
-
-/** Kills as the opener returns; or, where the world needs changes that trailed it, just before the next call. */
-export function killSwitchFor(finding: Finding): KillSwitch {
-  const { journal, point } = finding, opener = openerOf(finding), isOpener = recogniser(opener, journal);
-  const waitsForNextCall = opener.kind === "call" && journal.calls[point - 2].trailing > 0;
-  let isArmed = opener.kind === "start";
-  return {
-    beforeCall: (_next, _point, hasMarker) => isArmed || (opener.kind === "marker" && hasMarker),
-    afterCall: (call) => (isArmed ||= isOpener(call)) && !waitsForNextCall,
-  };
 }

@@ -9,8 +9,11 @@ const PLAIN_WORD = /^(?![a-f]+$)[a-z]{1,5}$|^(journal|backup|partial|db)$/;
 
 export const OUTSIDE = "(outside)";
 
-/** What was there at the start keeps its name. In any other name, each word that could be random becomes `*`. */
-export function pathShaper(root: Bytes, start: Tree): (path: Bytes) => Bytes {
+/**
+ * What was there at the start keeps its name. In any other name, each word that could be random becomes `*`; or, with
+ * `isCoarse`, the whole name does.
+ */
+export function pathShaper(root: Bytes, start: Tree, isCoarse = false): (path: Bytes) => Bytes {
   const wordsByDirectory = new Map<Inode | undefined, Set<Bytes>>();
   const wordsIn = (directory: Inode | undefined): Set<Bytes> => {
     let words = wordsByDirectory.get(directory);
@@ -25,7 +28,8 @@ export function pathShaper(root: Bytes, start: Tree): (path: Bytes) => Bytes {
     return below(root, path).split("/").map((name) => {
       const parent = directory, id = parent?.entries?.get(name);
       directory = id === undefined ? undefined : start.get(id);
-      if (directory) return name;
+      if (directory || !name) return name;
+      if (isCoarse) return "*";
       const isKept = (word: Bytes): boolean => PLAIN_WORD.test(word) || wordsIn(parent).has(word);
       return name.replace(WORD, (word) => isKept(word) ? word : "*").replace(/[-+]*\*[-+*]*/g, "*");
     }).join("/");

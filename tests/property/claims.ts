@@ -1,6 +1,6 @@
 // What must hold of a recording, given `real`: for each of its points, what a real SIGKILL left.
 import assert from "node:assert/strict";
-import { killSwitchFor } from "../../engine/confirm/opener.ts";
+import { killSwitchFor } from "../../engine/confirm/kill_switch.ts";
 import { judgeJournal, judgeTree, touchedPaths } from "../../engine/judge/built_in.ts";
 import { Rulebook } from "../../engine/judge/rulebook.ts";
 import { covers } from "../../engine/judge/windows.ts";
