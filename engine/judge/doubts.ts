@@ -1,5 +1,6 @@
 // What stands between a run in which no world failed and a PASS.
 import { type Bytes, toText } from "../../ffi/bytes.ts";
+import { below, isWithin } from "../paths.ts";
 import type { Recording } from "../record/journal.ts";
 import { Refusal } from "../refusal.ts";
 import type { ShowPath } from "../report/exhibit.ts";
@@ -9,7 +10,7 @@ import { nothingCouldFail } from "./trial.ts";
 
 /** Throws where a judged file could have changed unseen. */
 export function refuseBlindSpots(recording: Recording, rulebook: Rulebook, show: ShowPath): void {
-  const held = recording.heldOpen.find(({ path }) => rulebook.isJudged(path));
+  const held = recording.heldOpen.find(({ path }) => rulebook.isJudged(path) || rulebook.mustBeWhole(path));
   if (held) {
     throw new Refusal(
       "state_not_quiescent",
@@ -42,7 +43,8 @@ export function refuseVacuousPass(
   const createsFiles = created.some((path) => rulebook.after.lookup(path)!.kind === "file");
   if (paths.some((path) => rulebook.isJudged(path)) || (judgesCreated && createsFiles)) return;
   if (hasWorldsAfterMarker && created.length + deleted.length > 0) return;
-  const written = [...new Set(recording.calls.map(({ path, to }) => (to ?? path).slice(recording.root.length + 1)))];
+  const { root, calls } = recording;
+  const written = [...new Set(calls.map(({ path, to }) => below(root, to && isWithin(to, root) ? to : path)))];
   throw nothingCouldFail(
     "The operation changed no file that exists both before and after it and is not scratch, and there is no check",
     recording,

@@ -8,6 +8,9 @@ import { Fingerprint } from "../worlds/fingerprint.ts";
 import type { Examiner } from "./examiner.ts";
 import { type Violation, type Window, WindowLog } from "./windows.ts";
 
+/** A run that adds no more than this to a small state leaves every world quick to compare in full. */
+const LITTLE = { names: 64, bytes: 1024 * 1024 };
+
 /** With `only`, the other points are passed over. */
 export async function examineWorlds(
   lab: Lab,
@@ -15,8 +18,22 @@ export async function examineWorlds(
   examiner: Examiner,
   only?: number[],
 ): Promise<Window[]> {
-  const watches = !isSmall(journal.start) || !isSmall(journal.final);
+  const watches = !staysSmall(journal);
   return await pass(lab, journal, examiner, only, watches) ?? (await pass(lab, journal, examiner, only, false))!;
+}
+
+/** The first and last worlds do not tell: a run may fill a directory and empty it again. */
+function staysSmall({ start, lead, calls }: Journal): boolean {
+  let names = 0, bytes = 0;
+  for (const effects of [lead, ...calls.map((call) => call.effects)]) {
+    for (const effect of effects) {
+      if (effect.type === "name" && effect.inode !== undefined) names++;
+      else if (effect.type === "write") bytes += effect.extent.length;
+      else if (effect.type === "create") bytes += effect.content?.size ?? 0;
+    }
+    if (names > LITTLE.names || bytes > LITTLE.bytes) return false;
+  }
+  return isSmall(start);
 }
 
 /** Returns undefined where a check changed something unnoticed, so that its verdicts cannot be trusted. */

@@ -1,12 +1,14 @@
 // The invariants that run a command on what is on disk: the check, and `rerun`.
-import type { Bytes } from "../../ffi/bytes.ts";
+import { type Bytes, toText } from "../../ffi/bytes.ts";
 import { describeEnding, lastLines, sameEnding, showOutput } from "../commands/ending.ts";
 import { type Ran, runCommand } from "../commands/runner.ts";
 import type { Lab } from "../lab.ts";
-import type { Journal } from "../record/journal.ts";
+import type { Recording } from "../record/journal.ts";
 import { type Ending, Refusal } from "../refusal.ts";
 import { corrupted } from "../state/probe.ts";
 import type { Tree } from "../tree/tree.ts";
+import { some } from "../words.ts";
+import { killAt } from "./real_kills.ts";
 import { sparedPaths } from "./spared.ts";
 import type { Violation } from "./windows.ts";
 
@@ -15,13 +17,13 @@ const didNotRun = ({ ending }: Ran): boolean => ending.code === 126 || ending.co
 
 export class Examiner {
   readonly #lab: Lab;
-  readonly #journal: Journal;
+  readonly #recording: Recording;
   readonly #touched: ReadonlySet<Bytes>;
   #cleanEndings: Ending[] = [];
 
-  constructor(lab: Lab, journal: Journal, touched: ReadonlySet<Bytes>) {
+  constructor(lab: Lab, recording: Recording, touched: ReadonlySet<Bytes>) {
     this.#lab = lab;
-    this.#journal = journal;
+    this.#recording = recording;
     this.#touched = touched;
   }
 
@@ -39,31 +41,35 @@ export class Examiner {
     if (check) {
       lab.progress({ phase: "testing the check" });
       await this.falsify("check", () => this.#runCheck());
-      lab.state.show(this.#journal.start);
-      const clean = await this.#runCheck();
-      if (clean.ending.code !== 0) throw rejectsStart(clean);
+      const clean = await this.#checkStart();
+      if (clean.ending.code !== 0) throw rejectsStart(clean, this.#recording.outsideWrites);
       lab.facts.isCheckProved = true;
     }
     if (!this.reruns) return;
-    lab.state.show(this.#journal.final);
+    lab.state.show(this.#recording.final);
     this.#cleanEndings = [{ code: expectedStatus }, (await this.#runOperation()).ending];
   }
 
   /** Throws unless `run` fails on a corrupted state. */
   async falsify(role: string, run: () => Promise<Ran>): Promise<void> {
-    const { define, state } = this.#lab;
-    const corrupt = (tree: Tree): Tree | undefined =>
-      corrupted(tree, sparedPaths(define, state.path, tree, this.#touched));
-    const probe = corrupt(this.#journal.start) ?? corrupt(this.#journal.final);
-    if (!probe) {
+    const { define, state } = this.#lab, { start, final } = this.#recording;
+    // A check may read only what the operation creates, and the starting state has none of that to corrupt.
+    const createsFiles = [...this.#touched].some((path) => isLeaf(final, path) && !isLeaf(start, path));
+    let ran: Ran | undefined;
+    for (const tree of createsFiles ? [start, final] : [start]) {
+      const probe = corrupted(tree, sparedPaths(define, state.path, tree, this.#touched));
+      if (!probe) continue;
+      state.show(probe);
+      ran = await run();
+      if (ran.ending.code !== 0) break;
+    }
+    if (!ran) {
       throw new Refusal(
         "checker_not_falsified",
         `The state holds no file, before or after the operation, that could be corrupted to test the ${role}`,
         "Have setup write a file that the check reads.",
       );
     }
-    state.show(probe);
-    const ran = await run();
     if (ran.ending.code === 0 || didNotRun(ran)) throw notFalsified(role, ran);
   }
 
@@ -90,6 +96,16 @@ export class Examiner {
     return [failure ?? [], (this.reruns ? await this.rerun() : undefined) ?? []].flat();
   }
 
+  async #checkStart(): Promise<Ran> {
+    const lab = this.#lab, recording = this.#recording;
+    lab.state.show(recording.start);
+    const ran = await this.#runCheck();
+    if (ran.ending.code === 0 || lab.facts.strategy !== "rerun" || !recording.outsideWrites.length) return ran;
+    // The files outside are as a whole run left them. A kill before the first call shows both sides at one moment.
+    await killAt(lab, recording, 1);
+    return await this.#runCheck();
+  }
+
   #runCheck(): Promise<Ran> {
     this.#lab.facts.checks++;
     return runCommand("check", this.#lab.define.check!, this.#lab.setting);
@@ -98,6 +114,11 @@ export class Examiner {
   #runOperation(): Promise<Ran> {
     return runCommand("repeated operation", this.#lab.define.operation, this.#lab.setting);
   }
+}
+
+function isLeaf(tree: Tree, path: Bytes): boolean {
+  const kind = tree.lookup(path)?.kind;
+  return kind === "file" || kind === "symlink";
 }
 
 function violation(rule: Violation["rule"], { ending, output }: Ran): Violation {
@@ -120,13 +141,16 @@ function notFalsified(role: string, ran: Ran): Refusal {
   );
 }
 
-function rejectsStart(ran: Ran): Refusal {
+function rejectsStart(ran: Ran, outsideWrites: Bytes[]): Refusal {
+  const outside = outsideWrites.length
+    ? ` It sees ${some(outsideWrites.map(toText))} as the whole run left that: if it reads there, use a larger state.`
+    : "";
   return new Refusal(
     "checker_rejects_initial_state",
     `On the clean starting state the check ${describeEnding(ran.ending)}${showOutput(ran.output)}`,
     didNotRun(ran)
       ? FIX_MISSING_COMMAND
-      : "A kill can come before anything is written, so the check must accept the old state as well as the new.",
+      : `A kill can come before anything is written, so the check must accept the old state as well as the new.${outside}`,
   );
 }
 

@@ -13,6 +13,11 @@ export function isBuiltIn(rule: Rule): boolean {
   return rule !== "checker" && rule !== "stuck";
 }
 
+/** Whether a rule compares with the new state, which a killed run can only borrow from another. */
+export function needsNewState(rule: Rule): boolean {
+  return rule === "hybrid" || rule === "not_durable" || rule === "partial";
+}
+
 export interface RuleOptions {
   scratch?: readonly string[];
   judgesCreated?: boolean;
@@ -56,6 +61,11 @@ export class Rulebook {
     return expected !== undefined && !expected.before;
   }
 
+  /** Whether the invariant `created` judges a path. */
+  mustBeWhole(path: Bytes): boolean {
+    return this.#options.judgesCreated === true && this.isCreated(path) && this.#expect(path)!.after!.kind === "file";
+  }
+
   isDeleted(path: Bytes): boolean {
     const expected = this.#expect(path);
     return expected !== undefined && !expected.after;
@@ -83,10 +93,7 @@ export class Rulebook {
     if (!found || !after) return hasMarker && !found !== !after ? "not_durable" : undefined;
     if (this.#isMidTransaction(path, expected, world)) return undefined;
     if (isLog) return hasMarker && found.content.size === before!.content.size ? "not_durable" : undefined;
-    if (!before) {
-      const mustBeWhole = this.#options.judgesCreated && after.kind === "file";
-      return mustBeWhole && !comparisons.equals(found, after) ? "partial" : undefined;
-    }
+    if (!before) return this.mustBeWhole(path) && !comparisons.equals(found, after) ? "partial" : undefined;
     if (comparisons.equals(found, after)) return undefined;
     if (!comparisons.equals(found, before)) return "hybrid";
     return hasMarker ? "not_durable" : undefined;
@@ -117,7 +124,8 @@ export class Rulebook {
 
   /** SQLite repairs such a database when it next opens it, so its bytes say nothing. */
   #isMidTransaction(path: Bytes, { isDatabase }: Expectation, world: Tree): boolean {
-    if (!isDatabase || !["-journal", "-wal"].some((suffix) => world.lookup(path + suffix)?.content.size)) return false;
+    if (!isDatabase || world.lookup(path)?.kind !== "file") return false;
+    if (!["-journal", "-wal"].some((suffix) => world.lookup(path + suffix)?.content.size)) return false;
     this.leftToSqlite.add(path);
     return true;
   }

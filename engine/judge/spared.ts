@@ -1,35 +1,59 @@
 // A check that fails because its own script was corrupted has proved nothing.
 import { type Bytes, fromText } from "../../ffi/bytes.ts";
 import { commandsOf, type Define } from "../define/define.ts";
-import { baseName, below, dirname, isWithin, join, resolve } from "../paths.ts";
-import { realPath } from "../state/places.ts";
+import { baseName, below, dirname, isWithin, join, parentOf } from "../paths.ts";
 import type { Tree } from "../tree/tree.ts";
+import { filesNamedBy } from "./command_files.ts";
 
-const INTERPRETER =
-  /^(sh|bash|dash|zsh|ksh|fish|python[\d.]*|node|deno|bun|ruby|perl|php|lua[\d.]*|Rscript|tclsh|java)$/;
+const MOST_SYMLINKS = 40;
+const EXTENSION = /\.\w+$/;
 
 /** The config and the commands' own files, as state-relative paths. What the operation changes is data, whoever runs it. */
 export function sparedPaths(define: Define, state: string, tree: Tree, touched: ReadonlySet<Bytes>): Set<Bytes> {
-  const inState = (word: string): Bytes[] => {
-    if (word.length > 4096) return [];
-    const path = resolve(define.cwd, word);
-    return [join(realPath(dirname(path)), baseName(path)), realPath(path)]
-      .filter((real) => isWithin(real, state)).map((real) => fromText(below(state, real)));
+  const inState = (path: string): Bytes[] =>
+    routeTo(path).filter((step) => isWithin(step, state)).map((step) => fromText(below(state, step)));
+  const isExecutable = (path: Bytes): boolean => {
+    const inode = tree.lookup(path);
+    return inode?.kind === "file" && (inode.attributes.mode & 0o100) !== 0;
   };
-  const isExecutable = (path: Bytes): boolean => ((tree.lookup(path)?.attributes.mode ?? 0) & 0o100) !== 0;
-  const own = commandsOf(define).flatMap((argv) => {
-    const named = argv.slice(1).flatMap((word) => word.split(/[\s;&|'"]+/)).flatMap(inState).filter(isExecutable);
-    const programs = [argv[0].includes("/") ? argv[0] : [], scriptOf(argv) ?? []].flat().flatMap(inState);
-    return [...programs, ...named];
+  const own = commandsOf(define).flatMap((argv) => filesNamedBy(argv, define.cwd, state)).flatMap(({ path, isRun }) => {
+    const route = inState(path);
+    if (!route.length || !(isRun || isExecutable(route.at(-1)!))) return [];
+    return [...route, ...modulesBeside(route.at(-1)!, tree)];
   });
   return new Set([...define.configPath ? inState(define.configPath) : [], ...own.filter((path) => !touched.has(path))]);
 }
 
-function scriptOf(argv: string[]): string | undefined {
-  const at = argv.findIndex((word) => INTERPRETER.test(baseName(word)));
-  if (at < 0) return undefined;
-  const rest = argv.slice(at + 1), script = rest.findIndex((word) => !word.startsWith("-") && word !== "run");
-  // After one of these, what follows is code or a module's name, or a file that is only read.
-  const isNoScript = rest.slice(0, script).some((word) => /^-(c|e|m|n|p|E|-check|-eval)$/.test(word));
-  return isNoScript && !/sh$/.test(argv[at]) ? undefined : rest[script];
+/** What a script may import: the files beside it in the same language. */
+function modulesBeside(script: Bytes, tree: Tree): Bytes[] {
+  const extension = baseName(script).match(EXTENSION)?.[0], directory = parentOf(script);
+  if (!extension || tree.lookup(script)?.kind !== "file") return [];
+  const names = [...tree.lookup(directory)!.entries!.keys()];
+  return names.filter((name) => name.endsWith(extension)).map((name) => join(directory, name));
+}
+
+/** Each symlink that is followed on the way to an absolute path, and then the real path. */
+function routeTo(path: string): string[] {
+  const links: string[] = [], pending = path.split("/").reverse();
+  let reached = "/";
+  for (let name; (name = pending.pop()) !== undefined && links.length < MOST_SYMLINKS;) {
+    const next = name === ".." ? dirname(reached) : name === "." ? reached : join(reached, name);
+    const target = targetOf(next);
+    if (target === undefined) reached = next;
+    else {
+      links.push(next);
+      pending.push(...target.split("/").reverse());
+      if (target.startsWith("/")) reached = "/";
+    }
+  }
+  return [...links, reached];
+}
+
+function targetOf(path: string): string | undefined {
+  try {
+    return Deno.readLinkSync(path);
+  } catch {
+    // It is no symlink, or the word was no path at all.
+    return undefined;
+  }
 }
