@@ -45,7 +45,16 @@ function parse(output: string): Map<number, SourcePlace[]> {
         line: Number(line) || undefined,
       });
     }
+    if (hasBorrowedName(places)) places[0].function = undefined;
     found.set(Number(address), places);
   }
   return found;
+}
+
+/** GNU addr2line gives an inlined C++ function that has no linkage name the symbol of the function around it. */
+function hasBorrowedName(places: SourcePlace[]): boolean {
+  if (places.length < 2 || places[0].file?.endsWith(".rs")) return false;
+  const wordsOf = (place?: SourcePlace): string[] => place?.function?.match(/\w+/g) ?? [];
+  const inlined = wordsOf(places[0]);
+  return wordsOf(places.at(-1)).every((word) => inlined.includes(word));
 }

@@ -145,6 +145,22 @@ scratchTest("a deep recursion keeps its innermost frame", async (s) => {
   assertInSave(s, await sitesOf(s, await build(s, source, "-g -O0")), "main.c");
 }, { needs });
 
+scratchTest("a call that the compiler made a jump is at the line that called its function", async (s) => {
+  const source = `${C_HEADERS}
+    __attribute__((noinline)) int empty(void) { return creat("state/a", 0600); }
+    int main(void) {
+      int fd = empty(); // MAIN
+      return write(fd, "new", 3) != 3;
+    }`;
+  assertAt(s, (await sitesOf(s, await build(s, source)))[0], "main.c", "MAIN", "main");
+}, { needs });
+
+scratchTest("sideeye run gives a site", async (s) => {
+  s.write({ "state/a": "old\n" });
+  const { earliest } = await s.report(["run", "--", ...await build(s, SAVING_PROGRAM)]);
+  assertInSave(s, [earliest.after.call_site, earliest.before.call_site], "main.c");
+}, { needs });
+
 scratchTest("the demo names the line of its unlink", async (s) => {
   const { stdout } = await s.sideeye(["demo"]);
   const [, line] = /keyring\.c:(\d+) in rotate, calling unlink/.exec(stdout) ?? assert.fail(stdout);

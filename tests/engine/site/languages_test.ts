@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { scratchTest } from "../../support/scratch.ts";
-import { assertAt, assertNowhere, OBSERVERS, sitesOf } from "./support.ts";
+import { assertAt, assertNowhere, OBSERVERS, SAVING_PROGRAM, sitesOf } from "./support.ts";
 
 const CPP = `#include <fstream>
   #include <thread>
@@ -34,6 +34,12 @@ for (const compiler of ["g++", "clang++"]) {
     }, { needs: [compiler, "addr2line"] });
   }
 }
+
+scratchTest("an inlined C++ function does not take the name of its caller", async (s) => {
+  s.write({ "main.cc": SAVING_PROGRAM.replace("__attribute__((noinline))", "static inline") });
+  await s.sh("g++ -g -O2 main.cc -o main");
+  assertAt(s, (await sitesOf(s, [s.path("main")]))[0], "main.cc", "OPEN", /^(save.*)?$/);
+}, { needs: ["g++", "addr2line"] });
 
 scratchTest("without debug info a C++ site skips the standard library by its symbols", async (s) => {
   s.write({ "main.cc": CPP });

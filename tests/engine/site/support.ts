@@ -7,7 +7,7 @@ export const OBSERVERS = ["syscalls", "supervised", "wrappers"];
 export const C_HEADERS = ["dlfcn", "fcntl", "pthread", "signal", "stdio", "stdlib", "sys/wait", "unistd"]
   .map((name) => `#include <${name}.h>\n`).join("");
 
-/** Defines save(), which is no tail call's victim at any level of optimisation. */
+/** Defines save(), which keeps its frame at any level of optimisation. */
 export const SAVE = `${C_HEADERS}
   __attribute__((noinline)) int save(void) {
     int fd = open("state/a", O_WRONLY | O_TRUNC); // OPEN
@@ -32,7 +32,7 @@ export async function sitesOf(s, operation, observe = "syscalls") {
 export function assertAt(s, site, file, label, name) {
   const line = s.read(file).split("\n").findIndex((text) => text.endsWith(`// ${label}`)) + 1;
   assert.deepEqual([site.file, site.line], [s.path(file), line], JSON.stringify(site));
-  if (name instanceof RegExp) assert.match(site.function, name);
+  if (name instanceof RegExp) assert.match(site.function ?? "", name);
   else assert.equal(site.function, name);
 }
 
