@@ -76,8 +76,10 @@ async function recordWith(plan: RecordingPlan, defer: (cleanUp: () => void) => v
     waitsForTracer: !gateName,
   });
   defer(() => keeper.close());
+  // Closing the shim's gate closes the keeper too, and its output with it.
+  let hadMarkerAtEnd: boolean | undefined;
   const recorder = new Recorder(mirror, directoryScope(plan.root, mirror), {
-    hasMarker: () => keeper.hasMarker(),
+    hasMarker: () => hadMarkerAtEnd ?? keeper.hasMarker(),
     killSwitch: plan.killSwitch,
     movedIn: plan.movedIn,
     distrustsGate: observe === "wrappers",
@@ -94,6 +96,7 @@ async function recordWith(plan: RecordingPlan, defer: (cleanUp: () => void) => v
     end = await serveUntilDone(gate, keeper, recorder, plan);
     if (end === "late" && keeper.ending) throw neverQuiet(keeper, setting);
     leftovers = describeSurvivors(recorder.isKilling ? [] : keeper.survivors(), mirror);
+    hadMarkerAtEnd = keeper.hasMarker();
   } finally {
     gate.close();
   }
