@@ -1,0 +1,80 @@
+import assert from "node:assert/strict";
+import { dirname, resolve } from "node:path";
+import { COMMANDS } from "../cli/grammar.ts";
+import { caseSchema } from "../engine/cases/schema.ts";
+import { configSchema } from "../engine/define/schema.ts";
+import { reportSchema } from "../engine/report/schema.ts";
+import { z } from "../engine/zod.ts";
+import { ROOT, scratchTest } from "./support/scratch.ts";
+
+const page = (name) => Deno.readTextFileSync(`${ROOT}/docs/${name}.md`);
+const codeSpans = (text) => new Set(Array.from(text.matchAll(/`([^`\n]+)`/g), ([, span]) => span));
+
+/** Every key at any depth of a schema, and every value of the enums that `enumKeys` name. */
+function namesIn(schema, enumKeys = []) {
+  const walk = (node) =>
+    typeof node !== "object" || !node ? [] : [
+      ...Object.entries(node.properties ?? {}).flatMap((
+        [key, { enum: values }],
+      ) => [key, ...enumKeys.includes(key) ? values : []]),
+      ...Object.values(node).flatMap(walk),
+    ];
+  return [...new Set(walk(z.toJSONSchema(schema)))];
+}
+
+Deno.test("docs/report.md has every field and reason of the report's schema, and no field besides", () => {
+  const text = page("report").split("## Preflight")[0], documented = codeSpans(text);
+  const names = namesIn(reportSchema, ["unknown_reason", "setup_error_reason", "violation"]);
+  assert.deepEqual(names.filter((name) => !documented.has(name)), []);
+  assert.deepEqual([...documented].filter((span) => /^[a-z0-9]+(_[a-z]+)+$/.test(span) && !names.includes(span)), []);
+});
+
+Deno.test("docs/cli.md has every command and flag, and no flag besides", () => {
+  const text = page("cli"), documented = new Set(text.match(/(?<=`)--[a-z-]+/g));
+  const flags = COMMANDS.flatMap((command) => command.flags).flatMap(({ name, alias }) => [name, alias ?? name]);
+  assert.deepEqual(documented, new Set([...flags, "version"].map((name) => `--${name}`)));
+  for (const { name } of COMMANDS) assert.match(text, new RegExp(`^\\|[^|]*\`${name}\\b`, "m"));
+});
+
+Deno.test("docs/config.md and docs/cases.md have every key", () => {
+  const config = codeSpans(page("config")), cases = codeSpans(page("cases"));
+  assert.deepEqual(namesIn(configSchema).filter((key) => !config.has(key) && !config.has(`[${key}]`)), []);
+  assert.deepEqual(Object.keys(caseSchema.shape).filter((key) => key !== "schema" && !cases.has(key)), []);
+});
+
+Deno.test("every link in the manual leads to a page and a heading that exist", () => {
+  for (
+    const path of [
+      `${ROOT}/README.md`,
+      ...Array.from(Deno.readDirSync(`${ROOT}/docs`), ({ name }) => `${ROOT}/docs/${name}`),
+    ]
+  ) {
+    const prose = Deno.readTextFileSync(path).replace(/^```[^]*?^```/gm, "");
+    for (const [link, file, anchor] of prose.matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)) {
+      const headings = Deno.readTextFileSync(file ? resolve(dirname(path), file) : path).match(/(?<=^#+ ).*/gm) ?? [];
+      assert.ok(
+        !anchor || headings.some((text) => text.toLowerCase().replace(/[^\w -]/g, "").replaceAll(" ", "-") === anchor),
+        `${path}: ${link}`,
+      );
+    }
+  }
+});
+
+scratchTest("real reports of every verdict hold to the schema, with no field that it lacks", async (s) => {
+  s.write({ "state/a": "old\n" });
+  const check = "grep -qx -e old -e new state/a";
+  const reports = [
+    await s.explore({
+      operation: "echo new > state/a; echo ok",
+      check,
+      marker: "ok",
+      recovery: { command: "true", check },
+    }),
+    await s.explore({ operation: "sed -i s/old/new/ state/a; echo x > outside", scratch: ["cache"] }),
+    await s.explore({ operation: "exit 1" }),
+    await s.explore({ operation: "true", setup: "exit 1" }),
+    await s.report(["run", "--", "sh", "-c", "echo new > state/a"]),
+  ];
+  assert.deepEqual(reports.map(({ exit_code }) => exit_code), [1, 0, 2, 3, 1]);
+  for (const report of reports) assert.deepEqual(reportSchema.parse(report), report);
+});
