@@ -3,7 +3,7 @@ import type { Evidence } from "../../engine/cases/schema.ts";
 import type { AffectedPath } from "../../engine/report/schema.ts";
 import { shellLine } from "../../engine/words.ts";
 import { escapeControls } from "../terminal.ts";
-import { callPhrase, pointsPhrase, proofPhrase, sitePhrase, sizePhrase, VIOLATION_WORDS } from "./phrases.ts";
+import { callPhrase, pointsPhrase, proofPhrase, siteOf, sitePhrase, sizePhrase, VIOLATION_WORDS } from "./phrases.ts";
 
 function backticksBeyond(text: string, least: number): string {
   return "`".repeat(Math.max(least, ...Array.from(text.match(/`+/g) ?? [], (run) => run.length + 1)));
@@ -37,7 +37,7 @@ function survivalCell({ path, old_bytes_survive, old_bytes_at }: AffectedPath): 
 
 export function renderEvidence(evidence: Evidence): string {
   const { window: { first, last }, violation, recovery } = evidence,
-    site = evidence.after.call_site ?? evidence.before.call_site;
+    site = siteOf(evidence);
   const isOfPath = violation !== "checker" && violation !== "stuck";
   const timeline = evidence.timeline.flatMap((call, index, all) => [
     ...index && call.number > all[index - 1].number + 1 ? ["   ..."] : [],
@@ -61,7 +61,7 @@ export function renderEvidence(evidence: Evidence): string {
       ]),
       "## The window",
       codeBlock(timeline),
-      ...site ? [`Opened by ${codeSpan(sitePhrase(site))}.`] : [],
+      ...site ? [`The call site: ${codeSpan(sitePhrase(site))}.`] : [],
       "## The files",
       [
         "| Path | Before | After | Crashed | Old bytes survive |",

@@ -33,9 +33,15 @@ export function callPhrase({ path, to, effect }: Omit<TimelineCall, "number" | "
     (effect ? ` (${effect})` : "");
 }
 
+/** The call that opened the window is the one to mend. The next one stands in where only its place is known. */
+export function siteOf({ after, before }: Pick<Exhibit, "after" | "before">): CallSite | undefined {
+  const sites = [after.call_site, before.call_site];
+  return sites.find((site) => site?.module) ?? sites.find(Boolean);
+}
+
 export function sitePhrase(site: CallSite, base?: string): string {
   const source = site.file && `${shortPath(site.file, base)}${site.line ? `:${site.line}` : ""}`;
-  const binary = site.module && `${site.module.split("/").at(-1)}+${site.offset}`;
+  const binary = site.module && `offset ${site.offset} of ${site.module.split("/").at(-1)}`;
   const place = source ?? binary;
   const inCode = place ? `${site.function ? `${place} in ${site.function}` : place}, ` : "";
   return `${inCode}${place ? "calling" : "a call to"} ${site.call} in the process ${site.process}`;

@@ -7,6 +7,7 @@ import {
   patternAnchor,
   pointsPhrase,
   proofPhrase,
+  siteOf,
   sitePhrase,
   sizePhrase,
   survivalPhrase,
@@ -85,7 +86,7 @@ function notTestedRow({ not_tested }: Report): Row {
 
 function failureRows(report: Report, exhibit: Exhibit): Row[] {
   const { checker_earliest: ofCheck, suggested_scratch: scratch } = report, { recovery } = exhibit;
-  const site = (exhibit.after.call_site ?? exhibit.before.call_site)!;
+  const site = siteOf(exhibit);
   const alsoCheck = exhibit.violation !== "checker" && ofCheck?.crash_point === exhibit.crash_point;
   return [
     ["problem", { text: exhibit.observed, style: "bold" }],

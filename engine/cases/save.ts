@@ -7,7 +7,7 @@ import { commandLine } from "../launcher.ts";
 import type { OutputKind } from "../output_path.ts";
 import { below, dirname, isWithin } from "../paths.ts";
 import { messageOf } from "../refusal.ts";
-import { CONTRACT_VERSION, type Exhibit, type Saved } from "../report/schema.ts";
+import { CONTRACT_VERSION, type Exhibit, type ReportedCall, type Saved } from "../report/schema.ts";
 import { evidenceOf, numberedPath } from "./load.ts";
 import { type Case, CASE_VERSION } from "./schema.ts";
 import { storeDefine, unportableWord } from "./stored_define.ts";
@@ -79,7 +79,9 @@ export function portableCaseWriter(lab: Lab, saved: Case, path: string): () => s
       `The saved case will not move to another checkout, since an argument holds the state's absolute path: ${word}`,
     );
   }
-  const text = jsonText({ ...saved, define: storeDefine(lab.define, directory) });
+  const { after, before } = saved.exhibit, { cwd } = lab.define;
+  const exhibit = { ...saved.exhibit, after: withSiteFrom(cwd, after), before: withSiteFrom(cwd, before) };
+  const text = jsonText({ ...saved, define: storeDefine(lab.define, directory), exhibit });
   return () => {
     try {
       Deno.mkdirSync(directory, { recursive: true });
@@ -89,4 +91,12 @@ export function portableCaseWriter(lab: Lab, saved: Case, path: string): () => s
       lab.warn(`The case could not be saved as "${path}": ${messageOf(error)}`);
     }
   };
+}
+
+/** A committed case should not name the checkout that it was found in. */
+function withSiteFrom(directory: string, call: ReportedCall): ReportedCall {
+  const short = (path?: string): string | undefined =>
+    path && isWithin(path, directory) ? below(directory, path) : path;
+  const site = call.call_site;
+  return { ...call, call_site: site && { ...site, file: short(site.file), module: short(site.module) } };
 }

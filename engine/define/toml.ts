@@ -23,6 +23,7 @@ function adviceFor(line: string, cause: string): string {
   if (/[\u00a0\u2000-\u200b\u3000]/.test(line)) {
     return "That line holds a no-break or invisible space: retype its spaces.";
   }
+  if (line.startsWith("```")) return "Remove the Markdown fence lines.";
   if (/redefine/.test(cause)) return "Give each key and table once.";
   if (/escape/.test(cause)) return "Double each backslash, or put the text in 'single quotes'.";
   return 'Correct that line. A line has the form key = "text", with the quotes.';

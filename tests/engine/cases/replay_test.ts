@@ -1,0 +1,136 @@
+import assert from "node:assert/strict";
+import { evidence, replay } from "../../../mod.ts";
+import { assertVerdict, exists, ROOT, scratchTest } from "../../support/scratch.ts";
+
+const BROKEN = "#!/bin/sh\ncd state\necho new > tmp.$$\nrm a\nmv tmp.$$ a\n";
+const FIXED = BROKEN.replace("rm a\n", "");
+
+async function savedFailure(s, define = {}, options = {}) {
+  s.write({ "state/a": "old\n", "state/b": "old\n", "op.sh": BROKEN });
+  const report = await s.explore({ operation: [s.path("op.sh")], ...define }, options);
+  assertVerdict(report, "FAIL");
+  return report;
+}
+
+scratchTest("replay judges the saved point and the baseline, by path or by number", async (s) => {
+  const found = await savedFailure(s);
+  assert.equal(found.case, `${s.work}/cases/000001.json`);
+  for (const reference of [found.case, 1, "000001"]) {
+    const report = await replay(reference, { work: s.work });
+    assertVerdict(report, "FAIL");
+    assert.deepEqual([report.explored, report.violations, report.case, report.evidence], [
+      2,
+      1,
+      found.case,
+      found.evidence,
+    ]);
+    assert.deepEqual(report.earliest.reproduced, { kills: 1, attempts: 1 });
+  }
+  assert.equal(s.read("state/a"), "old\n");
+});
+
+scratchTest("the replay command works as printed, from any directory", async (s) => {
+  const { replay: command } = await savedFailure(s);
+  assert.equal((await s.run(["sh", "-c", command], { cwd: "/" })).code, 1);
+});
+
+scratchTest("replay follows its point when other calls are added before it", async (s) => {
+  const found = await savedFailure(s);
+  s.write({ "op.sh": BROKEN.replace("cd state\n", "cd state\nmkdir logs\n") });
+  const report = await replay(found.case, { work: s.work });
+  assert.equal(report.earliest.crash_point, found.earliest.crash_point + 1);
+});
+
+scratchTest("replay refuses a case whose calls have changed, and --or-explore proves the fix", async (s) => {
+  const found = await savedFailure(s);
+  s.write({ "op.sh": FIXED });
+  const refused = await replay(found.case, { work: s.work });
+  assertVerdict(refused, "UNKNOWN", "case_no_longer_applies");
+  assert.match(refused.next_step, /--or-explore/);
+  const explored = await replay(found.case, { work: s.work, orExplore: true });
+  assertVerdict(explored, "PASS");
+  assert.match(explored.warnings[0], /no longer applies/);
+});
+
+scratchTest("replay passes only if every world holds, and reports a failure elsewhere as such", async (s) => {
+  s.write({ "state/a": "old\n", "state/b": "old\n", "op.sh": "#!/bin/sh\ncd state\n: >> b\necho new > t\nmv t a\n" });
+  const check = "grep -qx -e old -e new state/a; test ! -e state/t || test -e allowed";
+  const found = await s.explore({ operation: [s.path("op.sh")], check });
+  assertVerdict(found, "FAIL");
+  s.write({ allowed: "" });
+  const passed = await replay(found.case, { work: s.work });
+  assertVerdict(passed, "PASS");
+  assert.equal(passed.explored, passed.crash_points + 1);
+  s.write({ "op.sh": `${s.read("op.sh")}echo new > b\n` });
+  const elsewhere = await replay(found.case, { work: s.work });
+  assertVerdict(elsewhere, "FAIL");
+  assert.deepEqual([elsewhere.earliest.subject, elsewhere.case], ["b", `${s.work}/cases/000002.json`]);
+  assert.match(elsewhere.warnings[0], /elsewhere/);
+});
+
+scratchTest("--leave-crash-state copies the crashed state, and still restores the real one", async (s) => {
+  const report = await replay((await savedFailure(s)).case, { work: s.work, leaveCrashState: true });
+  const names = Array.from(Deno.readDirSync(report.crash_state), ({ name }) => name.replace(/\d+/, "N")).sort();
+  assert.deepEqual(names, ["b", "tmp.N"]);
+  assert.equal(s.read("state/a"), "old\n");
+});
+
+scratchTest("--save-case writes a case that replays in a moved checkout, and touches only that one", async (s) => {
+  const operation = ["sh", s.path("op.sh")];
+  const found = await savedFailure(s, { operation }, { saveCase: s.path("tests/cases/lost.json") });
+  assert.equal(found.saved_case, s.path("tests/cases/lost.json"));
+  assert.ok(!s.read("tests/cases/lost.json").includes(s.root));
+  Deno.renameSync(s.dir, `${s.root}/moved checkout`);
+  const report = await replay(`${s.root}/moved checkout/tests/cases/lost.json`, { work: s.work });
+  assertVerdict(report, "FAIL");
+  assert.equal(report.state, `${s.root}/moved checkout/state`);
+  assert.ok(!exists(s.dir));
+});
+
+scratchTest("--save-case overwrites nothing but an earlier case", async (s) => {
+  s.write({ "notes.json": "{}", "state/a": "old" });
+  assertVerdict(
+    await s.explore({ operation: "echo new > state/a" }, { saveCase: s.path("notes.json") }),
+    "SETUP_ERROR",
+    "define_invalid",
+  );
+  assert.equal(s.read("notes.json"), "{}");
+});
+
+scratchTest("runs that share a work directory each get a case of their own", async (s) => {
+  const names = ["p", "q", "r", "s"];
+  s.write(Object.fromEntries(names.map((name) => [`${name}/${name}.txt`, "old"])));
+  const reports = await Promise.all(
+    names.map((name) =>
+      s.report(["explore", "--state", name, "--operation", `cp /etc/passwd ${name}/${name}.txt`, "--work", s.work])
+    ),
+  );
+  assert.deepEqual(reports.map((report) => evidence(report.case).subject), names.map((name) => `${name}.txt`));
+});
+
+const DAMAGE = [
+  ["cut short", (text) => text.slice(0, 200), /not JSON/],
+  ["another document", () => '{"schema": "sideeye/report"}', /"sideeye\/report" file, not a case/],
+  ["null", () => "null", /not a Sideeye case/],
+  ["from a later version", (text) => text.replace('"case_version": 1', '"case_version": 2'), /case_version 2/],
+  ["without its operation", (text) => text.replace('"operation"', '"other"'), /"define.operation" is missing/],
+  ["with a wrong value", (text) => text.replace(/"k": \d+/, '"k": "x"'), /"k" has the wrong value/],
+];
+
+for (const [name, damage, message] of DAMAGE) {
+  scratchTest(`replay and evidence name the fault in a case that is ${name}`, async (s) => {
+    s.write({ "case.json": damage(s.read((await savedFailure(s)).case)) });
+    const report = await replay(s.path("case.json"), { work: s.work });
+    assertVerdict(report, "SETUP_ERROR", "define_invalid");
+    assert.match(report.message, message);
+    assert.throws(() => evidence(s.path("case.json")), { message });
+  });
+}
+
+scratchTest("a version 1 case still replays, and still gives its evidence", async (s) => {
+  await s.sh(`cp -R '${ROOT}/tests/fixtures/case-v1/.' .`);
+  const report = await replay(s.path("case.json"), { work: s.work });
+  assertVerdict(report, "FAIL");
+  assert.deepEqual([report.explored, report.earliest.subject, report.earliest.recovery.result], [2, "key", "pass"]);
+  assert.deepEqual(JSON.parse(JSON.stringify(evidence(s.path("case.json")))), JSON.parse(s.read("evidence.json")));
+});
