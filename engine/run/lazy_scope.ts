@@ -39,7 +39,7 @@ export class LazyScope implements Scope {
     const { known } = this.#mirror, { status, parent } = place;
     const knownFile = status?.kind === "file" ? known.get(status.identity) : undefined;
     if (!parent && (knownFile !== undefined || !status?.links)) return { inode: knownFile };
-    const isOwnStream = status && this.#ownStreams.includes(status.identity) && knownFile === undefined;
+    const isOwnStream = this.isOwnStream(status) && knownFile === undefined;
     const path = absolutePathOf({ ...place, rest: undefined });
     if (isOwnStream || path[0] !== "/" || path.endsWith(" (deleted)") || !this.#territory(path)) {
       return { inode: knownFile };
@@ -53,6 +53,10 @@ export class LazyScope implements Scope {
     this.usedAbsolutePaths ||= [request.target, request.second].some((target) => target?.path?.[0] === "/");
     if (request.action === "rename") this.#noteRename(request, inode);
     return { slot: parent && slot, inode };
+  }
+
+  isOwnStream(status: FileStatus | undefined): boolean {
+    return status !== undefined && this.#ownStreams.includes(status.identity);
   }
 
   /** Every name that a call touched, with its directory's present path. */

@@ -1,5 +1,6 @@
 // One real run of a user's command, recorded.
-import { SystemError } from "../../ffi/errno.ts";
+import { SystemError, tolerating } from "../../ffi/errno.ts";
+import { BY_PATH, stat } from "../../ffi/files.ts";
 import { ownEnvironment } from "../../ffi/process.ts";
 import { GateDenied, Keeper } from "../commands/keeper.ts";
 import { Pace } from "../pace.ts";
@@ -74,6 +75,9 @@ export async function watch(plan: WatchPlan): Promise<Watched> {
       output: "",
       wasKilled: false,
     };
+    recording.outsideWrites = recording.outsideWrites.filter((path) =>
+      !scope.isOwnStream(tolerating(() => stat(BY_PATH, path)))
+    );
     reconcileTouched(recording, scope);
     return { recording, scope, inputs: gate.inputs, blindSpot: gate.blindSpot };
   } catch (error) {

@@ -84,7 +84,8 @@ Deno.test("territoryOf judges everywhere but temporary, cache and device directo
 
 scratchTest("run does not judge the file that the command's output is redirected to", async (s) => {
   s.write({ a: "old\n", "op.sh": "echo one; echo two; sed -i s/old/new/ a" });
-  const { code } = await s.run(["sh", "-c", '"$@" run -- sh op.sh > out.txt', "sh", ...SIDEEYE]);
+  const { code } = await s.run(["sh", "-c", '"$@" run --json r.json -- sh op.sh > out.txt', "sh", ...SIDEEYE]);
+  assert.equal(JSON.parse(s.read("r.json")).writes_outside_state, undefined);
   assert.deepEqual([code, s.read("out.txt")], [0, "one\ntwo\n"]);
 });
 
