@@ -20,12 +20,12 @@ export const ADVICE: Record<Pattern, (path: string) => string> = {
   "truncate then write": (path) => `Write the new content ${REPLACE} ${path}, instead of emptying ${path} first.`,
   "unlink then rename": (path) => `Do not remove ${path} first: rename replaces an existing file in one step.`,
   "backup then write": (path) =>
-    `Leave ${path} where it is: make the backup a hard link or a copy, then write the new content ${REPLACE} ${path}.`,
+    `Leave ${path} where it is: make the backup a copy or a hard link, then write the new content ${REPLACE} ${path}.`,
   "overwrite in place": (path) =>
     `Write the whole new content ${REPLACE} ${path}, instead of changing ${path} piece by piece.`,
   "replaced in several steps": (path) =>
-    `Build the final ${path} under a temporary name, and put it in place with one rename ` +
-    "(for a directory: RENAME_EXCHANGE, or a symlink that is renamed over the old one).",
+    `Leave ${path} where it is until its final version is complete and flushed under a temporary name, then put that in ` +
+    "place with one rename (for a directory: RENAME_EXCHANGE, or a symlink that is renamed over the old one).",
   "several files out of step": () =>
     "Make one rename the commit: write the new files under new names, then switch a single file or symlink that points " +
     "to them. Or order the writes so that nothing refers to what is not there yet.",

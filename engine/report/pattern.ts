@@ -1,47 +1,100 @@
-// Names the mistake behind a finding, by fixed rules over the calls of its window.
+// Names the mistake behind a finding, by fixed rules over the calls of its window. docs/patterns.md states them.
 import type { Bytes } from "../../ffi/bytes.ts";
 import type { Finding } from "../judge/finding.ts";
 import { below, isWithin, join } from "../paths.ts";
-import type { Call } from "../record/journal.ts";
+import type { Call, Journal } from "../record/journal.ts";
+import { isSame } from "../tree/diff.ts";
 import type { Pattern } from "./advice.ts";
 
-/** `hasCopy` says whether a path's old bytes are in a file that the run made. The returned path is state-relative. */
-export function patternOf(finding: Finding, hasCopy: (path: Bytes) => boolean): { pattern: Pattern; path: Bytes } {
-  const { journal: { root, calls, start, final }, window: { rule, subject, first, last } } = finding;
-  const opener: Call | undefined = calls[first - 2], closer: Call | undefined = calls[last - 1];
-  const targetOf = (call: Call): Bytes =>
-    call.op === "link" || (call.op === "rename" && !start.lookup(below(root, call.path))) ? call.to! : call.path;
-  const path = subject ?? (opener && isWithin(targetOf(opener), root) ? below(root, targetOf(opener)) : "");
-  const named = (pattern: Pattern): { pattern: Pattern; path: Bytes } => ({ pattern, path });
-  if (rule === "not_durable") return named("success claimed early");
-  if (rule === "partial") return named("created then filled");
-  if (rule === "stuck") return named("leftover blocks the next run");
-  if (!opener) return named("several files out of step");
+interface Diagnosis {
+  pattern: Pattern;
+  /** What the advice is about, relative to the state. */
+  path: Bytes;
+}
 
-  const absolute = join(root, path);
-  const concernsPath = (call: Call): boolean =>
-    [call.path, call.to].some((end) => end && (isWithin(absolute, end) || isWithin(end, absolute)));
-  if (rule === "checker") {
-    const isTemporary = !start.lookup(path) && !final.lookup(path);
-    if (isTemporary) return named("leftover blocks the next run");
-    if (closer && !concernsPath(closer)) return named("several files out of step");
-    if (!start.lookup(path)) return named(opener.op === "open" ? "created then filled" : "several files out of step");
-  }
+type HasCopy = (path: Bytes) => boolean;
 
-  const next = calls.slice(first - 1).find((call) => concernsPath(call) && !call.failed);
-  if (opener.op === "unlink") {
-    return named(next?.op === "rename" || next?.op === "link" ? "unlink then rename" : "replaced in several steps");
+/** `hasCopy` says whether a path's old bytes are in a file that the run made. */
+export function patternOf(finding: Finding, hasCopy: HasCopy): Diagnosis {
+  const { rule, subject } = finding.window;
+  if (subject === undefined) return diagnoseCommand(finding, hasCopy);
+  if (rule === "not_durable") return { pattern: "success claimed early", path: subject };
+  if (rule === "partial") return { pattern: "created then filled", path: subject };
+  return diagnosePath(finding, subject, hasCopy);
+}
+
+/** The check and the next run name no path, so the one that the window's first call changed is the suspect. */
+function diagnoseCommand(finding: Finding, hasCopy: HasCopy): Diagnosis {
+  const { journal, window: { rule, last } } = finding, opener = openerOf(finding);
+  const path = opener && changedPath(opener, journal);
+  if (!opener || path === undefined) return { pattern: "several files out of step", path: "" };
+
+  const before = journal.start.lookup(path), after = journal.final.lookup(path), absolute = join(journal.root, path);
+  if (!before && !after) return { pattern: "leftover blocks the next run", path };
+  if (before && after && (removes(opener, absolute) || empties(opener)) && rule === "checker") {
+    return diagnosePath(finding, path, hasCopy);
   }
-  if (opener.op === "rename") {
-    return named(opener.path === absolute && next?.op === "open" ? "backup then write" : "replaced in several steps");
+  // A flag that a whole run sets and clears again blocks the next run as a lock file does.
+  const isLeftover = !before || (after && isSame(before, after) && !removes(opener, absolute));
+  if (rule === "stuck" && isLeftover) return { pattern: "leftover blocks the next run", path };
+
+  const closer: Call | undefined = journal.calls[last - 1];
+  if (!after || !closer || !concerns(closer, absolute)) return { pattern: "several files out of step", path };
+  return before ? diagnosePath(finding, path, hasCopy) : { pattern: "created then filled", path };
+}
+
+/** For a path that exists before and after the run. */
+function diagnosePath(finding: Finding, path: Bytes, hasCopy: HasCopy): Diagnosis {
+  const opener = openerOf(finding), absolute = join(finding.journal.root, path);
+  if (opener && removes(opener, absolute)) return diagnoseAbsence(finding, path, hasCopy);
+  const wasReplaced = opener?.effects.some(({ type }) => type === "name") && concerns(opener, absolute);
+  if (wasReplaced) return { pattern: "replaced in several steps", path };
+  if (hasCopy(path)) return { pattern: "backup then write", path };
+  // Stores through a mapping are put down to whichever call came before them, or to none.
+  return { pattern: opener && empties(opener) ? "truncate then write" : "overwrite in place", path };
+}
+
+/** For a path that the window's first call took away: what matters is how it comes back. */
+function diagnoseAbsence(finding: Finding, path: Bytes, hasCopy: HasCopy): Diagnosis {
+  const { journal: { root, calls, start, final }, window } = finding, absolute = join(root, path);
+  const { op: removal } = openerOf(finding)!;
+  const restorer = calls.slice(window.first - 1).find((call) =>
+    !call.failed && (call.op === "rename" ? isWithin(absolute, call.to!) : (call.to ?? call.path) === absolute)
+  );
+  if (restorer?.op === "rename" && restorer.to !== absolute) {
+    return { pattern: "replaced in several steps", path: below(root, restorer.to!) };
   }
-  if (opener.op !== "open" && opener.op !== "truncate" && opener.op !== "write") {
-    return named("replaced in several steps");
+  // A rename does not replace a directory, so for one the removal was not needless.
+  if ([start, final].every((tree) => tree.lookup(path)?.kind !== "directory")) {
+    const op = restorer?.op;
+    if (op === "open" && (removal === "rename" || hasCopy(path))) return { pattern: "backup then write", path };
+    if (removal === "unlink" && (op === "rename" || op === "link")) return { pattern: "unlink then rename", path };
   }
-  if (opener.op === "open" && opener.effects.some(({ type }) => type === "create")) {
-    return named("replaced in several steps");
-  }
-  if (hasCopy(path)) return named("backup then write");
-  const emptied = opener.effects.some((effect) => effect.type === "resize" && effect.size === 0);
-  return named(emptied ? "truncate then write" : "overwrite in place");
+  return { pattern: "replaced in several steps", path };
+}
+
+/** The call that led to the window's first world. */
+function openerOf({ journal, window }: Finding): Call | undefined {
+  return journal.calls[window.first - 2];
+}
+
+/** Of a rename's two ends, the destination, unless the source is only set aside or leaves the state. */
+function changedPath({ op, path, to }: Call, { root, start, final }: Journal): Bytes | undefined {
+  const [source, destination] = [path, to].map((end) => end && isWithin(end, root) ? below(root, end) : undefined);
+  const isSetAside = op === "rename" && source !== undefined && start.lookup(source) && final.lookup(source);
+  return isSetAside ? source : destination ?? source;
+}
+
+function removes({ op, path, effects }: Call, absolute: Bytes): boolean {
+  // An exchange is a rename that empties no name.
+  return (op === "unlink" || op === "rmdir" || op === "rename") && isWithin(absolute, path) &&
+    effects.some((effect) => effect.type === "name" && effect.inode === undefined);
+}
+
+function empties({ effects }: Call): boolean {
+  return effects.some((effect) => effect.type === "resize" && effect.size === 0);
+}
+
+function concerns({ path, to }: Call, absolute: Bytes): boolean {
+  return [path, to].some((end) => end && (isWithin(absolute, end) || isWithin(end, absolute)));
 }

@@ -1,0 +1,225 @@
+// Builds the code in docs/patterns.md, and explores each recipe.
+import assert from "node:assert/strict";
+import { patternAnchor } from "../../../cli/render/phrases.ts";
+import { PATTERNS } from "../../../engine/report/advice.ts";
+import { assertVerdict, isInstalled, ROOT, scratchTest } from "../../support/scratch.ts";
+
+const PAGE = Deno.readTextFileSync(`${ROOT}/docs/patterns.md`);
+const SECTIONS = new Map(PAGE.split(/^## /m).slice(1).map((text) => [text.split("\n")[0], text]));
+const blocksOf = (text) =>
+  Array.from(text.matchAll(/^```(\w+)\n([^]*?)^```$/gm), ([, fence, code]) => ({ fence, code }));
+
+const START = `cd state; printf old > a; printf new > finished; mkdir v1 v0; printf old > v1/key; printf old > v1/cert
+chmod 640 a v1/key v1/cert; ln -s v1 current; printf new > ../key; printf new > ../cert`;
+const NEW_A = { a: "new 640" };
+
+/** For each pattern: the word that selects its recipe, what a whole run leaves, and the rest of the define. */
+const RECIPES = {
+  "truncate then write": ["replace", NEW_A],
+  "unlink then rename": ["put", NEW_A],
+  "backup then write": ["backup", { ...NEW_A, "a.bak": "old 640" }],
+  "overwrite in place": ["edit", { a: "OLD 640" }],
+  "replaced in several steps": ["switch", { current: "-> v0" }],
+  "several files out of step": ["publish", { "current/key": "new 640", "current/cert": "new 640", current: "-> v2" }, {
+    check: 'cd state/current; case "$(cat key cert)" in oldold | newnew) ;; *) exit 1 ;; esac',
+  }],
+  "success claimed early": ["save", NEW_A, { marker: "saved" }],
+  "created then filled": ["create", { c: "new 600" }],
+  "leftover blocks the next run": ["lock", NEW_A],
+};
+
+const home = Deno.env.get("HOME");
+/** The toolchains look for themselves under the real home. */
+const TOOLCHAIN_ENV = { HOME: home, RUSTUP_HOME: Deno.env.get("RUSTUP_HOME") ?? `${home}/.rustup` };
+
+function hasRustWithLocks() {
+  if (!isInstalled("rustc")) return false;
+  const version = new TextDecoder().decode(new Deno.Command("rustc", { args: ["-V"] }).outputSync().stdout);
+  return Number(/ 1\.(\d+)/.exec(version)?.[1]) >= 89;
+}
+
+/** Each `main` goes after the page's code, and runs the recipe that its argument selects. */
+const LANGUAGES = {
+  c: {
+    file: "recipes.c",
+    needs: ["cc"],
+    build: ["cc", "-Wall", "-Wextra", "-Werror", "recipes.c", "-o", "recipes"],
+    main: `
+int upper(char *data, size_t size) { while (size--) data[size] &= ~32; return 0; }
+#define IS(name) !strcmp(argv[argc - 1], name)
+int main(int argc, char **argv) {
+  struct file files[] = {{"key", "new", 3}, {"cert", "new", 3}};
+  return IS("replace") ? replace("state/a", "new", 3)
+    : IS("put") ? put_in_place("state/finished", "state/a")
+    : IS("backup") ? replace_with_backup("state/a", "new", 3)
+    : IS("edit") ? edit("state/a", upper)
+    : IS("switch") ? switch_link("v0", "state/current")
+    : IS("publish") ? publish("state", "v2", files, 2)
+    : IS("save") ? save("state/a", "new", 3)
+    : IS("create") ? create("state/c", "new", 3)
+    : lock("state/lock") < 0 || replace("state/a", "new", 3);
+}`,
+  },
+  go: {
+    file: "recipes.go",
+    needs: ["go"],
+    build: ["go", "build", "-o", "recipes", "recipes.go"],
+    main: `
+func run(name string, data []byte) error {
+	switch name {
+	case "replace": return replace("state/a", data)
+	case "put": return putInPlace("state/finished", "state/a")
+	case "backup": return replaceWithBackup("state/a", data)
+	case "edit": return edit("state/a", func(old []byte) []byte { for i := range old { old[i] &^= 32 }; return old })
+	case "switch": return switchLink("v0", "state/current")
+	case "publish": return publish("state", "v2", map[string][]byte{"key": data, "cert": data})
+	case "save": return save("state/a", data)
+	case "create": return create("state/c", data)
+	}
+	held, err := lock("state/lock")
+	if err != nil { return err }
+	defer held.Close()
+	return replace("state/a", data)
+}
+func main() { if run(os.Args[1], []byte("new")) != nil { os.Exit(1) } }`,
+  },
+  rust: {
+    file: "recipes.rs",
+    ignore: !hasRustWithLocks(),
+    build: ["rustc", "--edition=2021", "-Dwarnings", "recipes.rs"],
+    main: `
+fn main() -> io::Result<()> {
+    let (p, a) = (Path::new, Path::new("state/a"));
+    match std::env::args().nth(1).unwrap().as_str() {
+        "replace" => replace(a, b"new"),
+        "put" => put_in_place(p("state/finished"), a),
+        "backup" => replace_with_backup(a, b"new"),
+        "edit" => edit(a, |old| old.to_ascii_uppercase()),
+        "switch" => switch_link(p("v0"), p("state/current")),
+        "publish" => publish(p("state"), p("v2"), &[("key", b"new"), ("cert", b"new")]),
+        "save" => save(a, b"new"),
+        "create" => create(p("state/c"), b"new"),
+        _ => lock(p("state/lock")).and_then(|_held| replace(a, b"new")),
+    }
+}`,
+  },
+  python: {
+    file: "recipes.py",
+    needs: ["python3"],
+    // A version manager's shim would take longer than the recipe.
+    build: ["python3", "-c", "import os, sys; os.symlink(sys.executable, 'python')"],
+    command: ["./python", "-S", "recipes.py"],
+    main: `
+import sys
+def locked():
+    with lock("state/lock"):
+        replace("state/a", b"new")
+{
+    "replace": lambda: replace("state/a", b"new"),
+    "put": lambda: put_in_place("state/finished", "state/a"),
+    "backup": lambda: replace_with_backup("state/a", b"new"),
+    "edit": lambda: edit("state/a", bytes.upper),
+    "switch": lambda: switch_link("v0", "state/current"),
+    "publish": lambda: publish("state", "v2", {"key": b"new", "cert": b"new"}),
+    "save": lambda: save("state/a", b"new"),
+    "create": lambda: create("state/c", b"new"),
+    "lock": locked,
+}[sys.argv[1]]()`,
+  },
+  js: {
+    file: "recipes.mjs",
+    needs: ["node"],
+    command: ["node", "recipes.mjs"],
+    main: `
+({
+  replace: () => replace("state/a", "new"),
+  put: () => putInPlace("state/finished", "state/a"),
+  backup: () => replaceWithBackup("state/a", "new"),
+  edit: () => edit("state/a", (old) => String(old).toUpperCase()),
+  switch: () => switchLink("v0", "state/current"),
+  publish: () => publish("state", "v2", { key: "new", cert: "new" }),
+  save: () => save("state/a", "new"),
+  create: () => create("state/c", "new"),
+  lock: () => (lock("state/lock"), replace("state/a", "new")),
+})[process.argv[2]]();`,
+  },
+  sh: {
+    file: "recipes.sh",
+    command: ["sh", "recipes.sh"],
+    main: `
+case $1 in
+  replace) replace state/a < key ;;
+  put) put_in_place state/finished state/a ;;
+  backup) replace_with_backup state/a < key ;;
+  edit) edit state/a tr a-z A-Z ;;
+  switch) switch_link v0 state/current ;;
+  publish) publish state v2 ./key ./cert ;;
+  save) save state/a < key ;;
+  create) create state/c < key ;;
+  lock) lock state/lock && replace state/a < key ;;
+esac`,
+  },
+};
+
+function describeFile(path) {
+  const { isSymlink, mode } = Deno.lstatSync(path);
+  return isSymlink ? `-> ${Deno.readLinkSync(path)}` : `${Deno.readTextFileSync(path)} ${(mode & 0o777).toString(8)}`;
+}
+
+Deno.test("docs/patterns.md has a section for each pattern, where reports link to it, in every language", () => {
+  assert.deepEqual([...SECTIONS.keys()], ["Atomic replace", ...PATTERNS]);
+  for (const [heading, text] of SECTIONS) {
+    assert.deepEqual(blocksOf(text).map(({ fence }) => fence), Object.keys(LANGUAGES), heading);
+  }
+  const anchors = [...SECTIONS.keys()].map((heading) => patternAnchor(heading.toLowerCase()));
+  for (const [, link] of PAGE.matchAll(/\]\((#.*?)\)/g)) assert.ok(anchors.includes(`docs/patterns.md${link}`), link);
+});
+
+for (const [language, settings] of Object.entries(LANGUAGES)) {
+  const { file, build, command: [program, ...args] = ["./recipes"], main, needs = [], ignore } = settings;
+  scratchTest(`every ${language} recipe in docs/patterns.md does its job and survives a kill`, async (s) => {
+    const code = blocksOf(PAGE).filter(({ fence }) => fence === language).map(({ code }) => code);
+    s.write({ [file]: [...code, main].join("\n") });
+    if (build) {
+      const built = await s.run(build, { env: TOOLCHAIN_ENV });
+      assert.equal(built.code, 0, built.stderr);
+    }
+    const command = [program.startsWith("./") ? s.path(program) : program, ...args];
+    const reset = () => s.sh(`rm -r state; mkdir state; ${START}`);
+    for (const pattern of PATTERNS) {
+      const [word, left, define] = RECIPES[pattern], operation = [...command, word];
+      let calls;
+      await reset();
+      const report = await s.explore({ operation, invariant: ["created", "rerun"], ...define }, {
+        onWorlds: (map) => calls = map.calls.filter(({ effect }) => effect !== "fails"),
+      });
+      assertVerdict({ ...report, message: `${pattern}: ${report.message ?? report.earliest?.observed}` }, "PASS");
+
+      // No kill can show a missing fsync, so the calls are read for it.
+      for (const [index, { op, path, to }] of calls.entries()) {
+        if (op !== "rename" && op !== "link") continue;
+        const has = (some, op, path) => some.some((call) => call.op === op && call.path === path);
+        const earlier = calls.slice(0, index), directory = to.replace(/\/[^/]*$/, "");
+        assert.ok(has(earlier, "fsync", path) || has(earlier, "symlink", path), `${pattern}: no fsync of ${path}`);
+        assert.ok(has(calls.slice(index), "fsync", directory), `${pattern}: no fsync of ${directory}`);
+      }
+
+      assert.equal((await s.run(operation)).code, 0, pattern);
+      for (const [path, expected] of Object.entries(left)) {
+        assert.equal(describeFile(`${s.state}/${path}`), expected, `${pattern}: ${path}`);
+      }
+    }
+
+    // Each of these must fail, claim nothing and leave no temporary file.
+    await reset();
+    await s.sh("cd state; printf old > c; : > lock; rm a; mkdir a; : > a/occupant");
+    const listing = await s.sh("ls -R state");
+    for (const word of ["save", "create"]) {
+      const { code, stdout } = await s.run([...command, word]);
+      assert.deepEqual([code === 0, stdout, await s.sh("ls -R state")], [false, "", listing], word);
+    }
+    await reset();
+    assert.notEqual((await s.run(["flock", "state/lock", ...command, "lock"])).code, 0);
+    assert.equal(s.read("state/a"), "old");
+  }, { needs: [...needs, "flock"], ignore: ignore || Deno.build.os !== "linux" });
+}
