@@ -41,8 +41,7 @@ export function* mapWorlds(journal: Journal, rulebook: Rulebook, show: ShowPath)
   const cursor = new WorldCursor(journal), comparisons = new Comparisons(), rows = new Map<Bytes, FileRow>();
   const spanOf = (path: Bytes, found: Inode | undefined, from: number): FileSpan => {
     const before = journal.start.lookup(path), after = journal.final.lookup(path);
-    const is = (other: Inode | undefined): boolean =>
-      other !== undefined && (found === other || comparisons.equals(found!, other));
+    const is = (other: Inode | undefined): boolean => other !== undefined && comparisons.equals(found!, other);
     const state = !found ? "absent" : is(before) ? "old" : is(after) ? "new" : "between";
     return { from, state, kind: found?.kind, size: found?.kind === "file" ? found.content.size : undefined };
   };

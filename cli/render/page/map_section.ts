@@ -47,7 +47,7 @@ export function mapSection(report: Report, map: WorldMap): Markup | undefined {
       <ul class="legend">${legend}</ul>
       <div id="detail" aria-live="polite"></div>
       <p id="keys" class="quiet">
-        A column is one moment, and each call stands on the line between two. Click a cell, or use the arrow keys, Page
+        Each column is what a kill leaves just after the call above it. Click a cell, or use the arrow keys, Page
         Up, Page Down, Home and End. <kbd>[</kbd> and <kbd>]</kbd> go to the row's previous and next
         change${data.windows.length > 0 && html`, <kbd>p</kbd> and <kbd>n</kbd> to the previous and next failure`}.
       </p>

@@ -38,8 +38,8 @@ dd code { padding: 1px 4px; border-radius: 3px; background: var(--panel); }
 
 .sheet { max-height: 320px; overflow: auto; }
 table { border-collapse: collapse; font-size: 14px; }
-th, td { padding: 4px 24px 4px 0; border-bottom: 1px solid var(--line); text-align: left; font-weight: 400; }
-th, td { white-space: nowrap; }
+th, td { padding: 4px 24px 4px 0; border-bottom: 1px solid var(--line); text-align: left; white-space: nowrap; }
+th { font-weight: 400; }
 th code { white-space: pre; }
 thead th { position: sticky; top: 0; background: var(--page); color: var(--quiet); }
 
@@ -56,9 +56,12 @@ input { width: 180px; background: var(--page); }
 #overview { position: relative; height: 16px; margin: 10px 0; background: var(--old); cursor: pointer; }
 #overview div { position: absolute; top: 0; bottom: 0; min-width: 3px; }
 #overview .lens { top: -4px; bottom: -4px; min-width: 8px; border: 2px solid var(--ink); border-radius: 3px; }
-#grid { max-height: max(62vh, 320px); margin-top: 10px; overflow: auto; border: 1px solid var(--line); }
+#grid {
+  max-height: max(100vh - 310px, 320px); margin-top: 10px; overflow: auto; border: 1px solid var(--line);
+  scroll-margin-bottom: 190px;
+}
 #extent { min-width: 100%; }
-#viewport { position: sticky; top: 0; left: 0; overflow: clip; }
+#viewport { position: sticky; top: 0; left: 0; max-width: 100%; max-height: 100%; overflow: clip; }
 .row { display: flex; height: var(--row); }
 .row > * { flex: none; }
 .label {
@@ -74,12 +77,13 @@ input { width: 180px; background: var(--page); }
 .head .label { height: 100%; align-items: flex-end; justify-content: flex-end; color: var(--quiet); }
 .point { position: relative; width: var(--column); font: 11px/20px var(--mono); text-align: center; cursor: pointer; }
 .call {
-  position: absolute; left: 100%; bottom: 20px; width: 150px; padding-left: 10px; overflow: hidden;
+  position: absolute; left: 100%; bottom: 20px; width: 150px; padding-left: 2px; overflow: hidden;
   transform: rotate(-42deg); transform-origin: 0 100%; border-bottom: 1px solid var(--line);
   font-weight: 400; line-height: 15px; text-align: left; white-space: pre; text-overflow: ellipsis; color: var(--quiet);
 }
+.current .call { color: var(--ink); font-weight: 700; border-color: var(--ink); }
 .call b { color: var(--ink); }
-.point:not(.label) { border-right: 1px solid var(--line); }
+.point { border-right: 1px solid var(--line); }
 .cell {
   width: var(--column); height: var(--row); border: solid var(--page); border-width: 1px 1px 0 0; cursor: pointer;
   font: 13px/25px var(--mono); text-align: center; color: var(--quiet);
@@ -92,6 +96,7 @@ input { width: 180px; background: var(--page); }
 .holds { background: var(--holds); color: var(--green); }
 .printed { background: var(--new); color: var(--new-ink); }
 .broken { background: repeating-linear-gradient(135deg, var(--red) 0 4px, var(--stripe) 4px 8px); color: #fff; }
+.cell.old::before, .cell.new::before, .cell.between::before { font-size: 17px; line-height: 22px; }
 .cell.old::before { content: "○"; }
 .cell.new::before { content: "●"; }
 .cell.between::before { content: "◐"; }
@@ -101,7 +106,10 @@ input { width: 180px; background: var(--page); }
 .cell.unjudged::before { content: "?"; }
 .cell.unprinted::before { content: "–"; }
 .cell.printed::before { content: "▶"; }
-#detail { min-height: 120px; padding: 10px 12px; border-radius: 4px; background: var(--panel); font-size: 14px; }
+#detail {
+  min-height: 96px; padding: 10px 12px; border: 1px solid var(--line); background: var(--panel); font-size: 14px;
+}
+@media (min-height: 600px) and (min-width: 601px) { #detail { position: sticky; bottom: 0; } }
 #detail p { margin: 0 0 4px; font-weight: 600; overflow-wrap: anywhere; }
 #detail dl { grid-template-columns: 120px minmax(0, 1fr); }
 

@@ -19,10 +19,10 @@ type Row = [label: string, ...lines: Piece[]];
 
 export function findingSection(report: Report): Markup {
   const [lead, rows] = findingOf(report);
-  const warnings = [...report.define_warnings ?? [], ...report.warnings ?? []].map((
-    warning,
-  ): Row => ["Warning", ...linesOf(warning)]);
-  return html`<section><p class="lead">${lead}</p>${list([...rows, ...warnings])}</section>`;
+  for (const warning of [...report.define_warnings ?? [], ...report.warnings ?? []]) {
+    rows.push(["Warning", ...linesOf(warning)]);
+  }
+  return html`<section><p class="lead">${lead}</p>${list(rows)}</section>`;
 }
 
 export function damageSection({ earliest }: Report): Piece {
@@ -84,11 +84,8 @@ function findingOf(report: Report): [lead: Piece, rows: Row[]] {
   if (report.verdict === "PASS") {
     const hasDetail = (limit: string): boolean => limit.includes(":");
     const general = limits.filter((limit) => !hasDetail(limit)).join(", ");
-    return ["A kill between any two calls of this run breaks no rule.", [[
-      "Not tested",
-      general,
-      ...limits.filter(hasDetail),
-    ]]];
+    const untested: Row = ["Not tested", general, ...limits.filter(hasDetail)];
+    return ["A kill between any two calls of this run breaks no rule.", [untested]];
   }
   const [cause, ...output] = linesOf(report.message ?? "");
   return [cause, [["Output", ...output], ["Next step", report.next_step]]];
@@ -102,23 +99,16 @@ function failureRows(report: Report, exhibit: Exhibit): Row[] {
   const { checker_earliest: ofCheck, suggested_scratch: scratch } = report, { recovery, violation } = exhibit;
   const site = exhibit.after.call_site ?? exhibit.before.call_site;
   const lost = exhibit.paths.filter((path) => path.damaged && path.old_bytes_survive === false && !path.new_bytes_at);
+  const loss = `the old bytes of ${some(lost.map(({ path }) => path))} survive nowhere in the state`;
+  const checkSaid = ofCheck?.check_last_line ? `: ${ofCheck.check_last_line}` : "";
   return [
     ["Expected", violation !== "checker" && exhibit.expected],
     ["When", whenLine(exhibit, report.state === "/" ? report.command_cwd : report.state)],
     ["Where", site && sitePhrase(site, report.command_cwd)],
-    [
-      "Damage",
-      lost.length > 0 &&
-      html`<strong class="alarm">Data loss:</strong> the old bytes of ${
-        some(lost.map(({ path }) => path))
-      } survive nowhere in the state`,
-    ],
+    ["Damage", lost.length > 0 && html`<strong class="alarm">Data loss:</strong> ${loss}`],
     [
       "Check",
-      ofCheck && violation !== "checker" &&
-      `first fails at crash point ${ofCheck.crash_point}${
-        ofCheck.check_last_line ? `: ${ofCheck.check_last_line}` : ""
-      }`,
+      ofCheck && violation !== "checker" && `first fails at crash point ${ofCheck.crash_point}${checkSaid}`,
       scratch && "held in every world: only the built-in old-or-new rule failed. If the program copes by design, add:",
       scratch && code(`scratch = [${scratch.map((path) => JSON.stringify(path)).join(", ")}]`),
     ],
@@ -137,9 +127,8 @@ function whenLine({ after, before, crash_point, last_crash_point }: Exhibit, bas
       ? "the end"
       : code(`${call.op} ${callPhrase(call, base)}`);
   const rest = last_crash_point > crash_point && `, and until call ${last_crash_point}`;
-  return html`a kill between ${named(after)} and ${named(before)}${rest} (${
-    pointsPhrase(crash_point, last_crash_point)
-  })`;
+  const points = pointsPhrase(crash_point, last_crash_point);
+  return html`a kill between ${named(after)} and ${named(before)}${rest} (${points})`;
 }
 
 function code(text: string): Markup {

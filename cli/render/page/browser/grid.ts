@@ -32,11 +32,11 @@ export function measure(view: View): Layout {
   extent.height = `${top + files * rowStep}px`;
 
   const columns = Math.max(1, Math.floor((grid.clientWidth - pixels("--label")) / columnWidth));
-  // Two columns are left spare, for the slanted name of the last call.
-  const hiddenColumns = view.baseline > columns ? view.baseline + Math.min(2, columns - 1) - columns : 0;
+  // Some columns are left spare, for the slanted name of the last call.
+  const hiddenColumns = view.baseline > columns ? view.baseline + Math.min(3, columns - 1) - columns : 0;
   extent.width = `${grid.clientWidth + hiddenColumns * columnStep}px`;
   const rows = Math.max(1, Math.floor((grid.clientHeight - top) / rowHeight));
-  if (files > rows) extent.height = `${grid.clientHeight + (files - rows) * rowStep}px`;
+  extent.minHeight = files > rows ? `${grid.clientHeight + (files - rows) * rowStep}px` : "";
   viewport.width = `${grid.clientWidth}px`;
   viewport.height = `${grid.clientHeight}px`;
   return { columns, rows, pinned, columnStep, rowStep };
@@ -73,7 +73,7 @@ export function drawGrid(view: View): void {
 
 export function headRow(view: View, points: number[]): HTMLElement {
   const headings = points.map((point) => {
-    const call = view.data.calls[point - 1];
+    const call = view.data.calls[point - 2];
     return element(
       "div",
       {
@@ -82,7 +82,7 @@ export function headRow(view: View, points: number[]): HTMLElement {
         "aria-colindex": String(point + 1),
         "data-point": String(point),
       },
-      call ? String(point) : "end",
+      point < view.baseline ? String(point) : "end",
       call ? element("span", { class: "call", title: call.words }, element("b", {}, call.op), ` ${call.name}`) : "",
     );
   });

@@ -1,9 +1,9 @@
 // Wires the page's controls to the view.
 import type { GridData, GridRow } from "../grid_data.ts";
 import { drawDetail } from "./detail.ts";
-import { byId, clamp } from "./dom.ts";
+import { byId } from "./dom.ts";
 import { drawGrid, reveal } from "./grid.ts";
-import { applyFilter, goToWindow, moveByKey, stepWindow } from "./navigation.ts";
+import { applyFilter, goToPoint, goToWindow, moveByKey, stepWindow } from "./navigation.ts";
 import { drawOverview } from "./overview.ts";
 
 export interface View {
@@ -30,7 +30,7 @@ export function start(): void {
     if (document.activeElement !== point) point.value = String(view.point);
   };
   const jumpTo = (wanted: number): void => {
-    view.point = clamp(Math.round(wanted), 1, view.baseline);
+    goToPoint(view, wanted);
     show(true);
   };
   const step = (direction: 1 | -1): void => {
@@ -53,6 +53,7 @@ export function start(): void {
     // Until the grid has the focus, the arrow keys scroll the page.
     if (event.target !== grid || !moveByKey(view, event.key)) return;
     event.preventDefault();
+    grid.scrollIntoView({ block: "nearest" });
     show(false);
   });
   byId("overview").addEventListener("click", ({ clientX }) => {

@@ -22,6 +22,16 @@ export function moveByKey(view: View, key: string): boolean {
   return key in points || key in rowSteps;
 }
 
+/** Selects the file that changed last by then: among thousands, any other would show nothing happening. */
+export function goToPoint(view: View, wanted: number): void {
+  view.point = clamp(Math.round(wanted), 1, view.baseline);
+  let latest = 1;
+  for (const row of view.rows) {
+    const { from } = row.runs[runIndexAt(row, view.point)];
+    if (row.role && from > latest) [view.row, latest] = [row, from];
+  }
+}
+
 export function goToWindow(view: View, index: number): void {
   const { rows, windows } = view.data, { row, first } = windows[index];
   if (!view.rows.includes(rows[row])) {
