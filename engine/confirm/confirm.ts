@@ -1,11 +1,15 @@
 // Proves a finding the old way: the operation runs again and is really killed at that point.
+import type { Bytes } from "../../ffi/bytes.ts";
 import { judgeTree } from "../judge/built_in.ts";
 import type { Examiner } from "../judge/examiner.ts";
 import type { Finding, Kills } from "../judge/finding.ts";
 import { isBuiltIn, type Rulebook } from "../judge/rulebook.ts";
 import type { Lab } from "../lab.ts";
+import { below, isWithin, join } from "../paths.ts";
+import type { Journal } from "../record/journal.ts";
 import type { KillSwitch } from "../record/recorder.ts";
 import { Refusal } from "../refusal.ts";
+import { isSame } from "../tree/diff.ts";
 import { killSwitchFor } from "./kill_switch.ts";
 
 const MOST_ATTEMPTS = 5;
@@ -64,9 +68,21 @@ async function killOnce(
   if (!killed.wasKilled) return undefined;
   const { tree } = await lab.state.read(killed.final), { rule, subject } = finding.window;
   const check = finding.check !== undefined && await examiner.check() !== undefined;
+  if (rule === "partial") {
+    const found = tree.lookup(newNameOf(finding, killed));
+    return { own: found !== undefined && !isSame(found, rulebook.after.lookup(subject!)!), check };
+  }
   if (isBuiltIn(rule)) {
     const violations = judgeTree(tree, rulebook, killed.markerPoint !== undefined);
     return { own: violations.some((found) => found.rule === rule && found.subject === subject), check };
   }
   return { own: rule === "checker" ? check : await examiner.rerun() !== undefined, check };
+}
+
+/** A created subject may have a random name. The call that put it there was the killed run's last, and has the new one. */
+function newNameOf({ journal, point, window: { subject = "" } }: Finding, killed: Journal): Bytes {
+  const [then, now] = [journal.calls[point - 2], killed.calls.at(-1)].map((call) => call?.to ?? call?.path);
+  const path = join(journal.root, subject);
+  if (!then || !now || !isWithin(path, then) || !isWithin(now, journal.root)) return subject;
+  return join(below(journal.root, now), below(then, path));
 }
