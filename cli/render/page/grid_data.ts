@@ -118,7 +118,7 @@ function markerRow(point: number): GridRow {
 }
 
 const WHY_ALLOWED: Record<FileRow["role"], string> = {
-  judged: "is neither old nor new, but its bytes are not judged here",
+  judged: "is neither old nor new, which breaks no rule here",
   log: "is growing, and still starts with its old content",
   created: "is not complete yet, which is allowed for a new file",
   deleted: "has changed, which is allowed for a file that ends up deleted",

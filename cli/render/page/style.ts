@@ -109,16 +109,16 @@ input { width: 180px; background: var(--page); }
 #detail {
   min-height: 96px; padding: 10px 12px; border: 1px solid var(--line); background: var(--panel); font-size: 14px;
 }
-@media (min-height: 600px) and (min-width: 601px) { #detail { position: sticky; bottom: 0; } }
+@media (min-height: 600px) { #detail { position: sticky; bottom: 0; } }
 #detail p { margin: 0 0 4px; font-weight: 600; overflow-wrap: anywhere; }
-#detail dl { grid-template-columns: 120px minmax(0, 1fr); }
+#detail dl { grid-template-columns: max-content minmax(0, 1fr); }
 
 @media (max-width: 900px) { :root { --label: 200px; } }
 @media (max-width: 600px) {
-  :root { --label: 124px; }
+  :root { --label: 144px; }
   main { padding: 12px; }
   .lead { font-size: 18px; }
-  dl, #detail dl { grid-template-columns: 76px minmax(0, 1fr); column-gap: 8px; font-size: 14px; }
+  dl { grid-template-columns: 76px minmax(0, 1fr); column-gap: 8px; font-size: 14px; }
   .finders { margin-left: 0; }
   .label small { display: none; }
 }

@@ -92,7 +92,7 @@ function findingOf(report: Report): [lead: Piece, rows: Row[]] {
 }
 
 function linesOf(message: string): Piece[] {
-  return messageLines(message).map(({ text, isLiteral }) => isLiteral ? code(text) : text);
+  return messageLines(message).map(({ text, isLiteral }) => isLiteral ? code(text.replace(/^\| /, "")) : text);
 }
 
 function failureRows(report: Report, exhibit: Exhibit): Row[] {
