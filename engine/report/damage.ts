@@ -8,10 +8,12 @@ import type { AffectedPath } from "./schema.ts";
 
 const MOST_PATHS = 100;
 
-/** Finds a file's bytes in a world, under any name but `except`. */
-export function copyFinder(world: Tree): (wanted: Inode | undefined, except: Bytes) => Bytes | undefined {
+type CopyFinder = (wanted: Inode | undefined, mayHoldIt: (path: Bytes) => boolean) => Bytes | undefined;
+
+/** Finds a file's bytes in a world. */
+export function copyFinder(world: Tree): CopyFinder {
   let bySize: Map<number, [Bytes, Inode][]> | undefined;
-  return (wanted, except) => {
+  return (wanted, mayHoldIt) => {
     if (!wanted?.content.size) return undefined;
     if (!bySize) {
       bySize = new Map();
@@ -21,7 +23,7 @@ export function copyFinder(world: Tree): (wanted: Inode | undefined, except: Byt
       }
     }
     return bySize.get(wanted.content.size)?.find(([path, { content }]) =>
-      path !== except && sameBytes(content, wanted.content)
+      mayHoldIt(path) && sameBytes(content, wanted.content)
     )?.[0];
   };
 }
@@ -39,8 +41,10 @@ export function affectedPaths(
     const before = start.lookup(path), after = final.lookup(path), found = crashed.lookup(path);
     const isInPlace = before && found?.kind === before.kind && found.target === before.target &&
       startsWith(found.content, before.content);
-    const oldAt = isInPlace ? path : findCopy(before, path) ?? movedTo(before, crashed);
-    const newAt = found && after && sameBytes(found.content, after.content) ? undefined : findCopy(after, path);
+    const oldAt = isInPlace ? path : findCopy(before, (other) => other !== path) ?? movedTo(before, crashed);
+    const isNewAlready = found && after && sameBytes(found.content, after.content);
+    // A file that lasts holds its own new bytes, which are no rescue for this one's even where they are equal.
+    const newAt = isNewAlready ? undefined : findCopy(after, (other) => !final.lookup(other));
     const hadBytes = before && (before.content.size > 0 || before.kind === "directory");
     return {
       path: show(path),

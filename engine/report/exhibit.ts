@@ -5,6 +5,7 @@ import type { Rule } from "../judge/rulebook.ts";
 import type { Window } from "../judge/windows.ts";
 import { type Call, type Journal, worldAt } from "../record/journal.ts";
 import { callSiteOf } from "../site/call_site.ts";
+import { isSame } from "../tree/diff.ts";
 import type { Inode, Tree } from "../tree/tree.ts";
 import { count } from "../words.ts";
 import { ADVICE } from "./advice.ts";
@@ -43,8 +44,12 @@ export async function exhibitOf(finding: Finding, reproduced: Kills, show: ShowP
   const { journal, point, window, check } = finding, crashed = worldAt(journal, point);
   const findCopy = copyFinder(crashed);
   const { pattern, path } = patternOf(finding, (path) => {
-    const copy = findCopy(journal.start.lookup(path), path);
-    return copy !== undefined && !journal.start.lookup(copy);
+    const old = journal.start.lookup(path);
+    const wasCopiedByRun = (other: Bytes): boolean => {
+      const atStart = journal.start.lookup(other);
+      return !atStart || !isSame(atStart, old!);
+    };
+    return findCopy(old, wasCopiedByRun) !== undefined;
   });
   const { paths, omitted } = affectedPaths(finding, crashed, show);
   const [after, before] = await Promise.all([reportedCall(journal, point - 1), reportedCall(journal, point)]);

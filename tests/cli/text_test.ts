@@ -107,3 +107,10 @@ Deno.test("progressText estimates the time left from the pace so far", () => {
   );
   assert.equal(progressText({ phase: "recording", done: 1200 }, 1500), "recording: 1,200 calls, 2 s so far");
 });
+
+scratchTest("a refreshed backup counts as one, and another file's equal new bytes are no rescue", async (s) => {
+  s.write({ "state/a": "old a\n", "state/b": "old b\n", "state/a.bak": "older\n" });
+  const refreshed = await s.explore({ operation: "cp state/a state/a.bak; echo new > state/a", scratch: ["a.bak"] });
+  assert.equal(refreshed.earliest.pattern, "backup then write");
+  assert.match(plain(await s.explore({ operation: "cd state; echo new > t; mv t b; echo new > a" })), /DATA LOSS/);
+});

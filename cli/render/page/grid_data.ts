@@ -73,7 +73,7 @@ export function gridDataOf(report: Report, map: WorldMap): GridData {
     violation === "checker" || violation === "stuck"
       ? commandRows.findIndex(({ label }) => label === (violation === "checker" ? CHECK : NEXT_RUN))
       : rowOfPath.get(subject)!;
-  const base = map.root === "/" ? report.command_cwd : map.root;
+  const base = map.root;
   return {
     calls: map.calls.map((call) => ({
       op: call.op,

@@ -103,7 +103,7 @@ function failureRows(report: Report, exhibit: Exhibit): Row[] {
   const checkSaid = ofCheck?.check_last_line ? `: ${ofCheck.check_last_line}` : "";
   return [
     ["Expected", violation !== "checker" && exhibit.expected],
-    ["When", whenLine(exhibit, report.state === "/" ? report.command_cwd : report.state)],
+    ["When", whenLine(exhibit, report.state)],
     ["Where", site && sitePhrase(site, report.command_cwd)],
     ["Damage", lost.length > 0 && html`<strong class="alarm">Data loss:</strong> ${loss}`],
     [
