@@ -39,7 +39,7 @@ export function assertWorldsAreReal(recording, real) {
 }
 
 /** Returns how many worlds broke a rule. */
-export function assertJudgesAgree(recording, real, done, { steps, scratch, judgesCreated }) {
+export function assertJudgesAgree(recording, real, { markerPoint, scratch, judgesCreated }) {
   const rulebook = new Rulebook(recording.start, recording.final, { scratch, judgesCreated });
   const windows = runToEnd(judgeJournal(recording, rulebook, runToEnd(touchedPaths(recording))));
   const named = (violations) => violations.map(({ rule, subject }) => `${rule} ${subject}`).sort();
@@ -47,7 +47,7 @@ export function assertJudgesAgree(recording, real, done, { steps, scratch, judge
   const topmost = (names) =>
     names.filter((name) => !names.some((other) => other.startsWith("missing ") && name.startsWith(`${other}/`)));
   return real.filter((picture, index) => {
-    const point = index + 1, hasMarker = steps.slice(0, done[index]).some((step) => step.startsWith("marker"));
+    const point = index + 1, hasMarker = point >= markerPoint;
     const expected = judgeNaively(real[0], real.at(-1), picture, { hasMarker, scratch, judgesCreated });
     assert.deepEqual(topmost(named(windows.filter((window) => covers(window, point)))), topmost(expected));
     assert.deepEqual(named(judgeTree(worldAt(recording, point), rulebook, hasMarker)), expected);

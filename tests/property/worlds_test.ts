@@ -1,18 +1,17 @@
-// Generated programs, recorded once and really killed at every step. For the long mode:
-//
-//   SIDEEYE_PROPERTY_RUNS=5000 SIDEEYE_PROPERTY_SEED=7 deno task test tests/property/ --filter syscalls
+// Generated programs, recorded once and really killed at every step.
 import * as fc from "fast-check";
 import { parseDefine } from "../../engine/define/define.ts";
 import { inLab } from "../../engine/lab.ts";
 import { Facts } from "../../engine/report/facts.ts";
 import { ROOT, scratchTest } from "../support/scratch.ts";
 import * as claims from "./claims.ts";
+import { RUNS, SEED } from "./long_mode.ts";
 import { pictureOfDisk } from "./pictures.ts";
 import { programs } from "./programs.ts";
 
-const RUNS = Number(Deno.env.get("SIDEEYE_PROPERTY_RUNS") ?? 0);
-const SEED = Number(Deno.env.get("SIDEEYE_PROPERTY_SEED") ?? 1);
 const QUICK_RUNS = { syscalls: 80, wrappers: 40 };
+
+const isMarker = (step) => step.startsWith("marker");
 
 async function tryProgram(s, interpreter, observe, program, totals) {
   const { setup, steps, dice } = program, directory = Deno.makeTempDirSync({ dir: s.dir });
@@ -25,7 +24,7 @@ async function tryProgram(s, interpreter, observe, program, totals) {
       state: `${directory}/live/state`,
       cwd: `${directory}/live`,
       operation: [interpreter, "run", `${directory}/steps`],
-      marker: steps.some((step) => step.startsWith("marker")) ? "DONE" : undefined,
+      marker: steps.some(isMarker) ? "DONE" : undefined,
     });
     const options = { work: s.work, observe };
     await inLab(define, options, new Facts(options), async (lab) => {
@@ -33,7 +32,8 @@ async function tryProgram(s, interpreter, observe, program, totals) {
       const done = claims.stepsDoneByPoint(recording, steps), real = done.map((count) => killed[count]);
       claims.assertCallsAreCounted(recording, steps, done, killed);
       claims.assertWorldsAreReal(recording, real);
-      totals.violating += claims.assertJudgesAgree(recording, real, done, program);
+      const markerPoint = 1 + done.findIndex((count) => steps.slice(0, count).some(isMarker)) || Infinity;
+      totals.violating += claims.assertJudgesAgree(recording, real, { ...program, markerPoint });
       await claims.assertFingerprintsTellWorldsApart(recording, real);
       totals.staged += claims.assertStageShowsWorlds(lab, recording, real, dice);
       // Nothing puts back what a first run did outside.
