@@ -1,4 +1,4 @@
-// The parent of one command. Every orphan of that command falls to it, and it kills them all when
+// Starts one command. Every orphan of that command falls to it, and it kills them all when
 // Sideeye hangs up or dies. It is a program of its own because forking the runtime is slow, and because
 // a subreaper inside the runtime would adopt children that are not Sideeye's.
 #define _GNU_SOURCE
@@ -14,6 +14,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -23,6 +24,11 @@ struct command {
   uint32_t flags;
   struct sock_fprog filter;
   char *directory, **arguments, **environment;
+};
+
+// Shared with the command's parent. `command` is 0 before the command starts and once it is reaped.
+struct family {
+  pid_t parent, command;
 };
 
 static void notify(enum notice_kind kind, int value) {
@@ -87,7 +93,10 @@ static void announce(const struct command *command, pid_t pid) {
   if (command->flags & WAIT_FOR_TRACER) receive(1);
 }
 
-static pid_t start(const struct command *command) {
+// The command's parent, which does nothing else: a command that kills or stops its parent leaves the keeper whole.
+// It ends with the command and does not reap it, so the keeper inherits the command and its status.
+static _Noreturn void stand_between(const struct command *command, volatile struct family *family) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
   int release[2];
   if (pipe2(release, O_CLOEXEC) < 0) give_up(EXEC_FAILED);
   pid_t pid = fork();
@@ -100,9 +109,21 @@ static pid_t start(const struct command *command) {
     become(command);
   }
   setpgid(pid, pid);
+  family->command = pid;
   announce(command, pid);
   if (write(release[1], &go, 1) != 1) give_up(EXEC_FAILED);
-  return pid;
+  siginfo_t ending;
+  waitid(P_PID, pid, &ending, WEXITED | WNOWAIT);
+  _exit(0);
+}
+
+static volatile struct family *start(const struct command *command) {
+  struct family *family = mmap(NULL, sizeof *family, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  pid_t parent = family == MAP_FAILED ? -1 : fork();
+  if (parent < 0) give_up(EXEC_FAILED);
+  if (parent == 0) stand_between(command, family);
+  family->parent = parent;
+  return family;
 }
 
 static pid_t parent_of(const char *pid) {
@@ -130,7 +151,9 @@ static int kill_children(void) {
   return killed;
 }
 
-static void kill_everything(void) {
+static void kill_everything(pid_t command) {
+  // Its whole group at once, so that no member acts on the death of another.
+  if (command) kill(-command, SIGKILL);
   while (kill_children() > 0) {
     waitpid(-1, NULL, __WALL);
     while (waitpid(-1, NULL, __WALL | WNOHANG) > 0) continue;
@@ -138,11 +161,13 @@ static void kill_everything(void) {
 }
 
 // Returns whether any child is left.
-static int reap(pid_t command) {
+static int reap(volatile struct family *family) {
   int status, command_status = -1;
   pid_t pid;
-  while ((pid = waitpid(-1, &status, __WALL | WNOHANG)) > 0)
-    if (pid == command) command_status = status;
+  while ((pid = waitpid(-1, &status, __WALL | WNOHANG | WUNTRACED)) > 0) {
+    if (WIFSTOPPED(status) && pid == family->parent) kill(pid, SIGCONT);
+    if (!WIFSTOPPED(status) && pid == family->command) command_status = status, family->command = 0;
+  }
   if (command_status >= 0) notify(pid == 0 ? EXITED_LEAVING_OTHERS : EXITED, command_status);
   return pid == 0;
 }
@@ -168,9 +193,9 @@ int main(void) {
   sigaction(SIGCHLD, &(struct sigaction){.sa_handler = wake}, NULL);
   sigdelset(&blocked, SIGCHLD);
 
-  pid_t pid = start(&command);
-  struct pollfd hang_up = {.fd = CONTROL_FD, .events = POLLIN};
-  while (reap(pid))
-    if (ppoll(&hang_up, 1, NULL, &blocked) > 0) return kill_everything(), 0;
+  volatile struct family *family = start(&command);
+  struct pollfd hang_up = {.fd = CONTROL_FD, .events = POLLRDHUP};
+  while (reap(family))
+    if (ppoll(&hang_up, 1, NULL, &blocked) > 0) return kill_everything(family->command), 0;
   return 0;
 }

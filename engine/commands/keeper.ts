@@ -105,7 +105,7 @@ export class Keeper {
     const notice = new Int32Array(2);
     if (tolerating(() => read(this.control, new Uint8Array(notice.buffer), STREAM)) !== notice.byteLength) {
       this.isDone = true;
-      // A command that kills its parent dies with it.
+      // Someone killed the keeper, and the command dies with it.
       this.ending ??= { signal: SIGKILL };
       return;
     }
