@@ -24,8 +24,10 @@ export async function runSession(
   work: (options: Options) => Promise<Report | Preflight>,
 ): Promise<number> {
   const controller = new AbortController(), progress = new ProgressLine(stderr), warnings: string[] = [];
+  // Deno's first listener takes over SIGHUP too, so under nohup it needs a listener that does nothing.
+  const ignored = ignoresHangUps() ? "SIGHUP" : undefined;
   for (const signal of Object.keys(SIGNALS) as Signal[]) {
-    if (signal !== "SIGHUP" || !ignoresHangUps()) Deno.addSignalListener(signal, () => controller.abort(signal));
+    Deno.addSignalListener(signal, () => signal === ignored || controller.abort(signal));
   }
   const options: Options = {
     ...optionsOf(args),
