@@ -162,10 +162,10 @@ EXPORT int se_open_watcher(void) {
 }
 
 // IN_CLOSE_WRITE is the only trace that a store through a mapping leaves.
-EXPORT int se_watch(int watcher, const char *directory) {
-  return or_errno(inotify_add_watch(watcher, directory,
+EXPORT int se_watch(int watcher, const char *path) {
+  return or_errno(inotify_add_watch(watcher, path,
                                     IN_MODIFY | IN_ATTRIB | IN_CLOSE_WRITE | IN_CREATE | IN_DELETE | IN_MOVE |
-                                        IN_DELETE_SELF | IN_MOVE_SELF));
+                                        IN_DELETE_SELF | IN_MOVE_SELF | IN_DONT_FOLLOW));
 }
 
 EXPORT int se_error_text(int error, char *out, int capacity) {

@@ -182,6 +182,10 @@ export function makeSpecial(directory: number, name: Bytes, kind: "fifo" | "sock
   checked(helper().se_make_special(directory, first(name), +(kind === "socket")), `create the ${kind}`, name);
 }
 
+const EXDEV = 18, EMLINK = 31;
+/** The ways in which the kernel says that a file can never be linked there. */
+export const LINK_REFUSALS = [Errno.EPERM, Errno.ENOENT, EXDEV, EMLINK];
+
 export function link(fromDirectory: number, from: Bytes, directory: number, name: Bytes, follow = false): void {
   checked(helper().se_link(fromDirectory, first(from), directory, second(name), +follow), "link", name);
 }
@@ -207,6 +211,10 @@ export function setTimes(directory: number, name: Bytes, atime: bigint, mtime: b
   checked(helper().se_set_times(directory, first(name), BigInt64Array.from(parts)), "set the times of", name);
 }
 
+export function hasAnyXattr(fd: number): boolean {
+  return helper().se_get_xattr(fd, first(""), scratch, 0) > 0;
+}
+
 /** Extended attributes as sorted name and value pairs, or undefined where there are none. */
 export function readXattrs(fd: number): [Bytes, Bytes][] | undefined {
   const size = helper().se_get_xattr(fd, first(""), scratch, scratch.length);
@@ -221,6 +229,9 @@ export function readXattrs(fd: number): [Bytes, Bytes][] | undefined {
 export function setXattr(fd: number, name: Bytes, value: Bytes | undefined): void {
   checked(helper().se_set_xattr(fd, first(name), toArray(`${value ?? ""}\0`), value?.length ?? -1), "set", name);
 }
+
+/** EINVAL: the file system has no such thing as a sync for this kind of file. */
+export const CANNOT_SYNC = 22;
 
 export function sync(fd: number, what: "file" | "file system" = "file"): void {
   checked(helper().se_sync(fd, +(what === "file system")), `sync a ${what}`);
@@ -237,7 +248,8 @@ export function openWatcher(): number {
   return checked(helper().se_open_watcher(), "watch files");
 }
 
-/** Returns the number by which the watcher's events name this directory. */
-export function watch(watcher: number, directory: number): number {
-  return checked(helper().se_watch(watcher, first(pathThrough(directory))), "watch a directory");
+/** Returns the number by which the watcher's events name this file or directory. */
+export function watch(watcher: number, directory: number, name: Bytes): number {
+  const path = directory === BY_PATH ? name : `${pathThrough(directory)}/${name}`;
+  return checked(helper().se_watch(watcher, first(path)), "watch", name);
 }

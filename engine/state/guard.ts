@@ -30,7 +30,7 @@ export function surroundings(work: string, partsDirectory: string, stateUnder: s
     home: home && realPath(home),
     temporary: realPath(temporaryDirectory()),
     work,
-    own: [realPath(partsDirectory), lastingPath() ?? []].flat(),
+    own: [realPath(partsDirectory), lastingPath() ?? [], `${work}/states`, `${work}/kept`].flat(),
     mountPoints: mountPoints(),
     stateUnder: stateUnder && realPath(stateUnder),
   };
@@ -44,6 +44,11 @@ export function mountPoints(): string[] {
 
 export function mountBelow(state: string, mounts: string[]): string | undefined {
   return mounts.find((mount) => mount !== state && isWithin(mount, state));
+}
+
+/** The mounts that the way to `state` leads through, outermost first. */
+export function mountsAbove(state: string, mounts: string[]): string[] {
+  return mounts.filter((mount) => isWithin(state, mount)).sort();
 }
 
 /** Throws where `state`, a real path, must not be rewritten. Touches nothing. */

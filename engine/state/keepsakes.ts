@@ -2,9 +2,12 @@
 import { type Bytes, fromText, toText } from "../../ffi/bytes.ts";
 import { Errno, tolerating } from "../../ffi/errno.ts";
 import { BY_PATH, closing, makeDirectory, Open, open, stat, sync } from "../../ffi/files.ts";
-import { join, parentOf } from "../paths.ts";
+import { baseName, join, parentOf } from "../paths.ts";
 import { type Inode, newInodeId, ROOT_SLOT, type Slot, Tree } from "../tree/tree.ts";
 import { writeTree } from "./write_tree.ts";
+
+/** Past this, a file is kept under its last name alone, so that programs can still open it. */
+const LONGEST_PATH = 2048;
 
 export class Keepsakes {
   readonly #parent: string;
@@ -28,7 +31,9 @@ export class Keepsakes {
       const prefix = `${new Date().toISOString().slice(0, 19).replaceAll(":", "")}-`;
       this.#directory = fromText(Deno.makeTempDirSync({ dir: this.#parent, prefix }));
     }
-    writeTree(this.#freePlace(path || "state"), subtree(tree, inode), { isExact: true });
+    writeTree(this.#freePlace(path.length > LONGEST_PATH ? baseName(path) : path || "state"), subtree(tree, inode), {
+      isExact: true,
+    });
     this.paths.push(path);
   }
 
@@ -37,7 +42,7 @@ export class Keepsakes {
     if (this.#directory) closing(open(BY_PATH, this.#directory, Open.READ), (fd) => sync(fd, "file system"));
   }
 
-  /** Never a name in use, and never below a symlink that was kept earlier. */
+  /** Never a name in use, and never below a symlink or a read-only directory that was kept earlier. */
   #freePlace(path: Bytes): Bytes {
     for (let copy = 1;; copy++) {
       const top = copy === 1 ? this.#directory! : `${this.#directory}/copy-${copy}`;
@@ -45,7 +50,8 @@ export class Keepsakes {
       const isReachable = [top, ...parentOf(path).split("/")].every((name) => {
         directory = join(directory, name);
         tolerating(() => makeDirectory(BY_PATH, directory), Errno.EEXIST);
-        return stat(BY_PATH, directory)?.kind === "directory";
+        const status = stat(BY_PATH, directory);
+        return status?.kind === "directory" && (status.mode & 0o700) === 0o700;
       });
       if (isReachable && !stat(BY_PATH, join(top, path))) return join(top, path);
     }

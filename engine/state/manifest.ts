@@ -12,6 +12,8 @@ export interface Backup {
   originals: Map<InodeId, Original>;
   /** The directories above the state that Sideeye made, outermost first. */
   madeParents: string[];
+  /** Where the file system that holds the state is mounted, unless that is the root. */
+  mount?: string;
 }
 
 const integer = z.int().check(z.gte(0));
@@ -23,6 +25,7 @@ const headerSchema = z.object({
   version: z.literal(1),
   entries: integer,
   made_parents: z.array(z.string()),
+  mount: z.optional(z.string()),
 });
 
 const lineSchema = z.union([
@@ -40,17 +43,19 @@ const lineSchema = z.union([
     size: z.optional(integer),
     /** Offset in the file, length, and offset in the backup's bytes. */
     extents: z.optional(z.array(z.tuple([integer, integer, integer]))),
-    original: z.optional(z.object({ identity: z.string(), path: z.optional(z.string()) })),
+    /** A file that no copy can stand in for. `pin` is a hard link to it, beside the manifest. */
+    original: z.optional(z.object({ identity: z.string(), pin: z.optional(z.string().check(z.regex(/^pin-\d+$/))) })),
   }),
 ]);
 
-export function* manifestLines({ tree, originals, madeParents }: Backup): Generator<string> {
+export function* manifestLines({ tree, originals, madeParents, mount }: Backup): Generator<string> {
   const entries = [...tree.walk()];
   const header: z.infer<typeof headerSchema> = {
     schema: "sideeye/backup",
     version: 1,
     entries: entries.length,
     made_parents: madeParents,
+    mount,
   };
   yield JSON.stringify(header);
   const firstPaths = new Map<InodeId, Bytes>();
@@ -67,18 +72,24 @@ export function* manifestLines({ tree, originals, madeParents }: Backup): Genera
       size: content.size || undefined,
       extents: content.size ? content.extents.map(({ at, length, from }) => [at, length, from]) : undefined,
       // A path through a descriptor means nothing to another process.
-      original: original && { identity: original.identity, path: original.follow ? undefined : original.path },
+      original: original &&
+        { identity: original.identity, pin: original.follow ? undefined : original.path && baseName(original.path) },
     };
     yield JSON.stringify(line);
   }
 }
 
-/** Throws on anything but a whole manifest. */
+/** Throws on anything but a whole manifest. An original's path is relative to the manifest's directory. */
 export function parseManifest(text: string, store: ByteStore, storeSize: number): Backup {
   const [first, ...lines] = text.trimEnd().split("\n");
   const header = headerSchema.parse(JSON.parse(first));
   if (lines.length !== header.entries) throw new Error("its list of files is cut short");
-  const backup: Backup = { tree: new Tree(), originals: new Map(), madeParents: header.made_parents };
+  const backup: Backup = {
+    tree: new Tree(),
+    originals: new Map(),
+    madeParents: header.made_parents,
+    mount: header.mount,
+  };
   const { tree } = backup;
   const idOf = (path: Bytes): InodeId => {
     const inode = tree.lookup(path);
@@ -95,7 +106,7 @@ export function parseManifest(text: string, store: ByteStore, storeSize: number)
       const attributes = { mode, uid, gid, xattrs, atime: BigInt(line.atime), mtime: BigInt(line.mtime) };
       const content = new Content(size, extents.map(([at, length, from]) => ({ at, length, store, from })));
       tree.apply({ type: "create", inode, kind, attributes, content, target });
-      if (line.original) backup.originals.set(inode, line.original);
+      if (line.original) backup.originals.set(inode, { identity: line.original.identity, path: line.original.pin });
     }
     tree.apply({ type: "name", slot, inode });
   }

@@ -28,6 +28,12 @@ export function realPath(path: string, hops = 0): string {
   }
 }
 
+/** The outermost symlink on the way to an absolute path, the path itself included. */
+export function symlinkOnTheWay(path: string): string | undefined {
+  if (path === "/") return undefined;
+  return symlinkOnTheWay(dirname(path)) ?? (lstatIfPresent(path)?.isSymlink ? path : undefined);
+}
+
 export function temporaryDirectory(): string {
   return resolve(Deno.env.get("TMPDIR") || "/tmp");
 }

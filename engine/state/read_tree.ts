@@ -2,14 +2,14 @@
 import type { Bytes } from "../../ffi/bytes.ts";
 import { Errno, hasErrno, SystemError } from "../../ffi/errno.ts";
 import { BY_PATH, close, type FileStatus, list, Open, readLink, stat, statOpen } from "../../ffi/files.ts";
-import { LIMITS } from "../limits.ts";
 import type { Steps } from "../pace.ts";
 import { join } from "../paths.ts";
 import { Refusal } from "../refusal.ts";
 import { sameBytes } from "../tree/compare.ts";
 import { type Effect, type Inode, type InodeId, newInodeId, ROOT_SLOT, type Slot, Tree } from "../tree/tree.ts";
-import { count, quoted } from "../words.ts";
+import { quoted } from "../words.ts";
 import { attributesOf, openAsOwner, Visit } from "./access.ts";
+import { refuseOversized, Tally } from "./size_limits.ts";
 import { contentOfFile, type Spool } from "./stores.ts";
 
 /** A name on disk. */
@@ -34,7 +34,7 @@ export interface Reading {
 
 /** Reads whatever is at `entry`, and all below it, as the effects that would put it in `slot`. */
 export function* readInto(slot: Slot, entry: Entry, reading: Reading): Steps<void> {
-  yield* new Reader(reading).read(slot, entry, reading.like?.at(ROOT_SLOT), 0);
+  yield* new Reader(reading, entry).read(slot, entry, reading.like?.at(ROOT_SLOT), 0);
 }
 
 export interface Snapshot {
@@ -56,21 +56,21 @@ export function* readTree(
 
 class Reader {
   readonly #reading: Reading;
-  #entries = 0;
-  #bytes = 0;
+  readonly #tally = new Tally();
+  /** The top of what is read, until it has been measured. */
+  #unmeasured?: Entry;
 
-  constructor(reading: Reading) {
+  constructor(reading: Reading, top: Entry) {
     this.#reading = reading;
+    this.#unmeasured = top;
   }
 
   *read(slot: Slot, entry: Entry, like: Inode | undefined, depth: number): Steps<void> {
     try {
       const status = stat(entry.directory, entry.name);
       if (!status) return;
-      if (++this.#entries > LIMITS.entries) {
-        throw tooLarge(entry, `more than ${count(LIMITS.entries, "entry", "entries")}`);
-      }
-      if (depth > LIMITS.depth) throw tooLarge(entry, `more than ${LIMITS.depth} levels of directories`);
+      this.#tally.addEntry(entry, depth);
+      if (this.#isTimeToMeasure) yield* this.#measure();
       const known = this.#reading.known.get(status.identity);
       if (known !== undefined) return this.#reading.emit({ type: "name", slot, inode: known });
       if (status.kind === "device") throw deviceNode(entry);
@@ -91,7 +91,7 @@ class Reader {
         const likeChild = like?.entries && this.#reading.like!.at({ directory: like.id, name });
         const child = { directory: visit.fd, name, path: join(entry.path, name) };
         yield* this.read({ directory: id, name }, child, likeChild, depth + 1);
-        if (this.#entries % 64 === 0) yield;
+        if (this.#tally.entries % 64 === 0) yield;
       }
     } finally {
       visit.leave();
@@ -102,14 +102,24 @@ class Reader {
     const fd = openAsOwner(entry.directory, entry.name, Open.READ);
     try {
       const status = statOpen(fd), onDisk = contentOfFile(fd, status);
-      for (const extent of onDisk.extents) this.#bytes += extent.length;
-      if (this.#bytes > LIMITS.stateBytes) throw tooLarge(entry, `more than ${LIMITS.stateBytes / 2 ** 30} GiB`);
+      for (const extent of onDisk.extents) this.#tally.addBytes(entry, extent.length);
+      if (this.#isTimeToMeasure) yield* this.#measure();
       const isLike = like?.kind === "file" && sameBytes(like.content, onDisk);
       const content = isLike ? like.content : yield* this.#reading.spool.takeAll(onDisk);
       this.#add(slot, entry, status, { kind: "file", attributes: attributesOf(status, fd), content });
     } finally {
       close(fd);
     }
+  }
+
+  get #isTimeToMeasure(): boolean {
+    return this.#unmeasured !== undefined && this.#tally.isWorthMeasuring;
+  }
+
+  *#measure(): Steps<void> {
+    const top = this.#unmeasured!;
+    this.#unmeasured = undefined;
+    yield* refuseOversized(top);
   }
 
   #add(
@@ -125,16 +135,6 @@ class Reader {
     this.#reading.found?.(inode, status, entry);
     return inode;
   }
-}
-
-function tooLarge(entry: Entry, amount: string): Refusal {
-  return new Refusal(
-    "state_tree_too_large",
-    `The state holds ${amount}, reached at ${
-      quoted(entry.path.length > 200 ? `${entry.path.slice(0, 200)}...` : entry.path)
-    }`,
-    "Name a smaller directory as the state: only what the operation changes needs to be in it.",
-  );
 }
 
 function deviceNode(entry: Entry): Refusal {

@@ -1,12 +1,13 @@
 // Puts one world after another on disk, at a cost that follows what changed between them.
 import type { Bytes } from "../../ffi/bytes.ts";
 import { tolerating } from "../../ffi/errno.ts";
+import { BY_PATH, stat } from "../../ffi/files.ts";
 import { isWithin } from "../paths.ts";
 import type { Content } from "../tree/content.ts";
 import type { Tree } from "../tree/tree.ts";
 import type { HeldState } from "./held_state.ts";
+import type { Suspects } from "./selection.ts";
 import { Watcher } from "./watcher.ts";
-import type { Writing } from "./write_tree.ts";
 
 /** Up to here, comparing everything costs less than starting a check. */
 const SMALL = { entries: 24, bytes: 256 * 1024 };
@@ -24,7 +25,8 @@ export class Stage {
   #watcher?: Watcher;
   /** What each large file holds on disk, so that a small change needs no comparison. */
   readonly #largeFiles = new Map<Bytes, Content>();
-  #isFirst = true;
+  /** The directory that is watched. No event says that another has taken its place by way of a parent. */
+  #rootIdentity?: string;
 
   /** Without `watches`, each world is compared with the disk in full. */
   constructor(state: HeldState, watches: boolean) {
@@ -34,23 +36,24 @@ export class Stage {
 
   /** `changed` holds every path at which `world` differs from the one shown last. */
   show(world: Tree, changed: Iterable<Bytes>): void {
-    const only = this.#watcher && !this.#isFirst ? this.#suspects(this.#watcher, world, changed) : undefined;
-    this.#isFirst = false;
-    if (!this.#watcher) return void this.#state.show(world);
+    const watcher = this.#watcher;
+    if (!watcher) return void this.#state.show(world);
+    const isWatched = this.#rootIdentity !== undefined && this.#rootIdentity === this.#identityOnDisk();
+    if (!isWatched) this.#largeFiles.clear();
     this.#state.show(world, {
-      only,
+      only: isWatched ? this.#suspects(watcher, world, changed) : undefined,
       contentOnDisk: (path) => this.#largeFiles.get(path),
-      visited: (path, inode, _, directoryFd) => {
+      visited: (path, inode, entry) => {
         if (inode.content.size > SMALL.bytes) this.#largeFiles.set(path, inode.content.clone());
         else this.#largeFiles.delete(path);
-        // Past the kernel's limit on watches, full comparisons still work.
-        if (directoryFd !== undefined && !tolerating(() => (this.#watcher?.add(path, directoryFd), true))) this.close();
+        watcher.add(path, entry);
       },
     });
-    this.#watcher?.takeChanges();
+    this.#rootIdentity = this.#identityOnDisk();
+    watcher.takeChanges();
   }
 
-  /** Whether inotify missed a change, as it does one made through a hard link outside. Shows `world` again. */
+  /** Whether inotify missed a change, as it can on a network file system. Shows `world` again. */
   missedAChange(world: Tree, changed: Iterable<Bytes>): boolean {
     if (!this.#watcher) return false;
     this.show(world, changed);
@@ -62,7 +65,11 @@ export class Stage {
     this.#watcher = undefined;
   }
 
-  #suspects(watcher: Watcher, world: Tree, changed: Iterable<Bytes>): Writing["only"] {
+  #identityOnDisk(): string | undefined {
+    return tolerating(() => stat(BY_PATH, this.#state.root))?.identity;
+  }
+
+  #suspects(watcher: Watcher, world: Tree, changed: Iterable<Bytes>): Suspects {
     const { alone, subtrees } = watcher.takeChanges();
     for (const path of this.#largeFiles.keys()) {
       if (alone.has(path) || [...subtrees].some((top) => isWithin(path, top))) this.#largeFiles.delete(path);

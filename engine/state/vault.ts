@@ -1,21 +1,46 @@
 // One state directory's lock and backup, in a place that outlasts the run.
 import { sha256 } from "../../ffi/build.ts";
 import { type Bytes, fromText } from "../../ffi/bytes.ts";
-import { listenOn } from "../../ffi/channel.ts";
 import { Errno, tolerating } from "../../ffi/errno.ts";
 import * as files from "../../ffi/files.ts";
 import { BY_PATH, Open } from "../../ffi/files.ts";
-import { isWithin } from "../paths.ts";
 import { messageOf, Refusal } from "../refusal.ts";
+import { count } from "../words.ts";
 import { type Backup, manifestLines, parseManifest } from "./manifest.ts";
 import { lstatIfPresent } from "./places.ts";
+import type { Entry } from "./read_tree.ts";
 import { Spool, storeOfFile } from "./stores.ts";
 import type { Original } from "./write_tree.ts";
 
 const MANIFEST = "manifest.jsonl";
 const BYTES = "bytes";
 const STATE_PATH = "state-path";
-const MOST_OPEN_PINS = 256;
+
+export async function keyOf(state: string): Promise<string> {
+  return (await sha256(new TextEncoder().encode(state))).slice(0, 32);
+}
+
+/** The states that have a vault in `lasting` with a file called `holding`. */
+function statesIn(lasting: string, holding: string): string[] {
+  const orNone = (find: () => string[]): string[] => {
+    try {
+      return find();
+    } catch {
+      // Another run has just removed it, or it was never ours.
+      return [];
+    }
+  };
+  const vaults = orNone(() =>
+    Array.from(Deno.readDirSync(`${lasting}/states`), ({ name }) => `${lasting}/states/${name}`)
+  );
+  return vaults.flatMap((vault) =>
+    orNone(() => lstatIfPresent(`${vault}/${holding}`) ? [Deno.readTextFileSync(`${vault}/${STATE_PATH}`)] : [])
+  ).filter(Boolean);
+}
+
+export function backedUpStates(lasting: string): string[] {
+  return statesIn(lasting, MANIFEST);
+}
 
 export class Vault {
   readonly state: string;
@@ -24,8 +49,8 @@ export class Vault {
   readonly spool: Spool;
   readonly #lock: number;
   readonly #open: number[] = [];
-  #beacon: number[] = [];
   #pins = 0;
+  #mostOpenPins?: number;
 
   private constructor(state: string, directory: string, lock: number) {
     this.state = state;
@@ -36,35 +61,28 @@ export class Vault {
 
   /** Refuses a state that another run holds. */
   static async lock(lasting: string, state: string): Promise<Vault> {
-    const key = (await sha256(new TextEncoder().encode(state))).slice(0, 32);
-    const directory = `${lasting}/states/${key}`;
+    const directory = `${lasting}/states/${await keyOf(state)}`;
     for (;;) {
-      Deno.mkdirSync(directory, { recursive: true, mode: 0o700 });
+      try {
+        Deno.mkdirSync(directory, { recursive: true, mode: 0o700 });
+      } catch (error) {
+        throw cannotSave(directory, error);
+      }
       const lock = tolerating(() => files.open(BY_PATH, fromText(directory), Open.READ | Open.DIRECTORY), Errno.ENOENT);
       if (lock === undefined) continue;
       const isLocked = files.tryLock(lock);
       // The last holder removes the directory before it lets go.
       if (isLocked && files.stat(BY_PATH, fromText(directory))?.identity === files.statOpen(lock).identity) {
-        return new Vault(state, directory, lock).#announce(key);
+        return new Vault(state, directory, lock).#announce();
       }
       files.close(lock);
       if (!isLocked) throw heldByAnother(state);
     }
   }
 
-  /** The other states that have a vault, and lie inside or around this one. */
-  overlappingStates(): string[] {
-    const states = `${this.directory}/..`;
-    return Array.from(Deno.readDirSync(states)).flatMap(({ name }) => {
-      try {
-        const other = Deno.readTextFileSync(`${states}/${name}/${STATE_PATH}`);
-        return other && other !== this.state && (isWithin(other, this.state) || isWithin(this.state, other))
-          ? other
-          : [];
-      } catch {
-        return [];
-      }
-    });
+  /** The other states that have a vault beside this one, whether their runs are alive or not. */
+  otherStates(): string[] {
+    return statesIn(`${this.directory}/../..`, STATE_PATH).filter((other) => other !== this.state);
   }
 
   /** The backup of a run that was killed, where there is one. */
@@ -74,7 +92,15 @@ export class Vault {
     if (bytes !== undefined) this.#open.push(bytes);
     try {
       const size = bytes === undefined ? 0 : files.statOpen(bytes).size;
-      return parseManifest(Deno.readTextFileSync(`${this.directory}/${MANIFEST}`), storeOfFile(bytes ?? -1), size);
+      const text = Deno.readTextFileSync(`${this.directory}/${MANIFEST}`);
+      const backup = parseManifest(text, storeOfFile(bytes ?? -1), size);
+      for (const original of backup.originals.values()) {
+        if (original.path === undefined) continue;
+        // Device numbers can change with a reboot.
+        original.identity = files.stat(this.#lock, original.path)?.identity ?? original.identity;
+        original.path = `${fromText(this.directory)}/${original.path}`;
+      }
+      return backup;
     } catch (error) {
       const fault = error instanceof Error && error.constructor === Error
         ? error.message
@@ -91,6 +117,7 @@ export class Vault {
   save(backup: Backup): void {
     try {
       this.spool.persist();
+      files.closing(files.open(this.#lock, STATE_PATH, Open.READ), files.sync);
       files.closing(files.open(this.#lock, "manifest.new", Open.WRITE | Open.CREATE | Open.EXCLUSIVE), (fd) => {
         const lines = [...manifestLines(backup)];
         for (let at = 0; at < lines.length; at += 4096) {
@@ -101,21 +128,20 @@ export class Vault {
       Deno.renameSync(`${this.directory}/manifest.new`, `${this.directory}/${MANIFEST}`);
       files.sync(this.#lock);
     } catch (error) {
-      throw new Refusal(
-        "state_unsnapshotable",
-        `Cannot save the backup of the state in "${this.directory}" (${messageOf(error)})`,
-        "Free some space there, or set XDG_STATE_HOME to a directory on a larger disk.",
-      );
+      throw cannotSave(this.directory, error);
     }
   }
 
   /** Holds on to a file itself, so that it can be linked back after its name in the state has gone. */
-  pin(file: Bytes, identity: string): Original {
+  pin({ directory, name }: Entry, identity: string): Original {
     const path: Bytes = fromText(`${this.directory}/pin-${this.#pins++}`);
-    if (tolerating(() => (files.link(BY_PATH, file, BY_PATH, path), true))) return { identity, path };
+    if (tolerating(() => (files.link(directory, name, BY_PATH, path), true))) return { identity, path };
     // Across file systems a descriptor does, for as long as this process lives.
-    const handle = this.#open.length < MOST_OPEN_PINS ? files.tryOpen(BY_PATH, file, Open.HANDLE) : -1;
-    if (handle < 0) return { identity };
+    this.#mostOpenPins ??= Math.floor(
+      Number(files.readAll("/proc/self/limits").match(/open files +(\d+)/)?.[1] ?? 1024) / 2,
+    );
+    if (this.#open.length >= this.#mostOpenPins) throw tooManyPins(this.#mostOpenPins);
+    const handle = files.open(directory, name, Open.HANDLE);
     this.#open.push(handle);
     return { identity, path: files.pathThrough(handle), follow: true };
   }
@@ -135,30 +161,41 @@ export class Vault {
       if (!(error instanceof Deno.errors.NotFound)) throw error;
     } finally {
       this.spool.close();
-      for (const fd of [...this.#open.splice(0), ...this.#beacon, this.#lock]) files.close(fd);
+      for (const fd of [...this.#open.splice(0), this.#lock]) files.close(fd);
     }
   }
 
-  #announce(key: string): this {
-    const EADDRINUSE = 98;
+  #announce(): this {
     try {
       if (!files.stat(this.#lock, MANIFEST)) Deno.writeTextFileSync(`${this.directory}/${STATE_PATH}`, this.state);
-      // Other users, and runs with another home, have vaults of their own but meet at this name.
-      const beacon = tolerating(() => listenOn(`sideeye-state-${key}`), EADDRINUSE);
-      if (beacon === undefined) throw heldByAnother(this.state);
-      this.#beacon = [beacon];
       return this;
     } catch (error) {
       this.unlock();
-      throw error;
+      throw cannotSave(this.directory, error);
     }
   }
 }
 
-function heldByAnother(state: string): Refusal {
+export function heldByAnother(state: string, what = "the state"): Refusal {
   return new Refusal(
     "environment",
-    `Another run of Sideeye holds the state "${state}"`,
+    `Another run of Sideeye holds ${what} "${state}"`,
     "Wait for it to finish, or give this run a state of its own.",
+  );
+}
+
+function cannotSave(directory: string, error: unknown): Refusal {
+  return new Refusal(
+    "state_unsnapshotable",
+    `Cannot save the backup of the state in "${directory}" (${messageOf(error)})`,
+    "Free some space there, or set XDG_STATE_HOME to a directory on a larger disk.",
+  );
+}
+
+function tooManyPins(most: number): Refusal {
+  return new Refusal(
+    "state_unsnapshotable",
+    `The state holds more than ${count(most, "file")} with hard links outside it, and not all could be linked back`,
+    "Set XDG_STATE_HOME to a directory on the state's own file system, or raise ulimit -n.",
   );
 }

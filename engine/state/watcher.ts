@@ -1,36 +1,48 @@
-// Learns from inotify what a check changed.
+// Learns from inotify what a check changed. Files are watched too, since a directory's watch hears nothing of a
+// change made through a hard link elsewhere.
 import { type Bytes, fromArray } from "../../ffi/bytes.ts";
 import { Errno, tolerating } from "../../ffi/errno.ts";
-import { close, openWatcher, readSome, STREAM, watch } from "../../ffi/files.ts";
+import { close, openWatcher, readAll, readSome, STREAM, watch } from "../../ffi/files.ts";
 import { join } from "../paths.ts";
+import type { Entry } from "./read_tree.ts";
+import type { Suspects } from "./selection.ts";
 
 const IN_ATTRIB = 0x4, IN_Q_OVERFLOW = 0x4000, IN_IGNORED = 0x8000;
 const EVENT_HEADER = 16;
 
 export class Watcher {
   readonly #fd = openWatcher();
-  readonly #paths = new Map<number, Bytes>();
+  /** The user's other programs draw on the same allowance. */
+  readonly #mostWatches = Number(tolerating(() => readAll("/proc/sys/fs/inotify/max_user_watches")) ?? 8192) / 2;
+  readonly #paths = new Map<number, Bytes[]>();
+  readonly #unwatched = new Set<Bytes>();
   readonly #buffer = new Uint8Array(65536);
 
-  add(path: Bytes, directoryFd: number): void {
-    this.#paths.set(watch(this.#fd, directoryFd), path);
+  /** A path that cannot be watched counts as changed every time. */
+  add(path: Bytes, { directory, name }: Entry): void {
+    const hasRoom = this.#paths.size < this.#mostWatches;
+    const watched = hasRoom ? tolerating(() => watch(this.#fd, directory, name)) : undefined;
+    if (watched === undefined) return void this.#unwatched.add(path);
+    this.#unwatched.delete(path);
+    const paths = this.#paths.get(watched);
+    if (!paths) this.#paths.set(watched, [path]);
+    else if (!paths.includes(path)) paths.push(path);
   }
 
   /** What changed since the last call. After an overflow, that is the whole tree. */
-  takeChanges(): { alone: Set<Bytes>; subtrees: Set<Bytes> } {
-    const changes = { alone: new Set<Bytes>(), subtrees: new Set<Bytes>() };
+  takeChanges(): Suspects {
+    const changes = { alone: new Set<Bytes>(), subtrees: new Set(this.#unwatched) };
     const view = new DataView(this.#buffer.buffer);
     for (let size; (size = tolerating(() => readSome(this.#fd, this.#buffer, STREAM), Errno.EAGAIN));) {
       for (let at = 0; at < size;) {
         const watched = view.getInt32(at, true), mask = view.getUint32(at + 4, true);
         const nameStart = at + EVENT_HEADER;
         at = nameStart + view.getUint32(at + 12, true);
-        const directory = this.#paths.get(watched);
         if (mask & IN_Q_OVERFLOW) changes.subtrees.add("");
-        else if (mask & IN_IGNORED) this.#paths.delete(watched);
-        else if (directory !== undefined) {
-          const path = join(directory, fromArray(this.#buffer, nameStart, at).replace(/\0+$/, ""));
-          (mask & IN_ATTRIB ? changes.alone : changes.subtrees).add(path);
+        if (mask & IN_IGNORED) this.#paths.delete(watched);
+        const name = fromArray(this.#buffer, nameStart, at).replace(/\0+$/, "");
+        for (const path of this.#paths.get(watched) ?? []) {
+          (mask & IN_ATTRIB ? changes.alone : changes.subtrees).add(join(path, name));
         }
       }
     }

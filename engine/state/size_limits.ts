@@ -1,0 +1,62 @@
+// Refuses a state that is past the limits, and does so before much of it has been copied.
+import { tolerating } from "../../ffi/errno.ts";
+import { type FileStatus, list, stat } from "../../ffi/files.ts";
+import { LIMITS } from "../limits.ts";
+import type { Steps } from "../pace.ts";
+import { join } from "../paths.ts";
+import { Refusal } from "../refusal.ts";
+import { count, quoted } from "../words.ts";
+import { Visit } from "./access.ts";
+import type { Entry } from "./read_tree.ts";
+
+export class Tally {
+  entries = 0;
+  bytes = 0;
+
+  addEntry(entry: Entry, depth: number): void {
+    if (++this.entries > LIMITS.entries) throw tooLarge(entry, count(LIMITS.entries, "entry", "entries"));
+    if (depth > LIMITS.depth) throw tooLarge(entry, `${LIMITS.depth} levels of directories`);
+  }
+
+  addBytes(entry: Entry, bytes: number): void {
+    if ((this.bytes += bytes) > LIMITS.stateBytes) throw tooLarge(entry, `${LIMITS.stateBytes / 2 ** 30} GiB`);
+  }
+
+  /** Whether the state is large enough that measuring it costs little beside copying it. */
+  get isWorthMeasuring(): boolean {
+    return this.bytes > LIMITS.stateBytes / 256 || this.entries > LIMITS.entries / 16;
+  }
+}
+
+/** Goes by names and sizes alone. What it cannot reach is left for the copy to report. */
+export function* refuseOversized(top: Entry): Steps<void> {
+  const tally = new Tally(), linked = new Set<string>();
+  const isFirstName = ({ links, identity }: FileStatus): boolean =>
+    links === 1 || (!linked.has(identity) && !!linked.add(identity));
+
+  function* measure(entry: Entry, depth: number): Steps<void> {
+    const status = tolerating(() => stat(entry.directory, entry.name));
+    if (!status) return;
+    tally.addEntry(entry, depth);
+    if (tally.entries % 256 === 0) yield;
+    if (status.kind === "file" && isFirstName(status)) tally.addBytes(entry, Math.min(status.size, status.allocated));
+    const visit = status.kind === "directory" && tolerating(() => new Visit(entry.directory, entry.name, 0o500));
+    if (!visit) return;
+    try {
+      for (const name of list(visit.fd)) {
+        yield* measure({ directory: visit.fd, name, path: join(entry.path, name) }, depth + 1);
+      }
+    } finally {
+      visit.leave();
+    }
+  }
+  yield* measure(top, 0);
+}
+
+function tooLarge({ path }: Entry, limit: string): Refusal {
+  return new Refusal(
+    "state_tree_too_large",
+    `The state holds more than ${limit}, reached at ${quoted(path.length > 200 ? `${path.slice(0, 200)}...` : path)}`,
+    "Name a smaller directory as the state: only what the operation changes needs to be in it.",
+  );
+}
