@@ -2,11 +2,8 @@
 #include "shim.h"
 
 #include <linux/fs.h>
-#include <poll.h>
 #include <stdarg.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -21,25 +18,33 @@ WRAP_WITH_64(ssize_t, pwritev, (int fd, const struct iovec *parts, int count, of
 
 #define WRAP_PWRITEV2(name)                                                                                            \
   WRAP(ssize_t, name, (int fd, const struct iovec *parts, int count, off_t at, int how), (fd, parts, count, at, how),  \
-       WRITES(fd, at), .flags = how & RWF_APPEND ? APPENDS : 0)
+       WRITES(fd, at))
 WRAP_PWRITEV2(pwritev2)
 WRAP_PWRITEV2(pwritev64v2)
 
-// Waits outside the gate: the source's writer may need the gate before it can send anything.
-static int when_readable(int source, int fd) {
-  int saved = errno;
+WRAP_WITH_64(ssize_t, sendfile, (int fd, int source, off_t *from, size_t size), (fd, source, from, size),
+             WRITES(fd, AT_POSITION))
+
+// Waits outside the gate: the pipe's writer may need the gate before it can send anything. tee takes nothing from
+// the pipe, and meets a signal just as splice would. Returns false where one interrupted it.
+static int await_bytes(int source, int fd, unsigned how) {
+  int saved = errno, sink[2];
   struct stat status;
-  if (is_gate() && fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && !(fcntl(source, F_GETFL) & O_NONBLOCK))
-    TEMP_FAILURE_RETRY(poll(&(struct pollfd){source, POLLIN, 0}, 1, -1));
-  errno = saved;
-  return fd;
+  int is_gated = is_gate() && fstat(fd, &status) == 0 && S_ISREG(status.st_mode), is_interrupted = 0;
+  if (is_gated && pipe2(sink, O_CLOEXEC) == 0) {
+    is_interrupted = tee(source, sink[1], 1, how) < 0 && errno == EINTR;
+    close(sink[0]), close(sink[1]);
+  }
+  errno = is_interrupted ? EINTR : saved;
+  return !is_interrupted;
 }
 
-WRAP_WITH_64(ssize_t, sendfile, (int fd, int source, off_t *from, size_t size), (fd, source, from, size),
-             WRITES(when_readable(source, fd), AT_POSITION))
-WRAP(ssize_t, splice, (int source, off_t *from, int fd, off_t *at, size_t size, unsigned how),
-     (source, from, fd, at, size, how),
-     WRITES(how &SPLICE_F_NONBLOCK ? fd : when_readable(source, fd), at ? *at : AT_POSITION))
+INTERPOSE(ssize_t, splice, (int source, off_t *from, int fd, off_t *at, size_t size, unsigned how)) {
+  __typeof__(&shim_splice) next = NEXT(splice);
+  if (size && !await_bytes(source, fd, how)) return -1;
+  return AS_CALL("splice", next(source, from, fd, at, size, how), WRITES(fd, at ? *at : AT_POSITION));
+}
+
 WRAP(ssize_t, copy_file_range, (int source, off_t *from, int fd, off_t *at, size_t size, unsigned how),
      (source, from, fd, at, size, how), WRITES(fd, at ? *at : AT_POSITION))
 
@@ -64,23 +69,3 @@ INTERPOSE(int, ioctl, (int fd, unsigned long request, ...)) {
   if ((unsigned)request != FICLONE && (unsigned)request != FICLONERANGE) return next(fd, request, argument);
   return AS_CALL("ioctl", next(fd, request, argument), .action = REWORK, .target = DESCRIPTOR(fd));
 }
-
-// An allocator maps memory before dlsym, which allocates, can work.
-static int is_loaded;
-__attribute__((constructor)) static void note_loaded(void) {
-  is_loaded = 1;
-}
-
-#define WRAP_MMAP(name)                                                                                                \
-  INTERPOSE(void *, name, (void *address, size_t size, int access, int how, int fd, off_t at)) {                       \
-    static __thread __attribute__((tls_model("initial-exec"))) volatile int looking_up;                                \
-    if (!is_loaded || looking_up) return (void *)syscall(SYS_mmap, address, size, access, how, fd, at);                \
-    looking_up = 1;                                                                                                    \
-    __typeof__(&shim_##name) next = NEXT(name);                                                                        \
-    looking_up = 0;                                                                                                    \
-    if (!(how & MAP_SHARED) || how & MAP_ANONYMOUS) return next(address, size, access, how, fd, at);                   \
-    return AS_CALL(#name, next(address, size, access, how, fd, at), .action = MAP, .target = DESCRIPTOR(fd),           \
-                   .flags = access & PROT_WRITE ? WRITABLE : 0);                                                       \
-  }
-WRAP_MMAP(mmap)
-WRAP_MMAP(mmap64)

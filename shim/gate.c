@@ -68,10 +68,19 @@ static int starts_at_own_descriptor(const struct target *target) {
   return !target->path || (target->fd != AT_FDCWD && target->path[0] != '/');
 }
 
+static int names_file(const struct call *call) {
+  return call->action != HELLO && call->action != IO_URING && call->action != UNPROTECT;
+}
+
 static int ask(int channel, const struct call *call) {
   const struct target *targets[] = {&call->target, &call->second};
-  int count = call->action == HELLO || call->action == IO_URING ? 0 : call->second.path ? 2 : 1;
-  struct request request = {call->action, call->flags, {NO_PATH, NO_PATH}, call->offset, {0}, {0}};
+  int count = !names_file(call) ? 0 : call->second.path ? 2 : 1;
+  struct request request = {.action = call->action,
+                            .flags = call->flags,
+                            .path_size = {NO_PATH, NO_PATH},
+                            .offset = call->offset,
+                            .size = call->size,
+                            .thread = syscall(SYS_gettid)};
   memcpy(request.function, call->function, NAME_SIZE);
   note_frame(request.frame);
   struct iovec parts[3] = {{&request, sizeof request}};
@@ -100,7 +109,7 @@ static int ask(int channel, const struct call *call) {
 }
 
 static int concerns_engine(const struct call *call) {
-  if (call->action == HELLO || call->action == IO_URING || call->target.path) return 1;
+  if (!names_file(call) || call->target.path) return 1;
   struct stat status;
   return fstat(call->target.fd, &status) == 0 && (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode));
 }

@@ -5,10 +5,6 @@
 #include <sys/random.h>
 #include <sys/stat.h>
 
-static int can_change_file(int flags) {
-  return flags & (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC) && !(flags & O_PATH);
-}
-
 #define AS_OPEN(name, real, dir, path, how)                                                                            \
   (can_change_file(how)                                                                                                \
        ? AS_CALL(name, real, .action = OPEN, .target = {dir, path}, .flags = request_flags_of_open(how))               \

@@ -29,9 +29,10 @@ enum action {
   ATTRIBUTES,
   MAP,
   IO_URING,
+  UNPROTECT,
 };
 
-enum request_flags { FOLLOWS = 1, CREATES = 2, TRUNCATES = 4, UNNAMED = 8, APPENDS = 16, WRITABLE = 32 };
+enum request_flags { FOLLOWS = 1, CREATES = 2, TRUNCATES = 4, UNNAMED = 8, IN_ROOT = 16, WRITABLE = 32 };
 
 enum answer { PASS = 1, FOLLOW = 2 };
 
@@ -43,6 +44,8 @@ struct request {
   double offset;   // -1 for the descriptor's position
   double frame[4]; // the asking thread's program counter, stack pointer, frame pointer and link register
   char function[NAME_SIZE];
+  double size; // of the memory that starts at `offset`, for UNPROTECT
+  double thread;
 };
 
 union gate_rights {

@@ -27,7 +27,7 @@ struct call {
   enum action action;
   int flags;
   struct target target, second;
-  int64_t offset;
+  int64_t offset, size;
   int channel, cancel_state;
   sigset_t signals;
 };
@@ -70,6 +70,10 @@ int gated_open(const char *function, int dir, const char *path, int flags, mode_
 
 // On 64-bit systems the large-file name is the same function.
 #define WRAP_WITH_64(type, name, ...) WRAP(type, name, __VA_ARGS__) WRAP(type, name##64, __VA_ARGS__)
+
+static inline int can_change_file(int flags) {
+  return flags & (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC) && !(flags & O_PATH);
+}
 
 static inline int request_flags_of_open(int flags) {
   int exclusive = flags & O_CREAT && flags & O_EXCL;

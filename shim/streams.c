@@ -38,6 +38,7 @@ static FILE *open_then_stream(const char *path, const char *mode, int flags) {
     opened;                                                                                                            \
   })
 
+// freopen takes the stream's lock before the gate, in the order that a flush does.
 #define WRAP_STREAM_OPENS(name, reopen_name)                                                                           \
   INTERPOSE(FILE *, name, (const char *path, const char *mode)) {                                                      \
     __typeof__(&shim_##name) next = NEXT(name);                                                                        \
@@ -50,8 +51,12 @@ static FILE *open_then_stream(const char *path, const char *mode, int flags) {
     __typeof__(&shim_##reopen_name) next = NEXT(reopen_name);                                                          \
     int flags = open_flags_of(mode);                                                                                   \
     if (flags == O_RDONLY) return next(path, mode, stream);                                                            \
+    flockfile(stream);                                                                                                 \
     if (is_gate()) fflush(stream);                                                                                     \
-    return AS_STREAM_OPEN("freopen", next(path, mode, stream), .target = {path ? AT_FDCWD : fileno(stream), path});    \
+    FILE *reopened =                                                                                                   \
+        AS_STREAM_OPEN("freopen", next(path, mode, stream), .target = {path ? AT_FDCWD : fileno(stream), path});       \
+    funlockfile(stream);                                                                                               \
+    return reopened;                                                                                                   \
   }
 WRAP_STREAM_OPENS(fopen, freopen)
 WRAP_STREAM_OPENS(fopen64, freopen64)

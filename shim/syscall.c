@@ -2,9 +2,10 @@
 #include "shim.h"
 
 #include <stdarg.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 
-enum { IO_URING_SETUP = 425 };
+enum { IO_URING_SETUP = 425, OPENAT2 = 437 };
 
 static long enter_kernel(long number, const long a[6]) {
   long result;
@@ -23,7 +24,29 @@ static long enter_kernel(long number, const long a[6]) {
   return result < 0 && result > -4096 ? errno = -result, -1 : result;
 }
 
-// Allocators call this before dlsym can work, so it goes to the kernel itself.
+static long openat2_gated(const long a[6]) {
+  enum { RESOLVE_IN_ROOT = 0x10 };
+  const struct { uint64_t flags, mode, resolve; } *how = (void *)a[2];
+  const char *path = (char *)a[1];
+  if (!how || !path || !can_change_file(how->flags)) return enter_kernel(OPENAT2, a);
+  // There the path starts at the descriptor, however it is spelled.
+  int in_root = how->resolve & RESOLVE_IN_ROOT ? IN_ROOT : 0;
+  if (in_root) path += strspn(path, "/");
+  return AS_CALL("openat2", enter_kernel(OPENAT2, a), .action = OPEN, .target = {a[0], path},
+                 .flags = request_flags_of_open(how->flags) | in_root);
+}
+
+// A process that is not dumpable hides its descriptors from an ordinary user.
+INTERPOSE(int, prctl, (int option, ...)) {
+  long a[6] = {option};
+  va_list rest;
+  va_start(rest, option);
+  for (int i = 1; i < 5; i++) a[i] = va_arg(rest, long);
+  va_end(rest);
+  return option == PR_SET_DUMPABLE && !(int)a[1] && is_gate() ? 0 : enter_kernel(SYS_prctl, a);
+}
+
+// Allocators call this and prctl before dlsym can work, so both go to the kernel themselves.
 INTERPOSE(long, syscall, (long number, ...)) {
   long a[6];
   va_list rest;
@@ -37,6 +60,7 @@ INTERPOSE(long, syscall, (long number, ...)) {
   case SYS_copy_file_range:
     return AS_CALL("copy_file_range", enter_kernel(number, a), .action = WRITE, .target = DESCRIPTOR(a[2]),
                    .offset = a[3] ? *(off_t *)a[3] : -1);
+  case OPENAT2: return openat2_gated(a);
   case IO_URING_SETUP:
     if (is_gate()) return AS_CALL("io_uring_setup", (errno = ENOSYS, -1), .action = IO_URING);
   }

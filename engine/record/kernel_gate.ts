@@ -40,8 +40,8 @@ export class KernelGate implements Gate {
   serve(): boolean {
     const { kind, tid } = awaitStop();
     if (kind === Stop.NONE_LEFT) this.onNoneLeft();
-    else if (kind === Stop.TICK) this.turnstile.unblock();
-    else this.onStop(this.thread(tid));
+    else if (kind !== Stop.TICK) this.onStop(this.thread(tid));
+    this.turnstile.unblock();
     return kind !== Stop.NONE_LEFT && kind !== Stop.TICK;
   }
 
@@ -99,7 +99,8 @@ export class KernelGate implements Gate {
     const number = lastStop.detail;
     if (lastStop.isForeignAbi || (number > 0 && number & X32_BIT)) throw foreignAbi(thread);
     const syscall = NATIVE_SYSCALLS.get(number), decoded = syscall?.decode(thread.argumentsOf(syscall.name));
-    if (typeof decoded === "object") {
+    if (Array.isArray(decoded)) this.#recorder.mappings.unprotect(thread.tid, decoded);
+    else if (typeof decoded === "object") {
       return this.turnstile.arrive(this.#asker(thread, { ...decoded, function: syscall!.name }));
     }
     if (decoded === "new code") this.#recorder.stacks.forget(thread.process().pid);
@@ -119,7 +120,8 @@ export class KernelGate implements Gate {
         this.#letRun(thread);
       },
       follow: () => this.#letRun(thread),
-      interrupt: () => resume(thread.tid, Resume.INTERRUPT),
+      // A call that is merely long would be cut short.
+      interrupt: () => thread.isAsleep() && resume(thread.tid, Resume.INTERRUPT),
     };
   }
 

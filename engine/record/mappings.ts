@@ -1,12 +1,15 @@
 // Shared mappings change a file at no call, so mapped files are compared instead.
 import type { Bytes } from "../../ffi/bytes.ts";
-import { tolerating } from "../../ffi/errno.ts";
+import { Errno, tolerating } from "../../ffi/errno.ts";
 import { BY_PATH, closing, statOpen } from "../../ffi/files.ts";
 import { join } from "../paths.ts";
+import { Visit } from "../state/access.ts";
+import type { Range } from "../tree/content.ts";
 import type { InodeId } from "../tree/tree.ts";
 import { type Mirror, openToRead } from "./mirror.ts";
+import { sharedMapsOf } from "./shared_maps.ts";
 
-/** A read-only mapping can still be made writable. Past this size, that is only looked for at the end. */
+/** Even a read-only mapping can punch holes, with madvise. Past this size, that is only looked for at the end. */
 const CHEAP_TO_COMPARE = 1024 * 1024;
 
 export class Mappings {
@@ -24,6 +27,21 @@ export class Mappings {
 
   add(identity: string, isWritable: boolean): void {
     this.#files.set(identity, isWritable || this.#files.get(identity) === true);
+  }
+
+  /** A thread is about to make these addresses writable. */
+  unprotect(tid: number, [from, to]: Range): void {
+    const readOnly = [...this.#files.keys()].filter((identity) => !this.#files.get(identity));
+    if (!readOnly.length) return;
+    const hit = sharedMapsOf(tid)?.filter(({ addresses: [start, end] }) => start < to && end > from);
+    for (const identity of readOnly) {
+      if (hit?.some(({ identities }) => identities.includes(identity)) ?? true) this.add(identity, true);
+    }
+  }
+
+  /** A new file has this identity, so the one that was mapped is gone. */
+  forget(identity: string): void {
+    this.#files.delete(identity);
   }
 
   has(identity: string): boolean {
@@ -46,7 +64,7 @@ export class Mappings {
 
   #compareFile(id: InodeId, identity: string, path: Bytes): boolean {
     // Where the file is not at its path, something else is wrong, and reconciliation will say what.
-    const fd = tolerating(() => openToRead({ directory: BY_PATH, name: join(this.#root, path), follow: false }));
+    const fd = tolerating(() => openBelow(this.#root, path));
     return fd !== undefined && closing(fd, () => {
       const status = statOpen(fd);
       if (status.identity !== identity || status.size !== this.#mirror.tree.get(id).content.size) return false;
@@ -54,4 +72,19 @@ export class Mappings {
       return this.#mirror.syncBytes(id, fd);
     });
   }
+}
+
+/** Goes one name at a time where the whole path is too long, or leads through a directory closed to its owner. */
+function openBelow(root: Bytes, path: Bytes): number {
+  const descend = (directory: number, [name, ...rest]: Bytes[]): number => {
+    if (!rest.length) return openToRead({ directory, name, follow: false });
+    const visit = new Visit(directory, name, 0o100);
+    try {
+      return descend(visit.fd, rest);
+    } finally {
+      visit.leave();
+    }
+  };
+  return tolerating(() => descend(BY_PATH, [join(root, path)]), Errno.EACCES, Errno.ENAMETOOLONG) ??
+    descend(BY_PATH, [root, ...path.split("/")]);
 }

@@ -69,6 +69,8 @@ export class Mirror {
       const id = status && this.known.get(status.identity);
       if (status && id === undefined) this.#readArrival(slot, entry);
       else if (id !== before[index]) this.#emit({ type: "name", slot, inode: id });
+      // Some file systems stamp a directory whose parent changes.
+      if (id !== undefined && id !== before[index] && status?.kind === "directory") this.syncAttributes(id, status);
     });
     for (const id of before) if (id !== undefined && !this.tree.get(id).slots.length) this.#forget(this.tree.get(id));
     for (const { slot, entry } of names) {

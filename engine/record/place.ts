@@ -26,12 +26,19 @@ const MOST_SYMLINKS = 40;
 /** Returns undefined for a descriptor that is not open. The place must be released. */
 export function locate(caller: Caller, request: Request, target: Target, follows: boolean): Place | undefined {
   const reachable = (result: number, what: string): undefined => {
-    if (result === -Errno.EACCES || result === -Errno.EPERM) throw unresolvable(caller, request, what, -result);
+    // /proc also hides a thread that was killed as it waited, and that one has no frame.
+    if ((result === -Errno.EACCES || result === -Errno.EPERM) && caller.frame()) {
+      throw unresolvable(caller, request, what, -result);
+    }
   };
   if (target.path === undefined) {
     const name = caller.pathTo(target.fd), status = files.tryStat(BY_PATH, name, true);
     if (typeof status === "number") return reachable(status, `descriptor ${target.fd}`);
-    return { directory: BY_PATH, name, follow: true, status };
+    if (status.kind !== "file" || !caller.hasCompany) return { directory: BY_PATH, name, follow: true, status };
+    // Another thread may close the descriptor or end the process, so the file is held by a handle of our own.
+    const handle = files.tryOpen(BY_PATH, name, Open.HANDLE | Open.FOLLOW);
+    if (handle < 0) return reachable(handle, `descriptor ${target.fd}`);
+    return { directory: handle, name: files.pathThrough(handle), follow: true, status: files.statOpen(handle) };
   }
   if (!target.path) return undefined;
   const root = target.isRoot ? caller.pathTo(target.fd) : `/proc/${caller.tid}/root`;
@@ -87,7 +94,8 @@ function walk(caller: Caller, root: Bytes, start: number, path: Bytes, follows: 
         if (enter(directory, name, Open.FOLLOW)) continue;
       }
     }
-    if (target[0] === "/") enter(BY_PATH, root, Open.FOLLOW);
+    // A process that hides its root is taken to share ours.
+    if (target[0] === "/" && !enter(BY_PATH, root, Open.FOLLOW)) enter(BY_PATH, "/", 0);
     names.push(...namesOf(target));
   }
   return { directory, name: ".", follow: false, status: statusOf("") };

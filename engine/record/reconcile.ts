@@ -2,7 +2,7 @@
 import { join } from "../paths.ts";
 import { Refusal } from "../refusal.ts";
 import { type Difference, diffTrees } from "../tree/diff.ts";
-import type { Tree } from "../tree/tree.ts";
+import type { Kind, Tree } from "../tree/tree.ts";
 import { count, quoted } from "../words.ts";
 import type { Recording } from "./journal.ts";
 
@@ -16,12 +16,16 @@ const HOW: Record<Difference["how"], string> = {
 
 export function reconcile(recording: Recording, onDisk: Tree): void {
   const byShim = recording.observe === "wrappers";
-  // The shim can miss a rewrite with the same bytes, but the time gives it away.
-  const differences = diffTrees(
-    recording.final,
-    onDisk,
-    (a, b, { kind }) => a.mode === b.mode && (!byShim || kind !== "file" || a.mtime === b.mtime),
-  );
+  // The shim can miss a change that was undone again, but the time gives it away.
+  const differencesWithTimesOf = (kind: Kind): Difference[] =>
+    diffTrees(
+      recording.final,
+      onDisk,
+      (a, b, inode) => a.mode === b.mode && (!byShim || inode.kind !== kind || a.mtime === b.mtime),
+    );
+  let differences = differencesWithTimesOf("file");
+  // A directory's time says least, so it is named only where nothing else is.
+  if (byShim && !differences.length) differences = differencesWithTimesOf("directory");
   if (!differences.length) return;
   const [{ path, how }] = differences, others = differences.length - 1;
   const what = `After the run ${quoted(join(recording.root, path))} ${HOW[how]}`;

@@ -18,7 +18,7 @@ import { directoryScope } from "./scope.ts";
 import { seccompFilter } from "./seccomp.ts";
 import { ShimGate } from "./shim_gate.ts";
 import { GATE_VARIABLE } from "./shim_message.ts";
-import { describeSurvivors } from "./survivors.ts";
+import { describeSurvivors, refuseHiddenSurvivors } from "./survivors.ts";
 import { Turnstile } from "./turnstile.ts";
 
 export interface RecordingPlan extends Pick<RecorderHooks, "killSwitch" | "movedIn"> {
@@ -95,7 +95,9 @@ async function recordWith(plan: RecordingPlan, defer: (cleanUp: () => void) => v
   try {
     end = await serveUntilDone(gate, keeper, recorder, plan);
     if (end === "late" && keeper.ending) throw neverQuiet(keeper, setting);
-    leftovers = describeSurvivors(recorder.isKilling ? [] : keeper.survivors(), mirror);
+    const survivors = recorder.isKilling ? [] : keeper.survivors();
+    refuseHiddenSurvivors(survivors);
+    leftovers = describeSurvivors(survivors, mirror);
     hadMarkerAtEnd = keeper.hasMarker();
   } finally {
     gate.close();

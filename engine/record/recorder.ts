@@ -6,6 +6,7 @@ import { Refusal } from "../refusal.ts";
 import { StackTaker } from "../site/stacks.ts";
 import type { Effect, Inode, Tree } from "../tree/tree.ts";
 import { count, quoted } from "../words.ts";
+import { Drift } from "./drift.ts";
 import type { Call, Journal, Observations, Op } from "./journal.ts";
 import { Mappings } from "./mappings.ts";
 import type { Mirror } from "./mirror.ts";
@@ -47,6 +48,7 @@ export type Plan = Turn | "outside" | "unrelated";
 
 export class Recorder {
   readonly mirror: Mirror;
+  readonly mappings: Mappings;
   readonly stacks = new StackTaker();
   /** Once set, no call may pass. */
   isKilling = false;
@@ -54,7 +56,7 @@ export class Recorder {
   wasIoUringDenied = false;
   readonly #scope: Scope;
   readonly #hooks: RecorderHooks;
-  readonly #mappings: Mappings;
+  readonly #drift: Drift;
   readonly #outside: Outside;
   readonly #lead: Effect[] = [];
   readonly #calls: Call[] = [];
@@ -66,7 +68,8 @@ export class Recorder {
     this.mirror = mirror;
     this.#scope = scope;
     this.#hooks = hooks;
-    this.#mappings = new Mappings(scope.root, mirror);
+    this.mappings = new Mappings(scope.root, mirror);
+    this.#drift = new Drift(mirror, this.mappings, hooks.distrustsGate === true);
     this.#outside = new Outside(mirror);
   }
 
@@ -101,7 +104,7 @@ export class Recorder {
 
   /** Once every process is gone. */
   finish(): Journal & Observations {
-    this.#mappings.compare(true);
+    this.mappings.compare(true);
     this.#attachTrailing();
     if (!this.isKilling) this.#lookForMarker();
     return {
@@ -114,8 +117,8 @@ export class Recorder {
       writers: this.#writers.size,
       metadataCalls: this.#metadataCalls,
       wasIoUringDenied: this.wasIoUringDenied,
-      mapped: [...this.#mappings.mapped].sort(),
-      changedThroughMapping: [...this.#mappings.changed].sort(),
+      mapped: [...this.mappings.mapped].sort(),
+      changedThroughMapping: [...this.mappings.changed].sort(),
       outsideWrites: this.#outside.changedPaths(),
     };
   }
@@ -124,7 +127,7 @@ export class Recorder {
     if (request.action === "map" && !isOpenForWriting(caller.describe(request.target.fd).flags)) return "unrelated";
     const standings = places.map((place) => this.#scope.find(place, request));
     if (request.action === "map") {
-      this.#mappings.add(places[0].status!.identity, request.isWritableMapping === true);
+      this.mappings.add(places[0].status!.identity, request.isWritableMapping === true);
       return "unrelated";
     }
     const changesNames = !["open", "write", "resize", "rework", "fsync", "attributes", "unseen"].includes(
@@ -165,7 +168,7 @@ export class Recorder {
           { op, path, to: second?.path, function: request.function, process, failed: false, effects: [], trailing: 0 };
         if (call) call.stack = this.stacks.take(caller);
         if (call && !this.#reachPoint(call)) return false;
-        for (const operand of operands) this.#verify(operand, caller, request);
+        for (const operand of operands) this.#refuseDrift(operand, caller, request);
         if (foreign && op === "rename") {
           isPrecious = imports && this.#outside.isOlderThanRun(foreign.place);
           this.#outside.note(request, foreign.place);
@@ -180,6 +183,8 @@ export class Recorder {
         } finally {
           cancel();
         }
+        const [{ place, slot }] = operands, made = op === "open" && !place.status && slot && this.mirror.tree.at(slot);
+        if (made) this.mappings.forget(this.mirror.identityOf(made.id)!);
         const arrival = isPrecious ? this.mirror.known.get(foreign!.place.status!.identity) : undefined;
         if (arrival !== undefined) this.#reportMovedIn(this.mirror.tree.get(arrival));
         if (call) return this.#complete(call, caller, outcome);
@@ -198,7 +203,7 @@ export class Recorder {
         "Give the operation a smaller input.",
       );
     }
-    this.#mappings.compare();
+    this.mappings.compare();
     this.#attachTrailing();
     this.#lookForMarker();
     this.isKilling =
@@ -229,19 +234,11 @@ export class Recorder {
     if (this.#markerPoint === undefined && this.#hooks.hasMarker()) this.#markerPoint = this.#calls.length + 1;
   }
 
-  /** A change that no stop showed could be covered up by this call, and then reconciliation would never see it. */
-  #verify({ place: { status, rest, name }, slot, inode, path }: Operand, caller: Caller, request: Request): void {
-    const { tree } = this.mirror;
-    const isNameRight = !slot || slot.name !== name || rest !== undefined ||
-      (tree.at(slot)?.id === inode && (inode !== undefined || !status));
-    const file = inode !== undefined && status?.kind === "file" ? tree.get(inode) : undefined;
-    const checksTime = file && this.#hooks.distrustsGate && !this.#mappings.has(status!.identity);
-    if (
-      isNameRight && (!file || file.content.size === status!.size) &&
-      (!checksTime || file.attributes.mtime === status!.mtime)
-    ) return;
-    const moment = `when ${caller.process().name} called ${request.function} on it`;
-    throw unaccounted(`${quoted(path)} had changed ${moment}`, this.#calls.length, this.#hooks.distrustsGate === true);
+  #refuseDrift(operand: Operand, caller: Caller, request: Request): void {
+    const path = this.#drift.find(operand);
+    if (path === undefined) return;
+    const what = `${quoted(path)} had changed when ${caller.process().name} called ${request.function}`;
+    throw unaccounted(what, this.#calls.length, this.#hooks.distrustsGate === true);
   }
 
   #pathOf(place: Place, { slot, inode }: Standing, changesNames: boolean): Bytes {

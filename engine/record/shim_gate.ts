@@ -1,6 +1,6 @@
 // `--observe wrappers`: the preloaded shim asks before each call, over a connection of its own.
 import { accept, answer, descriptorState, receive } from "../../ffi/channel.ts";
-import { close, pathThrough } from "../../ffi/files.ts";
+import { BY_PATH, close, pathThrough, tryStat } from "../../ffi/files.ts";
 import { awaitReadable } from "../../ffi/process.ts";
 import type { Frame } from "../../ffi/trace.ts";
 import { type Keeper, processName } from "../commands/keeper.ts";
@@ -41,7 +41,7 @@ export class ShimGate implements Gate {
     if (connection?.asker) this.#onReturn(connection, connection.asker);
     else if (connection) this.#onRequest(connection);
     else if (ready === this.#listener) this.#accept();
-    else this.#turnstile.unblock();
+    this.#turnstile.unblock();
     return connection !== undefined || ready === this.#listener;
   }
 
@@ -68,9 +68,16 @@ export class ShimGate implements Gate {
     }
     if (message === "io_uring") this.#recorder.wasIoUringDenied = true;
     if (typeof message !== "object") return this.#pass(connection);
+    // In another PID namespace, the thread's id means nothing here.
+    const { pid } = connection, isOurId = typeof tryStat(BY_PATH, `/proc/${pid}/task/${message.thread}`) === "object";
+    const tid = isOurId ? message.thread : pid;
+    if ("unprotects" in message) {
+      this.#recorder.mappings.unprotect(tid, message.unprotects);
+      return this.#pass(connection);
+    }
     this.#turnstile.arrive(
       connection.asker = {
-        caller: this.#caller(connection.pid, message.frame),
+        caller: this.#caller(pid, tid, message.frame),
         request: message.request,
         pass: () => this.#pass(connection),
         follow: () => answer(connection.fd, Answer.FOLLOW),
@@ -97,9 +104,9 @@ export class ShimGate implements Gate {
     this.#connections.delete(fd);
   }
 
-  #caller(pid: number, frame: Frame): Caller {
+  #caller(pid: number, tid: number, frame: Frame): Caller {
     return {
-      tid: pid,
+      tid,
       hasCompany: true,
       process: () => this.#processes.get(pid) ?? this.#processes.set(pid, { pid, name: processName(pid) }).get(pid)!,
       pathTo: pathThrough,

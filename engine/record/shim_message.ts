@@ -1,6 +1,7 @@
 // What the shim sends. shim/protocol.h is the other end.
 import { fromArray } from "../../ffi/bytes.ts";
 import type { Frame } from "../../ffi/trace.ts";
+import type { Range } from "../tree/content.ts";
 import type { Request, Target } from "./request.ts";
 
 export const GATE_VARIABLE = "SIDEEYE_GATE";
@@ -23,12 +24,17 @@ const ACTIONS = [
   "attributes",
   "map",
   "io_uring",
+  "unprotect",
 ] as const;
 
-const FOLLOWS = 1, CREATES = 2, TRUNCATES = 4, UNNAMED = 8, WRITABLE = 32;
-const NO_PATH = -1, NAME_AT = 56, PATHS_AT = 80;
+const FOLLOWS = 1, CREATES = 2, TRUNCATES = 4, UNNAMED = 8, IN_ROOT = 16, WRITABLE = 32;
+const NO_PATH = -1, NAME_AT = 56, SIZE_AT = 80, THREAD_AT = 88, PATHS_AT = 96;
 
-export type ShimMessage = { request: Request; frame: Frame } | "hello" | "io_uring";
+export type ShimMessage =
+  | { request: Request; frame: Frame; thread: number }
+  | { unprotects: Range; thread: number }
+  | "hello"
+  | "io_uring";
 
 /** A target's descriptor is this process's copy of the shim's. Undefined for anything malformed. */
 export function parseShimMessage(bytes: Uint8Array, descriptors: number[]): ShimMessage | undefined {
@@ -36,18 +42,22 @@ export function parseShimMessage(bytes: Uint8Array, descriptors: number[]): Shim
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   const action = ACTIONS[view.getInt32(0, true)], flags = view.getInt32(4, true), offset = view.getFloat64(16, true);
   if (action === "hello" || action === "io_uring") return action;
+  const thread = view.getFloat64(THREAD_AT, true);
+  if (action === "unprotect") return { unprotects: [offset, offset + view.getFloat64(SIZE_AT, true)], thread };
   if (!action || !descriptors.length) return undefined;
   let at = PATHS_AT;
   const [target, second] = descriptors.map((fd, index): Target => {
     const size = view.getInt32(8 + 4 * index, true);
-    return { fd, path: size === NO_PATH ? undefined : fromArray(bytes, at, Math.min(bytes.length, at += size)) };
+    const path = size === NO_PATH ? undefined : fromArray(bytes, at, Math.min(bytes.length, at += size));
+    return { fd, path, isRoot: path?.[0] === "/" || (flags & IN_ROOT) !== 0 };
   });
   const register = (index: number): number => view.getFloat64(24 + 8 * index, true);
   return {
+    thread,
     frame: [register(0), register(1), register(2), register(3)],
     request: {
       action,
-      function: fromArray(bytes, NAME_AT, PATHS_AT).split("\0")[0],
+      function: fromArray(bytes, NAME_AT, SIZE_AT).split("\0")[0],
       target,
       second,
       follows: (flags & FOLLOWS) !== 0,

@@ -1,21 +1,46 @@
-import { tolerating } from "../../ffi/errno.ts";
-import { BY_PATH, closing, list, Open, open, stat } from "../../ffi/files.ts";
+// The processes that outlive the operation.
+import { Errno, tolerating } from "../../ffi/errno.ts";
+import { BY_PATH, closing, list, Open, open, readAll, stat, tryStat } from "../../ffi/files.ts";
 import { describeProcess } from "../commands/keeper.ts";
+import { Refusal } from "../refusal.ts";
 import type { Recording } from "./journal.ts";
 import type { Mirror } from "./mirror.ts";
 import { isOpenForWriting } from "./request.ts";
+import { sharedMapsOf } from "./shared_maps.ts";
 import { describeDescriptor } from "./traced_thread.ts";
 
-/** Names the processes that outlived the operation, and the state's files that they could still write to. */
+/** Names them, and the state's files that they could still write to. */
 export function describeSurvivors(pids: number[], mirror: Mirror): Pick<Recording, "survivors" | "heldOpen"> {
-  const heldOpen = pids.flatMap((pid) => {
-    const fds = tolerating(() => closing(open(BY_PATH, `/proc/${pid}/fd`, Open.READ | Open.DIRECTORY), list)) ?? [];
-    return fds.flatMap((fd) => {
-      const status = tolerating(() => stat(BY_PATH, `/proc/${pid}/fd/${fd}`, true));
-      const id = status?.kind === "file" ? mirror.known.get(status.identity) : undefined;
-      if (id === undefined || !isOpenForWriting(describeDescriptor(pid, fd).flags)) return [];
+  const heldOpen = pids.flatMap((pid) =>
+    [...writableBy(pid)].flatMap((identity) => {
+      const id = mirror.known.get(identity);
+      if (id === undefined || mirror.tree.get(id).kind !== "file") return [];
       return mirror.tree.pathsOf(id).map((path) => ({ process: describeProcess(pid), path }));
-    });
-  });
+    })
+  );
   return { survivors: pids.map(describeProcess), heldOpen };
+}
+
+/** What a hidden process holds cannot be told, and must not be taken for nothing. */
+export function refuseHiddenSurvivors(pids: number[]): void {
+  const hidden = pids.find((pid) =>
+    tryStat(BY_PATH, `/proc/${pid}/cwd`, true) === -Errno.EACCES &&
+    // One that has just ended is hidden too, but has no memory.
+    tolerating(() => readAll(`/proc/${pid}/status`))?.includes("VmSize:")
+  );
+  if (hidden === undefined) return;
+  throw new Refusal(
+    "unresolvable_path",
+    `${describeProcess(hidden)} outlived the operation, and Sideeye may not see which files it has open`,
+    "The kernel hides a process that is setuid, unreadable or not dumpable. Have the operation stop it, or run Sideeye as root.",
+  );
+}
+
+/** The identities of the files that a process has open or mapped for writing. */
+function writableBy(pid: number): Set<string> {
+  const fds = tolerating(() => closing(open(BY_PATH, `/proc/${pid}/fd`, Open.READ | Open.DIRECTORY), list)) ?? [];
+  const opened = fds.filter((fd) => isOpenForWriting(describeDescriptor(pid, fd).flags))
+    .flatMap((fd) => tolerating(() => stat(BY_PATH, `/proc/${pid}/fd/${fd}`, true))?.identity ?? []);
+  const mapped = sharedMapsOf(pid)?.flatMap(({ isWritable, identities }) => isWritable ? identities : []) ?? [];
+  return new Set([...opened, ...mapped]);
 }

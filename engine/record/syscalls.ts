@@ -1,9 +1,10 @@
 // Every system call that can change a file: its numbers, when the filter stops it, and what its arguments mean.
 //
-// Left to reconciliation, because they need privileges and name no path: open_by_handle_at with O_TRUNC, mounts that
-// write into the state, and a file system's private ioctls. sync, syncfs, sync_file_range and msync change nothing that
-// a killed process leaves.
+// Left to reconciliation: open_by_handle_at with O_TRUNC, quotactl, and loop devices and mounts that write into the
+// state, which all need privileges; core dumps; and a file system's private ioctls. sync, syncfs, sync_file_range, msync
+// and file_setattr change nothing that a world holds.
 import type { Bytes } from "../../ffi/bytes.ts";
+import type { Range } from "../tree/content.ts";
 import { AT_FDCWD, type Request, type Target } from "./request.ts";
 
 /** A stopped call's arguments. Reading memory that the kernel will also refuse gives undefined. */
@@ -19,7 +20,8 @@ export type Verdict = "stop" | "allow" | "pretend";
 /** The first test that holds of an argument's low 32 bits decides. With none that holds, the call is allowed. */
 export type FilterTest = { argument: number; then: Verdict } & ({ anyOf: number } | { is: number } | { isNot: number });
 
-export type Decoded = Omit<Request, "function"> | "deny" | "new code" | undefined;
+/** A range is of addresses that are about to become writable. */
+export type Decoded = Omit<Request, "function"> | Range | "deny" | "new code" | undefined;
 
 export interface Syscall {
   name: string;
@@ -112,6 +114,10 @@ function mmap(a: Arguments): Decoded {
   return { action: "map", target: descriptor(a, 4), isWritableMapping: (a.int(2) & PROT_WRITE) !== 0 };
 }
 
+function mprotect(a: Arguments): Decoded {
+  return a.int(2) & PROT_WRITE ? [a.long(0), a.long(0) + a.long(1)] : undefined;
+}
+
 function ioSubmit(a: Arguments): Decoded {
   const IOCB_CMD_PWRITE = 1, IOCB_CMD_PWRITEV = 8;
   const fds = new Set<number>();
@@ -139,6 +145,7 @@ function ofPathAt(flagsIndex?: number): Syscall["decode"] {
 }
 
 const whenChanging = (argument: number): FilterTest[] => [{ argument, anyOf: CAN_CHANGE, then: "stop" }];
+const WHEN_UNPROTECTING: FilterTest[] = [{ argument: 2, anyOf: PROT_WRITE, then: "stop" }];
 
 type Row = [name: string, x86_64: number, aarch64: number | undefined, Syscall["decode"], FilterTest[]?];
 const _ = undefined;
@@ -207,6 +214,8 @@ const ROWS: Row[] = [
     { argument: 3, anyOf: MAP_SHARED, then: "stop" },
     { argument: 2, anyOf: PROT_EXEC, then: "stop" },
   ]],
+  ["mprotect", 10, 226, mprotect, WHEN_UNPROTECTING],
+  ["pkey_mprotect", 329, 288, mprotect, WHEN_UNPROTECTING],
   ["io_submit (Linux AIO)", 209, 2, ioSubmit],
   ["acct", 163, 89, (a) => ({ action: "unseen", target: path(a, 0), follows: true })],
   ["swapon", 167, 224, (a) => ({ action: "unseen", target: path(a, 0), follows: true })],

@@ -59,6 +59,11 @@ export class TracedThread implements Caller {
     return frameOf(this.tid);
   }
 
+  /** Whether it waits for something that a signal could interrupt, as opposed to being busy. */
+  isAsleep(): boolean {
+    return /\) S [^)]*$/.test(tolerating(() => readAll(`/proc/${this.tid}/task/${this.tid}/stat`)) ?? "");
+  }
+
   /** The arguments of the call at which this thread has just stopped. */
   argumentsOf(call: string): Arguments {
     return {
@@ -83,7 +88,9 @@ export class TracedThread implements Caller {
 
   #read(call: string, address: number, size: number): number {
     const got = address > 0 ? readMemory(this.tid, address, buffer, size) : -Errno.EFAULT;
-    if (got === -Errno.EACCES || got === -Errno.EPERM) throw unresolvable(this, { function: call }, "a path", -got);
+    if ((got === -Errno.EACCES || got === -Errno.EPERM) && this.frame()) {
+      throw unresolvable(this, { function: call }, "a path", -got);
+    }
     return got;
   }
 }

@@ -10,7 +10,7 @@ export interface Asker {
   pass(): void;
   /** Lets the call run, and stops the thread again when it returns. */
   follow(): void;
-  /** Turns a blocked call back, so that the thread asks again. */
+  /** Turns the call back if it is blocked, so that the thread asks again. */
   interrupt?(): void;
 }
 
@@ -61,7 +61,7 @@ export class Turnstile {
     }
   }
 
-  /** Nothing has happened for a while: a running call may be waiting for a thread that waits here. */
+  /** A running call may be waiting for a thread that waits here. A gate calls this after each event and each pause. */
   unblock(): void {
     if (!this.#waiting.length) return;
     for (const asker of this.#running ? [this.#running.asker] : this.#runningOutside) {

@@ -1,0 +1,31 @@
+// The files that a process has mapped shared, as /proc lists them.
+import { tolerating } from "../../ffi/errno.ts";
+import { BY_PATH, readAll, stat } from "../../ffi/files.ts";
+import type { Range } from "../tree/content.ts";
+
+export interface SharedMap {
+  addresses: Range;
+  isWritable: boolean;
+  /** The file is one of these: btrfs and overlayfs list another device than stat gives, and a path can go stale. */
+  identities: string[];
+}
+
+const SHARED_LINE = /^(\w+)-(\w+) .(.).s \w+ (\w+):(\w+) (\d+) *(.*)$/gm;
+
+/** Undefined where the kernel hides the process. */
+export function sharedMapsOf(tid: number): SharedMap[] | undefined {
+  const text = tolerating(() => readAll(`/proc/${tid}/maps`));
+  if (text === undefined) return undefined;
+  return Array.from(text.matchAll(SHARED_LINE), ([, from, to, access, major, minor, inode, path]) => ({
+    addresses: [parseInt(from, 16), parseInt(to, 16)],
+    isWritable: access === "w",
+    identities: [
+      `${deviceNumber(BigInt(`0x${major}`), BigInt(`0x${minor}`))}:${inode}`,
+      tolerating(() => stat(BY_PATH, path))?.identity ?? [],
+    ].flat(),
+  }));
+}
+
+function deviceNumber(major: bigint, minor: bigint): bigint {
+  return minor & 0xffn | major << 8n | (minor >> 8n) << 20n;
+}
