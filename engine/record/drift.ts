@@ -4,11 +4,10 @@ import type { FileStatus } from "../../ffi/files.ts";
 import { dirname } from "../paths.ts";
 import { contentOfFile } from "../state/stores.ts";
 import { sameBytes } from "../tree/compare.ts";
-import type { InodeId } from "../tree/tree.ts";
+import type { InodeId, Slot } from "../tree/tree.ts";
 import type { Mappings } from "./mappings.ts";
 import type { Mirror } from "./mirror.ts";
-import type { Operand } from "./observers.ts";
-import type { Place } from "./place.ts";
+import type { Operand } from "./operand.ts";
 
 export class Drift {
   readonly #mirror: Mirror;
@@ -22,15 +21,24 @@ export class Drift {
     this.#isTimeProof = isTimeProof;
   }
 
-  /** The path, of what a call is about to touch, that is no longer as the journal has it. */
-  find({ place, slot, inode, path }: Operand): Bytes | undefined {
-    const { status, parent } = place, hasName = slot?.name === place.name && place.rest === undefined;
-    if (hasName && (this.#mirror.tree.at(slot)?.id !== inode || (inode === undefined && status))) return path;
-    if (inode !== undefined && status && this.#hasChanged(inode, status, place)) return path;
-    if (hasName && parent && this.#isTimeProof && this.#hasOtherTime(slot.directory, parent)) return dirname(path);
+  /** The path, of those that a call is about to touch, that is no longer as the journal has it. */
+  find(operands: Operand[]): Bytes | undefined {
+    const changed = operands.find((operand) => this.#hasOtherInode(operand) || this.#hasChanged(operand));
+    if (changed || !this.#isTimeProof) return changed?.path;
+    const child = operands.find((operand) =>
+      hasName(operand) && this.#hasOtherTime(operand.slot.directory, operand.place.parent!)
+    );
+    return child && dirname(child.path);
   }
 
-  #hasChanged(id: InodeId, status: FileStatus, place: Place): boolean {
+  #hasOtherInode(operand: Operand): boolean {
+    const { inode, place: { status } } = operand;
+    return hasName(operand) && (this.#mirror.tree.at(operand.slot)?.id !== inode || (inode === undefined && !!status));
+  }
+
+  #hasChanged({ inode: id, place }: Operand): boolean {
+    const { status } = place;
+    if (id === undefined || !status) return false;
     if (status.kind === "directory") return this.#isTimeProof && this.#hasOtherTime(id, status);
     if (status.kind !== "file") return false;
     const { content } = this.#mirror.tree.get(id);
@@ -46,4 +54,9 @@ export class Drift {
   #hasOtherTime(id: InodeId, { mtime }: FileStatus): boolean {
     return this.#mirror.tree.get(id).attributes.mtime !== mtime;
   }
+}
+
+/** False for a descriptor, for the state directory's own name, and for a path that breaks off. */
+function hasName(operand: Operand): operand is Operand & { slot: Slot } {
+  return operand.slot?.name === operand.place.name && operand.place.rest === undefined;
 }

@@ -4,16 +4,9 @@ import { BY_PATH, closing, statOpen, tryStat } from "../../ffi/files.ts";
 import type { Bytes } from "../../ffi/bytes.ts";
 import { ROOT_SLOT } from "../tree/tree.ts";
 import { type Mirror, openToRead } from "./mirror.ts";
+import type { Operand } from "./operand.ts";
 import type { Place } from "./place.ts";
 import type { Caller, Request } from "./request.ts";
-import type { Standing } from "./scope.ts";
-
-/** One of the files that a call names. */
-export interface Operand extends Standing {
-  place: Place;
-  /** Absolute. */
-  path: Bytes;
-}
 
 /** Brings the mirror up to date. The result is undefined where the thread died inside the call. */
 export type Observer = (result: number | undefined) => void;

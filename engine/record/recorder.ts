@@ -1,21 +1,21 @@
 // Turns the calls that a gate stops into a journal.
 import type { Bytes } from "../../ffi/bytes.ts";
 import { LIMITS } from "../limits.ts";
-import { join } from "../paths.ts";
 import { Refusal } from "../refusal.ts";
 import { StackTaker } from "../site/stacks.ts";
 import type { Effect, Inode, Tree } from "../tree/tree.ts";
 import { count, quoted } from "../words.ts";
 import { Drift } from "./drift.ts";
-import type { Call, Journal, Observations, Op } from "./journal.ts";
+import type { Call, Journal, Observations } from "./journal.ts";
 import { Mappings } from "./mappings.ts";
 import type { Mirror } from "./mirror.ts";
-import { observerFor, type Operand } from "./observers.ts";
+import { observerFor } from "./observers.ts";
+import { isAboutName, type Operand, operandOf } from "./operand.ts";
 import { Outside } from "./outside.ts";
-import { absolutePathOf, locate, type Place, release } from "./place.ts";
+import { locate, type Place, release } from "./place.ts";
 import { unaccounted } from "./reconcile.ts";
-import { type Caller, isOpenForWriting, type Request } from "./request.ts";
-import type { Scope, Standing } from "./scope.ts";
+import { type Caller, isOpenForWriting, opOf, type Request } from "./request.ts";
+import type { Scope } from "./scope.ts";
 
 /** Says when a run is to be killed. */
 export interface KillSwitch {
@@ -130,18 +130,12 @@ export class Recorder {
       this.mappings.add(places[0].status!.identity, request.isWritableMapping === true);
       return "unrelated";
     }
-    const changesNames = !["open", "write", "resize", "rework", "fsync", "attributes", "unseen"].includes(
-      request.action,
-    );
     const inside = standings.findIndex(({ slot, inode }, index) =>
-      slot !== undefined || (inode !== undefined && (!changesNames || !places[index].parent))
+      slot !== undefined || (inode !== undefined && !isAboutName(request, places[index]))
     );
     if (inside < 0) return this.#passOutside(request, places);
-    const operands = places.map((place, index) => ({
-      ...standings[index],
-      place,
-      path: this.#pathOf(place, standings[index], changesNames),
-    }));
+    const { tree } = this.mirror, { root } = this.#scope;
+    const operands = places.map((place, index) => operandOf(tree, root, request, place, standings[index]));
     if (request.action === "unseen") throw unseenWrite(caller, request, operands[inside].path);
     return this.#turn(caller, request, operands);
   }
@@ -168,7 +162,7 @@ export class Recorder {
           { op, path, to: second?.path, function: request.function, process, failed: false, effects: [], trailing: 0 };
         if (call) call.stack = this.stacks.take(caller);
         if (call && !this.#reachPoint(call)) return false;
-        for (const operand of operands) this.#refuseDrift(operand, caller, request);
+        this.#refuseDrift(operands, caller, request);
         if (foreign && op === "rename") {
           isPrecious = imports && this.#outside.isOlderThanRun(foreign.place);
           this.#outside.note(request, foreign.place);
@@ -234,21 +228,11 @@ export class Recorder {
     if (this.#markerPoint === undefined && this.#hooks.hasMarker()) this.#markerPoint = this.#calls.length + 1;
   }
 
-  #refuseDrift(operand: Operand, caller: Caller, request: Request): void {
-    const path = this.#drift.find(operand);
+  #refuseDrift(operands: Operand[], caller: Caller, request: Request): void {
+    const path = this.#drift.find(operands);
     if (path === undefined) return;
     const what = `${quoted(path)} had changed when ${caller.process().name} called ${request.function}`;
     throw unaccounted(what, this.#calls.length, this.#hooks.distrustsGate === true);
-  }
-
-  #pathOf(place: Place, { slot, inode }: Standing, changesNames: boolean): Bytes {
-    const { tree } = this.mirror, { root } = this.#scope;
-    if (slot?.name) return join(join(root, tree.pathOfSlot(slot)!), place.rest ?? "");
-    if (inode === undefined || (changesNames && place.parent)) return absolutePathOf(place);
-    const { slots } = tree.get(inode);
-    if (slots.length === 1) return join(root, tree.pathOfSlot(slots[0])!);
-    const paths = tree.pathsOf(inode).map((path) => join(root, path)), opened = absolutePathOf(place);
-    return paths.includes(opened) ? opened : paths[0];
   }
 
   #reportMovedIn(inode: Inode): void {
@@ -261,24 +245,6 @@ export class Recorder {
 function isStream({ action, target }: Request, { status }: Place): boolean {
   if (!status || status.kind === "file" || status.kind === "directory" || status.kind === "symlink") return false;
   return action === "open" || (target.path === undefined && action !== "attributes" && action !== "unseen");
-}
-
-/** Undefined for a call that is no crash point. */
-function opOf({ action, truncates }: Request): Op | undefined {
-  switch (action) {
-    case "attributes":
-    case "map":
-    case "unseen":
-      return undefined;
-    case "resize":
-      return "truncate";
-    case "rework":
-      return truncates ? "truncate" : "write";
-    case "mknod":
-      return "open";
-    default:
-      return action;
-  }
 }
 
 function unseenWrite(caller: Caller, request: Request, path: Bytes): Refusal {

@@ -1,7 +1,7 @@
 // What either gate tells the recorder about a call that is about to run.
 import type { Bytes } from "../../ffi/bytes.ts";
 import type { Frame } from "../../ffi/trace.ts";
-import type { Process } from "./journal.ts";
+import type { Op, Process } from "./journal.ts";
 
 export const AT_FDCWD = -100;
 
@@ -65,6 +65,24 @@ export interface Caller {
   /** A descriptor's position and open flags, as far as the kernel tells. */
   describe(fd: number): { position?: number; flags?: number };
   frame(): Frame | undefined;
+}
+
+/** Undefined for a call that is no crash point. */
+export function opOf({ action, truncates }: Request): Op | undefined {
+  switch (action) {
+    case "attributes":
+    case "map":
+    case "unseen":
+      return undefined;
+    case "resize":
+      return "truncate";
+    case "rework":
+      return truncates ? "truncate" : "write";
+    case "mknod":
+      return "open";
+    default:
+      return action;
+  }
 }
 
 export function isOpenForWriting(flags: number | undefined): boolean {
