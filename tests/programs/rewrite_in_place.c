@@ -1,0 +1,6 @@
+#include "program.h"
+
+int main(void) {
+  create("state/a", "new\n");
+  return success();
+}
