@@ -1,0 +1,68 @@
+import assert from "node:assert/strict";
+import * as fc from "fast-check";
+import { Pace } from "../../../engine/pace.ts";
+import { HeldState } from "../../../engine/state/held_state.ts";
+import { Stage } from "../../../engine/state/stage.ts";
+import { Spool } from "../../../engine/state/stores.ts";
+import { withHelper } from "../../../ffi/helper.ts";
+import { listing, safetyTest } from "../../support/safety.ts";
+
+const path = fc.constantFrom("a", "b", "d", "d/a", "d/b", "d/e", "d/e/a").map((name) => `state/${name}`);
+const step = fc.tuple(path, path, fc.nat(9)).chain(([one, other, digit]) =>
+  fc.constantFrom(
+    `echo ${digit} > ${one}`,
+    `yes ${digit} | head -c 300K >> ${one}`,
+    `truncate -s ${digit}00K ${one}`,
+    `meddle rewrite-mapped ${one}`,
+    `meddle set-xattr ${one} user.x ${digit}`,
+    `mkdir -p ${one}`,
+    `rm -rf ${one}`,
+    `mv -fT ${one} ${other}`,
+    `ln -fT ${one} ${other}`,
+    `ln -sfT /nonexistent/${digit} ${one}`,
+    `chmod ${digit % 8}00 ${one}`,
+    `chmod -R u+rwx state`,
+    `ln -f ${one} outside; meddle rewrite outside; rm -f outside`,
+  )
+);
+const script = fc.array(step, { minLength: 2, maxLength: 12, size: "max" }).map((steps) => steps.join("\n"));
+
+safetyTest("whatever commands do, the stage shows the same world again and the state comes back", async (s) => {
+  const run = (text) => s.run(["sh", "-c", text]);
+  const property = fc.asyncProperty(
+    script,
+    script,
+    fc.array(script, { minLength: 3, maxLength: 3 }),
+    async (found, made, checks) => {
+      await run(
+        `chmod -R u+rwx state; rm -rf state; mkdir -p state/d; echo a > state/a; ln state/a state/d/a\n${found}`,
+      );
+      const before = await listing(s), spool = Spool.temporary(s.root);
+      await HeldState.during(
+        s.state,
+        { lasting: s.work, spool, pace: new Pace(), warn: assert.fail },
+        async (state) => {
+          const shots = [{ tree: (await state.readStart()).tree, listed: before }];
+          await run(made);
+          shots.push({ tree: (await state.read(shots[0].tree)).tree, listed: await listing(s) });
+          const changed = shots.flatMap(({ tree }) => Array.from(tree.walk(), ([path]) => path));
+          const stage = new Stage(state, true);
+          try {
+            for (const [turn, check] of [...checks, ":"].entries()) {
+              // Each world twice: first with every path named as changed, then with only inotify to go by.
+              const { tree, listed } = shots[turn >> 1];
+              stage.show(tree, turn % 2 ? [] : changed);
+              assert.deepEqual(await listing(s), listed);
+              await run(check);
+            }
+          } finally {
+            stage.close();
+          }
+        },
+      ).finally(() => spool.close());
+      assert.deepEqual(await listing(s), before);
+    },
+  );
+  const numRuns = Number(Deno.env.get("SIDEEYE_TEST_RUNS") ?? 25);
+  await withHelper(() => fc.assert(property, { seed: 1, numRuns, endOnFailure: true }));
+});
