@@ -146,6 +146,15 @@ for (const [size, bystanders] of [["small", 0], ["large", 60]]) {
   });
 }
 
+scratchTest("what a check does through one hard link is undone though the next world drops that link", async (s) => {
+  s.write({ "state/a": "old\n", "state/large": "x".repeat(300_000) });
+  const check = `${A_IS_WHOLE}; test "$(stat -c %a state/a)" = 644; test ! -e state/b || chmod 600 state/b`;
+  assertVerdict(
+    await s.explore({ setup: "ln state/a state/b", operation: "mkdir state/x; rm state/b", check }),
+    "PASS",
+  );
+});
+
 scratchTest("checker_earliest is the check's own first failure, with a case of its own", async (s) => {
   s.write({ ...PAIR, "state/c": "old\n" });
   const report = await s.explore({ operation: `echo new > state/c; ${REPLACE_BOTH}`, check: PAIR_AGREES });
