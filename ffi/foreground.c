@@ -2,6 +2,7 @@
 #include "helper.h"
 
 #include <sys/wait.h>
+#include <unistd.h>
 
 // Returns the wait status, or -EAGAIN while the process runs.
 EXPORT int se_try_reap(int pid) {

@@ -1,16 +1,21 @@
 // Finds the native parts in a per-user cache, and puts them there on first use.
-import { buildParts, NativePartsError, PART_FILES, type PartName, sourceHash } from "./build.ts";
+import { buildParts, NativePartsError, PART_FILES, type PartName, sha256, sourceHash } from "./build.ts";
+import { toArray } from "./bytes.ts";
+import { cacheCandidates, makePrivate } from "./cache_directory.ts";
 
 /** Absolute paths. */
 export type NativeParts = Record<PartName, string>;
 
 /** The parts as a bundle carries them. */
 export interface EmbeddedParts {
-  hash: string;
   /** The `Deno.build.target` that they were built for. */
   target: string;
-  base64: Record<PartName, string>;
+  /** Of all of them together. */
+  hash: string;
+  files: Record<PartName, { sha256: string; base64: string }>;
 }
+
+const PARTS = Object.keys(PART_FILES) as PartName[];
 
 let embedded: EmbeddedParts | undefined;
 let found: Promise<NativeParts> | undefined;
@@ -31,16 +36,16 @@ export async function nativeParts(): Promise<NativeParts> {
 
 async function findOrInstall(): Promise<NativeParts> {
   if (embedded && embedded.target !== Deno.build.target) {
-    throw new NativePartsError(`This bundle is for ${embedded.target}: run "deno task bundle" on ${Deno.build.target}`);
+    throw new NativePartsError(`This build is for ${embedded.target}: use one for ${Deno.build.target}`);
   }
   const hash = (embedded?.hash ?? await sourceHash()).slice(0, 24);
   const complaints: string[] = [];
   for (const cache of cacheCandidates()) {
     try {
-      return await installIn(cache, hash);
+      return await installIn(`${makePrivate(cache)}/${hash}`);
     } catch (error) {
       if (error instanceof NativePartsError || !(error instanceof Error)) throw error;
-      complaints.push(`${cache}: ${error.message}`);
+      complaints.push(`${cache}: ${error.message.replaceAll("\n", " ")}`);
     }
   }
   throw new NativePartsError(
@@ -49,26 +54,9 @@ async function findOrInstall(): Promise<NativeParts> {
   );
 }
 
-function cacheCandidates(): string[] {
-  const home = Deno.env.get("HOME");
-  const cache = Deno.env.get("XDG_CACHE_HOME") || (home && `${home}/.cache`);
-  const shared = [Deno.env.get("TMPDIR"), "/tmp", "/var/tmp", "/dev/shm"];
-  return [cache && `${cache}/sideeye`, ...shared.map((parent) => parent && `${parent}/sideeye-cache-${Deno.uid()}`)]
-    // LD_PRELOAD splits its value at spaces and colons.
-    .filter((path): path is string => path !== undefined && /^\/[^\s:]*$/.test(path));
-}
-
-async function installIn(cache: string, hash: string): Promise<NativeParts> {
-  Deno.mkdirSync(cache, { recursive: true, mode: 0o700 });
-  const status = Deno.lstatSync(cache);
-  if (!status.isDirectory || status.uid !== Deno.uid() || status.mode! & 0o022) {
-    throw new Error("another user could write there");
-  }
-  const directory = `${cache}/${hash}`;
-  const parts = Object.fromEntries(
-    Object.entries(PART_FILES).map(([part, file]) => [part, `${directory}/${file}`]),
-  ) as NativeParts;
-  if (!Object.values(parts).every(isNonEmptyFile)) await install(directory);
+async function installIn(directory: string): Promise<NativeParts> {
+  const parts = Object.fromEntries(PARTS.map((part) => [part, `${directory}/${PART_FILES[part]}`])) as NativeParts;
+  if ((await Promise.all(PARTS.map((part) => isIntact(part, parts[part])))).includes(false)) await install(directory);
   // Fails on a file system mounted noexec.
   Deno.dlopen(parts.helper, {}).close();
   return parts;
@@ -79,24 +67,26 @@ async function install(directory: string): Promise<void> {
   Deno.mkdirSync(directory, { recursive: true, mode: 0o700 });
   const staging = Deno.makeTempDirSync({ dir: directory, prefix: "staging-" });
   try {
-    if (embedded) unpack(embedded, staging);
-    else await buildParts(staging);
-    for (const file of Object.values(PART_FILES)) Deno.renameSync(`${staging}/${file}`, `${directory}/${file}`);
+    if (!embedded) await buildParts(staging);
+    for (const part of PARTS) {
+      const staged = `${staging}/${PART_FILES[part]}`;
+      if (embedded) Deno.writeFileSync(staged, toArray(atob(embedded.files[part].base64)));
+      Deno.chmodSync(staged, 0o755);
+      Deno.writeTextFileSync(`${staged}.sha256`, await sha256(Deno.readFileSync(staged)));
+    }
+    for (const { name } of [...Deno.readDirSync(staging)]) {
+      Deno.renameSync(`${staging}/${name}`, `${directory}/${name}`);
+    }
   } finally {
     Deno.removeSync(staging, { recursive: true });
   }
 }
 
-function unpack(parts: EmbeddedParts, directory: string): void {
-  for (const part of Object.keys(PART_FILES) as PartName[]) {
-    const bytes = Uint8Array.from(atob(parts.base64[part]), (byte) => byte.charCodeAt(0));
-    Deno.writeFileSync(`${directory}/${PART_FILES[part]}`, bytes, { mode: 0o755 });
-  }
-}
-
-function isNonEmptyFile(path: string): boolean {
+/** A bundle knows each part's hash. A checkout has only the one that was written beside the part. */
+async function isIntact(part: PartName, path: string): Promise<boolean> {
   try {
-    return Deno.statSync(path).size > 0;
+    const wanted = embedded?.files[part].sha256 ?? Deno.readTextFileSync(`${path}.sha256`);
+    return await sha256(Deno.readFileSync(path)) === wanted;
   } catch (error) {
     if (error instanceof Deno.errors.NotFound) return false;
     throw error;

@@ -1,6 +1,6 @@
 // `deno task check`: format, lint and types for the TypeScript; format and warnings for the C.
 import { buildParts, sourceFiles } from "../ffi/build.ts";
-import { deno, ROOT } from "./deno.ts";
+import { deno, ROOT } from "./task.ts";
 
 function cFilesIn(folder: string): string[] {
   return Array.from(Deno.readDirSync(`${ROOT}/${folder}`)).flatMap(({ name, isDirectory }) =>
@@ -16,7 +16,7 @@ async function clangFormat(): Promise<number> {
 async function compileStrictly(): Promise<number> {
   const directory = Deno.makeTempDirSync();
   try {
-    await buildParts(directory, ["-Werror"]);
+    await buildParts(directory, { flags: ["-Werror"] });
     return 0;
   } finally {
     Deno.removeSync(directory, { recursive: true });

@@ -1,6 +1,6 @@
 // `deno task test [FILES and FLAGS]`: runs the tests with directories of their own, and closes with a count.
 import { nativeParts } from "../ffi/native_parts.ts";
-import { deno } from "./deno.ts";
+import { deno } from "./task.ts";
 
 // Built once here, not by every test file at the same moment.
 await nativeParts().catch((error: Error) => {

@@ -108,6 +108,8 @@ function fish(): string {
   return `${lines.join("\n")}\n`;
 }
 
+export const COMPLETION_SCRIPTS = { bash, zsh, fish };
+
 export function main({ operands: [wanted] }: Arguments): number {
   const shell = SHELLS.find((name) => name === wanted);
   if (!shell) {
@@ -116,6 +118,6 @@ export function main({ operands: [wanted] }: Arguments): number {
       `Did you mean "${nearest(wanted, SHELLS)}"?`,
     );
   }
-  stdout.write({ bash, zsh, fish }[shell]());
+  stdout.write(COMPLETION_SCRIPTS[shell]());
   return 0;
 }

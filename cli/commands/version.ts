@@ -1,7 +1,7 @@
-import { VERSION } from "../../engine/version.ts";
+import { build, VERSION } from "../../engine/version.ts";
 import { stdout } from "../terminal.ts";
 
 export function main(): number {
-  stdout.write(`sideeye ${VERSION}\n`);
+  stdout.write(`sideeye ${VERSION}${build.remark ? ` (${build.remark})` : ""}\n`);
   return 0;
 }

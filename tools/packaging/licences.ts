@@ -1,0 +1,42 @@
+// The licences of everything inside an executable.
+import { dirname } from "../../engine/paths.ts";
+import { capture, ROOT, TaskError } from "../task.ts";
+
+interface ModuleGraph {
+  modules: { kind: string; npmPackage?: string }[];
+  npmPackages: Record<string, { name: string; localPath?: string }>;
+}
+
+/** By file name. Each library's text is taken from the locked package itself. */
+export async function licences(): Promise<Map<string, string>> {
+  const texts = new Map(
+    ["LICENSE-MIT", "LICENSE-APACHE"].map((name) => [name, Deno.readTextFileSync(`${ROOT}/${name}`)]),
+  );
+  const graph: ModuleGraph = JSON.parse(
+    await capture([Deno.execPath(), "info", "--json", "cli/main.ts"], { cwd: ROOT }),
+  );
+  for (const id of new Set(graph.modules.flatMap(({ npmPackage }) => npmPackage ?? []))) {
+    const { name, localPath } = graph.npmPackages[id], file = localPath && licenceIn(localPath);
+    if (!file) throw new TaskError(`Found no licence in the package ${id}: add it to the archives by another way`);
+    texts.set(`LICENSE-${name.replace(/\W+/g, "-").replace(/^-/, "")}`, Deno.readTextFileSync(file));
+  }
+  // Deno's executable comes without its licence, so the notice is the one in its own npm package where that is at hand.
+  const ofDeno = licenceIn(`${dirname(Deno.execPath())}/../../deno`) ?? licenceIn(dirname(Deno.execPath()));
+  texts.set(
+    "LICENSE-deno",
+    ofDeno
+      ? Deno.readTextFileSync(ofDeno)
+      : texts.get("LICENSE-MIT")!.replace(/^Copyright .*/m, "Copyright the Deno authors"),
+  );
+  return texts;
+}
+
+function licenceIn(directory: string): string | undefined {
+  try {
+    const entry = [...Deno.readDirSync(directory)].find(({ name }) => /^licen[cs]e(\.md)?$/i.test(name));
+    return entry && `${directory}/${entry.name}`;
+  } catch (error) {
+    if (error instanceof Deno.errors.NotFound || error instanceof Deno.errors.NotADirectory) return undefined;
+    throw error;
+  }
+}

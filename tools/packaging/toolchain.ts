@@ -1,0 +1,53 @@
+// The programs that packaging needs besides Deno, at fixed versions from conda-forge.
+import { lstatIfPresent } from "../../engine/state/places.ts";
+import { capture, TaskError } from "../task.ts";
+import type { Target } from "./targets.ts";
+
+interface Tool {
+  name: string;
+  version?: string;
+  /** Names the program, for a machine that has it from elsewhere. */
+  variable: string;
+}
+
+export const ZIG: Tool = { name: "zig", version: "0.15.2", variable: "SIDEEYE_ZIG" };
+/** It compiles with itself as the runtime, and so downloads nothing. It is too old to ship. */
+export const OFFLINE_DENO: Tool = { name: "deno", version: "1.41.0", variable: "SIDEEYE_OFFLINE_DENO" };
+export const ACTIONLINT: Tool = { name: "actionlint", variable: "SIDEEYE_ACTIONLINT" };
+
+/** Returns the program's path, installing it in the user's cache on first use. */
+export async function toolPath({ name, version, variable }: Tool): Promise<string> {
+  const given = Deno.env.get(variable);
+  if (given) return given;
+  const cache = Deno.env.get("XDG_CACHE_HOME") || `${Deno.env.get("HOME")}/.cache`;
+  const prefix = `${cache}/sideeye-tools/${name}${version ? `-${version}` : ""}`, done = `${prefix}/installed`;
+  if (lstatIfPresent(done)) return `${prefix}/bin/${name}`;
+  const wanted = version ? `${name}=${version}` : name;
+  console.error(`Installing ${wanted} from conda-forge into ${prefix}`);
+  try {
+    await capture([
+      "micromamba",
+      "create",
+      "--quiet",
+      "--yes",
+      "--prefix",
+      prefix,
+      "--override-channels",
+      "-c",
+      "conda-forge",
+      wanted,
+    ]);
+  } catch (error) {
+    if (!(error instanceof TaskError)) throw error;
+    throw new TaskError(
+      `Cannot install ${wanted}: ${error.message}\nInstall it yourself, and set ${variable} to its path.`,
+    );
+  }
+  Deno.writeTextFileSync(done, "");
+  return `${prefix}/bin/${name}`;
+}
+
+export async function crossCompiler(target: Target): Promise<string[]> {
+  // Unoptimised, zig would link in its own sanitizer.
+  return [await toolPath(ZIG), "cc", "-target", target.zig, "-fno-sanitize=undefined"];
+}
