@@ -8,6 +8,7 @@ import { Outputs } from "./outputs.ts";
 import { ProgressLine } from "./progress.ts";
 import { renderRows } from "./render/rows.ts";
 import { warningRows } from "./render/text.ts";
+import { listenFor } from "./signals.ts";
 import { stderr } from "./terminal.ts";
 
 const SIGNALS = { SIGHUP: 1, SIGINT: 2, SIGQUIT: 3, SIGTERM: 15 } as const;
@@ -24,11 +25,7 @@ export async function runSession(
   work: (options: Options) => Promise<Report | Preflight>,
 ): Promise<number> {
   const controller = new AbortController(), progress = new ProgressLine(stderr), warnings: string[] = [];
-  // Deno's first listener takes over SIGHUP too, so under nohup it needs a listener that does nothing.
-  const ignored = ignoresHangUps() ? "SIGHUP" : undefined;
-  for (const signal of Object.keys(SIGNALS) as Signal[]) {
-    Deno.addSignalListener(signal, () => signal === ignored || controller.abort(signal));
-  }
+  listenFor(Object.keys(SIGNALS) as Signal[], (signal) => controller.abort(signal));
   const options: Options = {
     ...optionsOf(args),
     signal: controller.signal,
@@ -64,13 +61,4 @@ function optionsOf(args: Arguments): Options {
     saveCase: args.one("save-case"),
     launcher: ownLauncher(),
   };
-}
-
-/** As under nohup. */
-function ignoresHangUps(): boolean {
-  try {
-    return /^SigIgn:\s*\w*[13579bdf]$/m.test(Deno.readTextFileSync("/proc/self/status"));
-  } catch {
-    return false;
-  }
 }

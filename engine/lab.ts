@@ -86,7 +86,7 @@ export async function inLab<T>(
       options.onProgress?.({ phase: "copying" });
       return await HeldState.during(
         statePath,
-        { lasting: makeLastingDirectory(work), spool, pace, warn },
+        { lasting: makeLastingDirectory(work), spool, pace, warn, setup: define.setup, cwd: define.cwd },
         async (state) => {
           try {
             const start = await setUp(define, options, state, setting);

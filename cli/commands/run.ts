@@ -3,6 +3,7 @@ import { TERMINAL_SIGNALS, type TerminalSignal } from "../../engine/run/watch.ts
 import type { Arguments } from "../arguments.ts";
 import { ownLauncher } from "../launcher.ts";
 import { Outputs } from "../outputs.ts";
+import { listenFor } from "../signals.ts";
 import { stderr } from "../terminal.ts";
 
 export async function main(args: Arguments): Promise<number> {
@@ -14,11 +15,7 @@ export async function main(args: Arguments): Promise<number> {
     launcher: ownLauncher(),
     onWorlds: outputs.onWorlds,
     // Only now, so that the command has inherited these signals as the user left them.
-    onStarted: (relay) => {
-      for (const signal of Object.keys(TERMINAL_SIGNALS) as TerminalSignal[]) {
-        Deno.addSignalListener(signal, () => relay(signal));
-      }
-    },
+    onStarted: (relay) => listenFor(Object.keys(TERMINAL_SIGNALS) as TerminalSignal[], relay),
   });
   return await outputs.deliver(report);
 }

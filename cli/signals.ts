@@ -1,0 +1,19 @@
+/** Handles `signals`. Under nohup, a hang-up stays ignored. */
+export function listenFor<Signal extends Deno.Signal>(signals: Signal[], handle: (signal: Signal) => void): void {
+  // Deno's first listener takes over SIGHUP too, so to stay ignored it needs a listener that does nothing.
+  const isUnderNohup = ignoresHangUps();
+  if (isUnderNohup) Deno.addSignalListener("SIGHUP", () => {});
+  for (const signal of signals) {
+    if (signal !== "SIGHUP" || !isUnderNohup) {
+      Deno.addSignalListener(signal, () => handle(signal));
+    }
+  }
+}
+
+function ignoresHangUps(): boolean {
+  try {
+    return /^SigIgn:\s*\w*[13579bdf]$/m.test(Deno.readTextFileSync("/proc/self/status"));
+  } catch {
+    return false;
+  }
+}
