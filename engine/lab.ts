@@ -154,6 +154,7 @@ function furnish(
       observe: facts.observe,
       shimPath,
       root: state.root,
+      protect: define.protect.map((path) => fromText(realPath(path))),
       start: wasFirstRun ? start : state.reset(start.tree),
       spool,
       setting,

@@ -1,7 +1,7 @@
 // What a run does beyond the state: files that it changes there, and files that it takes from there.
 import type { Bytes } from "../../ffi/bytes.ts";
 import { tolerating } from "../../ffi/errno.ts";
-import { birthTime, BY_PATH, closing, type FileStatus, stat } from "../../ffi/files.ts";
+import { birthTime, BY_PATH, closing, type FileStatus, readLink, stat } from "../../ffi/files.ts";
 import { dirname } from "../paths.ts";
 import { contentOfFile } from "../state/stores.ts";
 import { sameBytes } from "../tree/compare.ts";
@@ -69,8 +69,17 @@ export class Outside {
   /** A move across file systems is a copy and an unlink. Returns the copy of a file that is about to be unlinked. */
   copyInState(place: Place): Inode | undefined {
     const { status } = place, { tree, arrived } = this.#mirror;
-    if (status?.kind !== "file" || !status.size || !arrived.size || !this.isOlderThanRun(place)) return undefined;
-    const candidates = [...arrived].map((id) => tree.get(id)).filter(({ content }) => content.size === status.size);
+    if ((status?.kind !== "file" && status?.kind !== "symlink") || !arrived.size || !this.isOlderThanRun(place)) {
+      return undefined;
+    }
+    const alike = [...arrived].map((id) => tree.get(id)).filter(({ kind }) => kind === status.kind);
+    if (status.kind === "symlink") {
+      const target = tolerating(() => readLink(place.directory, place.name));
+      return alike.find((link) => link.target === target);
+    }
+    // Every empty file is like every other, so only its name can tell that it is the copy.
+    if (!status.size) return alike.find(({ content, slots }) => !content.size && slots[0].name === place.name);
+    const candidates = alike.filter(({ content }) => content.size === status.size);
     const fd = candidates.length ? tolerating(() => openToRead(place)) : undefined;
     if (fd === undefined) return undefined;
     return closing(fd, () => candidates.find(({ content }) => sameBytes(content, contentOfFile(fd, status))));

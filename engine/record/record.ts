@@ -13,6 +13,7 @@ import type { Gate } from "./gate.ts";
 import type { Observe, Recording } from "./journal.ts";
 import { KernelGate } from "./kernel_gate.ts";
 import { Mirror } from "./mirror.ts";
+import { protecting } from "./protect.ts";
 import { Recorder, type RecorderHooks } from "./recorder.ts";
 import { directoryScope } from "./scope.ts";
 import { seccompFilter } from "./seccomp.ts";
@@ -27,6 +28,8 @@ export interface RecordingPlan extends Pick<RecorderHooks, "killSwitch" | "moved
   observe: Observe;
   shimPath: string;
   root: Bytes;
+  /** Real paths that the operation must not change. */
+  protect?: readonly Bytes[];
   /** What is on disk now. */
   start: Snapshot;
   spool: Spool;
@@ -78,7 +81,7 @@ async function recordWith(plan: RecordingPlan, defer: (cleanUp: () => void) => v
   defer(() => keeper.close());
   // Closing the shim's gate closes the keeper too, and its output with it.
   let hadMarkerAtEnd: boolean | undefined;
-  const recorder = new Recorder(mirror, directoryScope(plan.root, mirror), {
+  const recorder = new Recorder(mirror, protecting(directoryScope(plan.root, mirror), plan.protect ?? []), {
     hasMarker: () => hadMarkerAtEnd ?? keeper.hasMarker(),
     killSwitch: plan.killSwitch,
     movedIn: plan.movedIn,
