@@ -37,6 +37,7 @@ const SYMBOLS = {
   se_try_reap: { parameters: ["i32"], result: "i32" },
   se_kill: { parameters: ["i32"], result: "i32" },
   se_poll: { parameters: ["buffer", "i32", "i32"], result: "i32" },
+  se_poll_in_background: { name: "se_poll", parameters: ["buffer", "i32", "i32"], result: "i32", nonblocking: true },
   se_environment: { parameters: ["buffer", "i32"], result: "i32" },
 
   se_trace_begin: { parameters: ["i32", "i32"], result: "i32" },

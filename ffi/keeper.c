@@ -23,7 +23,7 @@
 struct command {
   uint32_t flags;
   struct sock_fprog filter;
-  char *directory, **arguments, **environment;
+  char *directory, *copy, *place, **arguments, **environment;
 };
 
 // Shared with the command's parent. `command` is 0 before the command starts and once it is reaped.
@@ -65,6 +65,8 @@ static struct command receive_command(void) {
   command.filter.filter = receive(launch->filter_size);
   char *text = receive(launch->text_size);
   command.directory = *take_strings(&text, 1);
+  command.copy = *take_strings(&text, 1);
+  command.place = *take_strings(&text, 1);
   command.arguments = take_strings(&text, launch->argument_count);
   command.environment = take_strings(&text, launch->variable_count);
   return command;
@@ -81,6 +83,7 @@ static _Noreturn void become(const struct command *command) {
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, NULL);
+  if (*command->copy && mount_privately(command->copy, command->place) < 0) give_up(MOUNT_REFUSED);
   if (*command->directory && chdir(command->directory) < 0) give_up(BAD_DIRECTORY);
   if (command->filter.len && install_filter(&command->filter) < 0) give_up(FILTER_REFUSED);
   environ = command->environment;

@@ -10,13 +10,25 @@ enum launch_flags {
   FOREGROUND = 2,      // become the command, which then outlives Sideeye
 };
 
-// Followed by the seccomp filter, then the directory, arguments and environment, each ended by NUL.
+// Followed by the seccomp filter, then these, each ended by NUL: the directory, a copy and the place to mount it
+// (both may be empty), the arguments and the environment.
 struct launch {
   uint32_t flags, argument_count, variable_count, filter_size, text_size;
 };
 
-enum notice_kind { STARTED = 1, BAD_DIRECTORY, FILTER_REFUSED, EXEC_FAILED, EXITED, EXITED_LEAVING_OTHERS };
+enum notice_kind {
+  STARTED = 1,
+  BAD_DIRECTORY,
+  FILTER_REFUSED,
+  EXEC_FAILED,
+  EXITED,
+  EXITED_LEAVING_OTHERS,
+  MOUNT_REFUSED
+};
 
 struct notice {
   int32_t kind, value;
 };
+
+// From here on, this process and its children alone see `copy` at `place`.
+int mount_privately(const char *copy, const char *place);

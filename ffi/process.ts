@@ -2,6 +2,8 @@ import { type Bytes, readStrings, toArray } from "./bytes.ts";
 import { checked, Errno, SystemError } from "./errno.ts";
 import { helper } from "./helper.ts";
 
+const POLLIN = 1;
+
 /** A command's stdout and stderr, drained by a native thread that keeps only their end. */
 export class Output {
   readonly pointer: Deno.PointerValue;
@@ -50,10 +52,14 @@ export function kill(pid: number): void {
 
 /** Waits until one of `fds` can be read or has hung up, and returns those. */
 export function awaitReadable(fds: number[], milliseconds: number): number[] {
-  const POLLIN = 1;
   const requests = Int32Array.from(fds.flatMap((fd) => [fd, POLLIN]));
   checked(helper().se_poll(requests, fds.length, milliseconds), "wait for a command");
   return fds.filter((_, index) => requests[2 * index + 1] >>> 16);
+}
+
+/** Waits on another thread, so that several waits can overlap. */
+export async function untilReadable(fd: number, milliseconds: number): Promise<void> {
+  checked(await helper().se_poll_in_background(Int32Array.of(fd, POLLIN), 1, milliseconds), "wait for a command");
 }
 
 /** This process's `NAME=value` entries. */

@@ -5,6 +5,12 @@ import { BY_PATH, close, closing, list, Open, open, read, readAll, STREAM, write
 import { awaitReadable, hangUp, Output, reap, spawnKeeper } from "../../ffi/process.ts";
 import { type Ending, Refusal } from "../refusal.ts";
 
+/** The command alone sees the directory `copy` at `place`. */
+export interface PrivateMount {
+  copy: string;
+  place: string;
+}
+
 export interface Launch {
   /** What the command is to the user, such as "check". */
   role: string;
@@ -12,6 +18,7 @@ export interface Launch {
   environment: readonly Bytes[];
   cwd?: string;
   marker?: string;
+  mount?: PrivateMount;
   /** A seccomp program, installed just before exec. */
   filter?: Uint8Array;
   /** Holds the command before exec, until {@link Keeper.release}. */
@@ -20,12 +27,25 @@ export interface Launch {
   isForeground?: boolean;
 }
 
-const Notice = { STARTED: 1, BAD_DIRECTORY: 2, FILTER_REFUSED: 3, EXEC_FAILED: 4, EXITED: 5, EXITED_LEAVING_OTHERS: 6 };
+const Notice = {
+  STARTED: 1,
+  BAD_DIRECTORY: 2,
+  FILTER_REFUSED: 3,
+  EXEC_FAILED: 4,
+  EXITED: 5,
+  EXITED_LEAVING_OTHERS: 6,
+  MOUNT_REFUSED: 7,
+};
 const SIGKILL = 9;
 
 /** The kernel will not let this process use ptrace or seccomp. */
 export class GateDenied extends Error {
   override name = "GateDenied";
+}
+
+/** The kernel will not give a command a mount namespace of its own. */
+export class MountDenied extends Error {
+  override name = "MountDenied";
 }
 
 export function endingOf(waitStatus: number): Ending {
@@ -112,6 +132,7 @@ export class Keeper {
     const [kind, value] = notice;
     if (kind === Notice.STARTED) this.pid = value;
     else if (kind === Notice.FILTER_REFUSED) throw new GateDenied(`seccomp: ${errorText(value)}`);
+    else if (kind === Notice.MOUNT_REFUSED) throw new MountDenied(errorText(value));
     else if (kind === Notice.BAD_DIRECTORY || kind === Notice.EXEC_FAILED) throw cannotStart(this.#launch, kind, value);
     else [this.ending, this.#leftOthers] = [endingOf(value), kind === Notice.EXITED_LEAVING_OTHERS];
   }
@@ -126,7 +147,11 @@ export function describeProcess(pid: number): string {
 }
 
 function encodeLaunch({ argv, environment, cwd = "", filter = new Uint8Array(), ...launch }: Launch): Uint8Array {
-  const text = toArray([fromText(cwd), ...argv.map(fromText), ...environment, ""].join("\0"));
+  const text = toArray(
+    [...[cwd, launch.mount?.copy ?? "", launch.mount?.place ?? "", ...argv].map(fromText), ...environment, ""].join(
+      "\0",
+    ),
+  );
   const flags = (launch.waitsForTracer ? 1 : 0) | (launch.isForeground ? 2 : 0);
   const header = new Uint8Array(
     Uint32Array.of(flags, argv.length, environment.length, filter.length, text.length).buffer,

@@ -1,15 +1,18 @@
 // Runs the commands that are not recorded: setup, checks and recovery.
 import { type Bytes, fromText } from "../../ffi/bytes.ts";
+import { untilReadable } from "../../ffi/process.ts";
 import type { Pace } from "../pace.ts";
 import { type Ending, Refusal } from "../refusal.ts";
 import { some } from "../words.ts";
 import { showOutput } from "./ending.ts";
-import { describeProcess, Keeper } from "./keeper.ts";
+import { describeProcess, Keeper, type PrivateMount } from "./keeper.ts";
 
 export interface CommandSetting {
   keeperPath: string;
   environment: readonly Bytes[];
   cwd?: string;
+  /** Commands with a mount of their own run side by side. */
+  mount?: PrivateMount;
   timeoutSeconds: number;
   pace: Pace;
   /** Warnings with one `topic` are given once. */
@@ -26,13 +29,14 @@ const WAIT_MILLISECONDS = 20;
 
 /** Nothing that the command started is alive when this returns or throws. */
 export async function runCommand(role: string, argv: readonly string[], setting: CommandSetting): Promise<Ran> {
-  const { environment, cwd, pace } = setting;
+  const { environment, cwd, mount, pace } = setting;
   const deadline = performance.now() + setting.timeoutSeconds * 1000;
-  const keeper = new Keeper(setting.keeperPath, { role, argv, environment, cwd });
+  const keeper = new Keeper(setting.keeperPath, { role, argv, environment, cwd, mount });
   try {
     while (!keeper.ending) {
       if (pace.isDue) await pace.pause();
-      keeper.listen(WAIT_MILLISECONDS);
+      if (mount) await untilReadable(keeper.control, WAIT_MILLISECONDS);
+      keeper.listen(mount ? 0 : WAIT_MILLISECONDS);
       if (!keeper.ending && performance.now() > deadline) throw timedOut(role, setting, keeper.close());
     }
     const survivors = keeper.survivors().map(describeProcess);
