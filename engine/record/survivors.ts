@@ -12,7 +12,7 @@ import { describeDescriptor } from "./traced_thread.ts";
 /** Names them, and the state's files that they could still write to. */
 export function describeSurvivors(pids: number[], mirror: Mirror): Pick<Recording, "survivors" | "heldOpen"> {
   const heldOpen = pids.flatMap((pid) =>
-    [...writableBy(pid)].flatMap((identity) => {
+    [...new Set(namesIn(`/proc/${pid}/task`).flatMap((tid) => writableBy(+tid)))].flatMap((identity) => {
       const id = mirror.known.get(identity);
       if (id === undefined || mirror.tree.get(id).kind !== "file") return [];
       return mirror.tree.pathsOf(id).map((path) => ({ process: describeProcess(pid), path }));
@@ -36,11 +36,14 @@ export function refuseHiddenSurvivors(pids: number[]): void {
   );
 }
 
-/** The identities of the files that a process has open or mapped for writing. */
-function writableBy(pid: number): Set<string> {
-  const fds = tolerating(() => closing(open(BY_PATH, `/proc/${pid}/fd`, Open.READ | Open.DIRECTORY), list)) ?? [];
-  const opened = fds.filter((fd) => isOpenForWriting(describeDescriptor(pid, fd).flags))
-    .flatMap((fd) => tolerating(() => stat(BY_PATH, `/proc/${pid}/fd/${fd}`, true))?.identity ?? []);
-  const mapped = sharedMapsOf(pid)?.flatMap(({ isWritable, identities }) => isWritable ? identities : []) ?? [];
-  return new Set([...opened, ...mapped]);
+/** The identities of the files that a thread has open or mapped for writing. A first thread that ended has none. */
+function writableBy(tid: number): string[] {
+  const opened = namesIn(`/proc/${tid}/fd`).filter((fd) => isOpenForWriting(describeDescriptor(tid, fd).flags))
+    .flatMap((fd) => tolerating(() => stat(BY_PATH, `/proc/${tid}/fd/${fd}`, true))?.identity ?? []);
+  const mapped = sharedMapsOf(tid)?.flatMap(({ isWritable, identities }) => isWritable ? identities : []) ?? [];
+  return [...opened, ...mapped];
+}
+
+function namesIn(directory: string): string[] {
+  return tolerating(() => closing(open(BY_PATH, directory, Open.READ | Open.DIRECTORY), list)) ?? [];
 }
