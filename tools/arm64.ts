@@ -1,0 +1,37 @@
+// `deno task test:arm64 [WORDS]`: runs the aarch64 bundle on an emulated arm64 Linux, since qemu-user has no ptrace.
+import type { Check } from "./arm64/check.ts";
+import { COMMAND_CHECKS } from "./arm64/command_checks.ts";
+import { arm64Deno, debianSystem } from "./arm64/downloads.ts";
+import { packInitramfs } from "./arm64/initramfs.ts";
+import { boot } from "./arm64/machine.ts";
+import { requirePrograms } from "./arm64/prerequisites.ts";
+import { Tally } from "./arm64/tally.ts";
+import { TOY_CHECKS } from "./arm64/toy_checks.ts";
+import { inTemporaryDirectory, runTask, TaskError } from "./task.ts";
+
+const USAGE = "test:arm64 [--timeout SECONDS] [WORDS IN A CHECK'S NAME…]";
+const options = { timeout: { type: "string", default: "1200" } } as const;
+
+function checksNamed(words: string[]): Check[] {
+  const checks = [...COMMAND_CHECKS, ...TOY_CHECKS].filter(({ name }) =>
+    !words.length || words.some((word) => name.includes(word))
+  );
+  if (!checks.length) throw new TaskError(`No check has "${words.join('" or "')}" in its name`);
+  return checks;
+}
+
+await runTask(USAGE, { options, allowPositionals: true }, async ({ values, positionals }) => {
+  const seconds = Number(values.timeout), checks = checksNamed(positionals);
+  if (!(seconds > 0 && seconds <= 86_400)) {
+    throw new TaskError(`--timeout takes a number of seconds, up to a day, not "${values.timeout}"`);
+  }
+  requirePrograms();
+  const system = await debianSystem(), deno = await arm64Deno();
+  await inTemporaryDirectory(async (staging) => {
+    console.error("Cross-compiling the bundle and the test programs");
+    const initramfs = await packInitramfs(staging, { userland: system.userland, deno, checks });
+    const tally = new Tally(checks);
+    const ending = await boot({ kernel: system.kernel, initramfs, seconds }, (message) => tally.hear(message));
+    Deno.exitCode = tally.close(ending) ? 0 : 1;
+  });
+});
