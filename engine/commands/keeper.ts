@@ -95,6 +95,7 @@ export class Keeper {
   }
 
   hasMarker(): boolean {
+    if (this.#tail !== undefined) throw new Error("The command's output is closed");
     return this.#launch.marker !== undefined && this.#output?.hasMarker() === true;
   }
 
@@ -103,8 +104,12 @@ export class Keeper {
     if (this.isDone || !this.#leftOthers) return [];
     const children = new Map<number, number[]>();
     for (const name of closing(open(BY_PATH, "/proc", Open.READ | Open.DIRECTORY), list)) {
-      const fields = /^\d+$/.test(name) && tolerating(() => readAll(`/proc/${name}/stat`))?.match(/.*\) ([^Z]) (\d+)/s);
-      if (fields) children.set(+fields[2], [...children.get(+fields[2]) ?? [], +name]);
+      const fields = /^\d+$/.test(name) &&
+        tolerating(() => readAll(`/proc/${name}/stat`))?.match(/.*\) (\S) (\d+)(?: \S+){15} (\d+)/s);
+      // A process whose first thread has ended looks like a zombie while its other threads run.
+      if (fields && (fields[1] !== "Z" || +fields[3] > 1)) {
+        children.set(+fields[2], [...children.get(+fields[2]) ?? [], +name]);
+      }
     }
     const below = (pid: number): number[] => (children.get(pid) ?? []).flatMap((child) => [child, ...below(child)]);
     return below(this.#keeperPid);

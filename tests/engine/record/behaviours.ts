@@ -53,6 +53,7 @@ export const BEHAVIOURS = [
   { program: "daemon_lingers", args: ["descriptor"], ...HELD },
   { program: "daemon_lingers", args: ["mapping"], ...HELD },
   { program: "daemon_lingers", args: ["hidden"], withoutRoot: true, ...HELD },
+  { program: "daemon_outlives_its_leader", ...HELD, says: /outlived the operation/ },
 
   // Calls that block.
   { program: "splice_blocks", verdict: "PASS", calls: "open mkdir write rename" },
