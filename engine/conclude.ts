@@ -1,14 +1,14 @@
 // From judged worlds to a verdict: confirms, describes and saves what failed, or decides whether a PASS may be given.
 import { toText } from "../ffi/bytes.ts";
 import { caseOf, portableCaseWriter, saveCase } from "./cases/save.ts";
-import { confirm, type Confirmation } from "./confirm/confirm.ts";
 import { tryRecovery } from "./confirm/recovery.ts";
+import { standingFailures } from "./confirm/standing.ts";
 import { refuseBlindSpots, refuseUnverifiedPass, refuseVacuousPass } from "./judge/doubts.ts";
-import { type Finding, findingAt, type Kills } from "./judge/finding.ts";
+import type { Finding, Kills } from "./judge/finding.ts";
 import { isBuiltIn, type Rulebook } from "./judge/rulebook.ts";
 import { findTornWrites } from "./judge/torn_writes.ts";
 import type { Judgement, Trial } from "./judge/trial.ts";
-import { countWorlds, covers, type Window } from "./judge/windows.ts";
+import { countWorlds, covers, describeFailure, type Window } from "./judge/windows.ts";
 import type { Lab } from "./lab.ts";
 import type { Pace } from "./pace.ts";
 import { baselinePoint, type Recording, worldAt } from "./record/journal.ts";
@@ -18,7 +18,7 @@ import type { Facts } from "./report/facts.ts";
 import type { Conclusion } from "./report/report.ts";
 import type { Exhibit, Saved } from "./report/schema.ts";
 import { mapWorlds } from "./report/world_map.ts";
-import { count, some } from "./words.ts";
+import { some } from "./words.ts";
 
 export interface Outcome {
   conclusion: Conclusion;
@@ -75,33 +75,8 @@ export async function warnOfTornWrites(
 }
 
 async function fail(lab: Lab, trial: Trial, judgement: Judgement, replayed?: Replayed): Promise<Outcome> {
-  const { windows } = judgement, { rulebook, examiner } = trial;
-  const confirmations = new Map<number, { finding: Finding } & Confirmation>();
-  const confirmFirst = async (
-    isWanted: (window: Window) => boolean,
-  ): Promise<{ finding: Finding } & Confirmation | undefined> => {
-    const window = windows.find(isWanted);
-    if (!window) return undefined;
-    const point = replayed?.point ?? window.first;
-    if (!confirmations.has(point)) {
-      const finding = findingAt(judgement.journalAt(point), windows, point)!, once = { kills: 1, attempts: 1 };
-      const isProved = judgement.isReal && lab.options.confirm === undefined;
-      const result = isProved ? { own: once, check: once, landed: 1 } : await confirm(lab, finding, rulebook, examiner);
-      confirmations.set(point, { finding, ...result });
-    }
-    return confirmations.get(point);
-  };
-
-  let earliest = (await confirmFirst(() => true))!;
-  if (!isBuiltIn(earliest.finding.window.rule) && !judgement.isReal && earliest.own.attempts && !earliest.own.kills) {
-    const doubt = notReproduced(earliest.finding, earliest),
-      standing = await confirmFirst(({ rule }) => isBuiltIn(rule));
-    if (!standing) throw doubt;
-    lab.warn(doubt.message);
-    earliest = standing;
-  }
-  const ofCheck = await confirmFirst(({ rule }) => rule === "checker");
-
+  const { windows } = judgement, { examiner } = trial;
+  const { earliest, ofCheck } = await standingFailures(lab, trial, judgement, replayed?.point);
   const describe = async (finding: Finding, kills: Kills): Promise<Exhibit> => ({
     ...await exhibitOf(finding, kills, toText),
     recovery: await tryRecovery(lab, worldAt(finding.journal, finding.point), examiner),
@@ -122,26 +97,10 @@ async function fail(lab: Lab, trial: Trial, judgement: Judgement, replayed?: Rep
   return { conclusion, finding: earliest.finding, afterwards: () => ({ saved_case: write?.() }) };
 }
 
-function describeFailure({ rule, outcome, lastLine }: Window): string {
-  return `${rule === "stuck" ? "the operation, run again," : "the check"} ${outcome}${
-    lastLine ? ` (${lastLine})` : ""
-  }`;
-}
-
 function baselineFails(window: Window): Refusal {
   return new Refusal(
     "baseline_violates_invariant",
     `With no crash at all, after a whole run, ${describeFailure(window)}`,
     "The check must accept the new state as well as the old. If it is right, the operation has a bug that needs no kill.",
-  );
-}
-
-function notReproduced({ point, window }: Finding, { own, landed }: Confirmation): Refusal {
-  const runs = count(own.attempts, "real run");
-  return new Refusal(
-    "kill_did_not_land",
-    `At crash point ${point} ${describeFailure(window)}, but ` +
-      (landed ? `it held after each kill there in ${runs}` : `none of ${runs} reached that point again`),
-    "The check may be flaky, or it or the operation may depend on files outside the state: use a larger state, or --strategy rerun.",
   );
 }

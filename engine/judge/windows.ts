@@ -74,3 +74,9 @@ export function countWorlds(windows: readonly Window[]): number {
   }
   return total;
 }
+
+/** For a check's failure or a stuck run, as part of a sentence. */
+export function describeFailure({ rule, outcome, lastLine }: Window): string {
+  const command = rule === "stuck" ? "the operation, run again," : "the check";
+  return `${command} ${outcome}${lastLine ? ` (${lastLine})` : ""}`;
+}

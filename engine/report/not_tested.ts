@@ -24,7 +24,8 @@ export function notTested(facts: Facts, show: ShowPath): string[] {
     }
     listing("deleted files", touched.filter((path) => rulebook.isDeleted(path)));
     listing("the bytes of SQLite databases beside a journal", rulebook.leftToSqlite, "only a check can judge them");
-    listing("content that differs from run to run", [...facts.unstable].filter((path) => rulebook.isJudged(path)));
+    const wouldBeJudged = (path: Bytes): boolean => rulebook.isJudged(path) || rulebook.isCreated(path);
+    listing("content that differs from run to run", [...facts.unstable].filter(wouldBeJudged));
   }
   listing("stores between two calls through shared mappings", recording.mapped);
   if (recording.markerPoint !== undefined && recording.markerPoint > recording.calls.length) {

@@ -90,6 +90,17 @@ scratchTest("a check's failure that stands alone and that no kill reproduces is 
   assertVerdict(await s.explore({ operation: REPLACE_A, check: FLAKY }), "UNKNOWN", "kill_did_not_land");
 });
 
+scratchTest("a flaky check does not hide a later failure of its own that is real", async (s) => {
+  s.write(PAIR);
+  const report = await s.explore({
+    operation: `${REPLACE_A}; mkdir state/lock; rmdir state/lock`,
+    check: `${FLAKY}; test ! -e state/lock`,
+  });
+  assertVerdict(report, "FAIL");
+  assert.deepEqual([report.earliest.after.op, report.checker_earliest.after.op], ["mkdir", "mkdir"]);
+  assert.match(report.warnings[0], /held after each kill/);
+});
+
 scratchTest("a flaky check does not hide a later built-in violation", async (s) => {
   s.write(PAIR);
   assertFails(await s.explore({ operation: `${REPLACE_A}; echo new > state/b`, check: FLAKY }), "hybrid", "b");

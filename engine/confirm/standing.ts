@@ -1,0 +1,61 @@
+// Which failures a FAIL reports. A built-in violation stands by itself; a command's failure must survive a real kill.
+import { type Finding, findingAt } from "../judge/finding.ts";
+import { isBuiltIn } from "../judge/rulebook.ts";
+import type { Judgement, Trial } from "../judge/trial.ts";
+import { describeFailure, type Window } from "../judge/windows.ts";
+import type { Lab } from "../lab.ts";
+import { Refusal } from "../refusal.ts";
+import { count } from "../words.ts";
+import { confirm, type Confirmation } from "./confirm.ts";
+
+export interface Confirmed extends Confirmation {
+  finding: Finding;
+}
+
+/** After this many failures that no kill reproduces, the check is taken to be flaky. */
+const MOST_DOUBTFUL_WINDOWS = 3;
+
+/** Throws where nothing stands. A replay names the point to confirm. */
+export async function standingFailures(
+  lab: Lab,
+  { rulebook, examiner }: Trial,
+  { windows, journalAt, isReal }: Judgement,
+  replayedPoint?: number,
+): Promise<{ earliest: Confirmed; ofCheck?: Confirmed }> {
+  const confirmed = new Map<number, Confirmed>(), once = { kills: 1, attempts: 1 };
+  const confirmAt = async ({ first }: Window): Promise<Confirmed> => {
+    const point = replayedPoint ?? first;
+    if (!confirmed.has(point)) {
+      const finding = findingAt(journalAt(point), windows, point)!,
+        isProved = isReal && lab.options.confirm === undefined;
+      const kills = isProved ? { own: once, check: once, landed: 1 } : await confirm(lab, finding, rulebook, examiner);
+      confirmed.set(point, { finding, ...kills });
+    }
+    return confirmed.get(point)!;
+  };
+
+  const doubts: Refusal[] = [];
+  for (const window of windows) {
+    if (!isBuiltIn(window.rule) && doubts.length >= MOST_DOUBTFUL_WINDOWS) continue;
+    const earliest = await confirmAt(window), { finding, own } = earliest;
+    if (!isBuiltIn(finding.window.rule) && !isReal && own.attempts && !own.kills) {
+      doubts.push(notReproduced(earliest));
+      continue;
+    }
+    for (const doubt of doubts) lab.warn(doubt.message);
+    const firstOfCheck = windows.find(({ rule }) => rule === "checker");
+    const isOwnProved = doubts.length > 0 && finding.check !== undefined;
+    return { earliest, ofCheck: isOwnProved ? earliest : firstOfCheck && await confirmAt(firstOfCheck) };
+  }
+  throw doubts[0];
+}
+
+function notReproduced({ finding: { point, window }, own, landed }: Confirmed): Refusal {
+  const runs = count(own.attempts, "real run");
+  return new Refusal(
+    "kill_did_not_land",
+    `At crash point ${point} ${describeFailure(window)}, but ` +
+      (landed ? `it held after each kill there in ${runs}` : `none of ${runs} reached that point again`),
+    "The check may be flaky, or it or the operation may depend on files outside the state: use a larger state, or --strategy rerun.",
+  );
+}
