@@ -93,6 +93,7 @@ const JUDGING_FLAGS: Flag[] = [
     choices: ["journal", "rerun"],
     help: "one run, or a real kill at every point (journal)",
   },
+  { name: "jobs", value: "N", help: "run N checks at once, each on its own copy of the state (1)" },
   { name: "confirm", value: "N", help: "exactly N real kills at the reported point (until one reproduces, at most 5)" },
 ];
 

@@ -51,6 +51,7 @@ function optionsOf(args: Arguments): Options {
     observe: args.one("observe") as Options["observe"],
     strategy: args.one("strategy") as Options["strategy"],
     confirm: number("confirm"),
+    jobs: number("jobs"),
     oracle: args.has("oracle") || args.has("oracle-fs-usage"),
     allowUnverified: args.has("allow-unverified"),
     shim: args.one("shim"),

@@ -22,6 +22,8 @@ export interface Options {
   strategy?: typeof STRATEGIES[number];
   /** Exactly this many real kills at the reported point. Default: until one reproduces, at most 5. */
   confirm?: number;
+  /** How many checks run at once, each on its own copy of the state. Default: 1. */
+  jobs?: number;
   /** Refuse to run without the kernel gate. */
   oracle?: boolean;
   /** Permit a PASS from the shim alone. */
@@ -57,6 +59,7 @@ const optionsSchema = z.object({
   observe: z.optional(z.enum(OBSERVE_MODES, `must be one of ${OBSERVE_MODES.join(", ")}`)),
   strategy: z.optional(z.enum(STRATEGIES, `must be one of ${STRATEGIES.join(", ")}`)),
   confirm: z.optional(z.int("must be a whole number").check(z.gte(0, "must not be negative"))),
+  jobs: z.optional(z.int("must be a whole number").check(z.gte(1, "must be at least 1"))),
   timeout: z.optional(z.number("must be a number of seconds").check(z.gt(0, "must be above 0"))),
 });
 

@@ -51,7 +51,8 @@ Deno.test("every link in the manual leads to a page and a heading that exist", (
   ) {
     const prose = Deno.readTextFileSync(path).replace(/^```[^]*?^```/gm, "");
     for (const [link, file, anchor] of prose.matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)) {
-      const headings = Deno.readTextFileSync(file ? resolve(dirname(path), file) : path).match(/(?<=^#+ ).*/gm) ?? [];
+      const target = file ? resolve(dirname(path), file) : path;
+      const headings = (Deno.statSync(target).isFile ? Deno.readTextFileSync(target) : "").match(/(?<=^#+ ).*/gm) ?? [];
       assert.ok(
         !anchor || headings.some((text) => text.toLowerCase().replace(/[^\w -]/g, "").replaceAll(" ", "-") === anchor),
         `${path}: ${link}`,

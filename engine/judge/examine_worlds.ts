@@ -1,15 +1,19 @@
 // Puts each distinct world of a journal on disk, and runs the check on it.
 import type { Bytes } from "../../ffi/bytes.ts";
 import type { Lab } from "../lab.ts";
+import type { Steps } from "../pace.ts";
 import { baselinePoint, type Journal } from "../record/journal.ts";
 import { isSmall, Stage } from "../state/stage.ts";
 import { WorldCursor } from "../worlds/cursor.ts";
 import { Fingerprint } from "../worlds/fingerprint.ts";
 import type { Examiner } from "./examiner.ts";
+import { type Desk, withDesks } from "./desks.ts";
 import { type Violation, type Window, WindowLog } from "./windows.ts";
 
 /** A run that adds no more than this to a small state leaves every world quick to compare in full. */
 const LITTLE = { names: 64, bytes: 1024 * 1024 };
+/** Stands for the starting state, on which the check has passed already. */
+const START = 0;
 
 /** With `only`, the other points are passed over. */
 export async function examineWorlds(
@@ -18,8 +22,45 @@ export async function examineWorlds(
   examiner: Examiner,
   only?: number[],
 ): Promise<Window[]> {
-  const watches = !staysSmall(journal);
-  return await pass(lab, journal, examiner, only, watches) ?? (await pass(lab, journal, examiner, only, false))!;
+  const fingerprint = await Fingerprint.from(journal.start);
+  const standIns = await lab.setting.pace.run(findStandIns(journal, fingerprint, !examiner.reruns, only));
+  const points = [...new Set(standIns.values())].filter((point) => point !== START);
+  const verdicts = new Map<number, Violation[]>(examiner.reruns ? [] : [[START, []]]);
+  try {
+    await withDesks(lab, journal, points.length, async (desks) => {
+      const pass = (watches: boolean): Promise<boolean> =>
+        examineAt(desks, { lab, journal, examiner, points, verdicts, watches });
+      if (!await pass(!staysSmall(journal))) await pass(false);
+    });
+  } finally {
+    lab.facts.explored = [...standIns.values()].filter((point) => verdicts.has(point)).length;
+  }
+  lab.facts.distinctWorlds = verdicts.size;
+
+  const log = new WindowLog(), total = baselinePoint(journal);
+  for (let point = 1; point <= total; point++) {
+    const violations = verdicts.get(standIns.get(point) ?? -1) ?? [];
+    for (const rule of ["checker", "stuck"]) log.set(rule, point, violations.find((found) => found.rule === rule));
+  }
+  return log.close(total);
+}
+
+/** For each point, the first whose world is the same. */
+function* findStandIns(
+  journal: Journal,
+  fingerprint: Fingerprint,
+  isStartJudged: boolean,
+  only?: number[],
+): Steps<Map<number, number>> {
+  const firstPoints = new Map<bigint, number>(isStartJudged ? [[fingerprint.value, START]] : []);
+  const cursor = new WorldCursor(journal), standIns = new Map<number, number>();
+  for (let change; (change = cursor.advance()); yield) {
+    fingerprint.update(cursor.world, change);
+    if (only && !only.includes(cursor.point)) continue;
+    if (!firstPoints.has(fingerprint.value)) firstPoints.set(fingerprint.value, cursor.point);
+    standIns.set(cursor.point, firstPoints.get(fingerprint.value)!);
+  }
+  return standIns;
 }
 
 /** The first and last worlds do not tell: a run may fill a directory and empty it again. */
@@ -36,43 +77,48 @@ function staysSmall({ start, lead, calls }: Journal): boolean {
   return isSmall(start);
 }
 
-/** Returns undefined where a check changed something unnoticed, so that its verdicts cannot be trusted. */
-async function pass(
-  lab: Lab,
-  journal: Journal,
-  examiner: Examiner,
-  only: number[] | undefined,
-  watches: boolean,
-): Promise<Window[] | undefined> {
-  const cursor = new WorldCursor(journal), fingerprint = await Fingerprint.from(journal.start);
-  const stage = new Stage(lab.state, watches), log = new WindowLog(), total = baselinePoint(journal);
-  // The check has passed on the starting state already.
-  const verdicts = new Map<bigint, Violation[]>(examiner.reruns ? [] : [[fingerprint.value, []]]);
-  let unshown = new Set<Bytes>();
-  const show = (): void => {
-    stage.show(cursor.world, unshown);
-    unshown = new Set();
-  };
-  lab.facts.explored = 0;
-  try {
-    for (let change; (change = cursor.advance());) {
-      const { point, world } = cursor;
-      fingerprint.update(world, change);
-      for (const path of [...change.paths, ...change.restamped]) unshown.add(path);
-      const isWanted = !only || only.includes(point);
-      if (isWanted && !verdicts.has(fingerprint.value)) {
-        lab.progress({ phase: "judging", done: point - 1, total });
+interface Pass {
+  lab: Lab;
+  journal: Journal;
+  examiner: Examiner;
+  points: number[];
+  verdicts: Map<number, Violation[]>;
+  watches: boolean;
+}
+
+/** Returns false where a check changed something unnoticed, so that the verdicts cannot be trusted. */
+async function examineAt(desks: Desk[], { lab, journal, examiner, points, verdicts, watches }: Pass): Promise<boolean> {
+  const failures: { point: number; error: unknown }[] = [];
+  let taken = 0, done = 0;
+  const work = async ({ directory, setting }: Desk): Promise<boolean> => {
+    const cursor = new WorldCursor(journal), stage = new Stage(directory, watches), unshown = new Set<Bytes>();
+    const show = (): void => {
+      stage.show(cursor.world, unshown);
+      unshown.clear();
+    };
+    try {
+      while (taken < points.length && !failures.length) {
+        for (const point = points[taken++]; cursor.point < point;) {
+          const { paths, restamped } = cursor.advance()!;
+          for (const path of [...paths, ...restamped]) unshown.add(path);
+        }
+        lab.progress({ phase: "judging", done, total: points.length });
         show();
-        verdicts.set(fingerprint.value, await examiner.examine(show));
+        verdicts.set(cursor.point, await examiner.examine(show, setting));
+        done++;
       }
-      const violations = isWanted ? verdicts.get(fingerprint.value)! : [];
-      for (const rule of ["checker", "stuck"]) log.set(rule, point, violations.find((found) => found.rule === rule));
-      if (isWanted) lab.facts.explored++;
-      if (lab.setting.pace.isDue) await lab.setting.pace.pause();
+      return failures.length > 0 || cursor.point === 0 || !stage.missedAChange(cursor.world, unshown);
+    } catch (error) {
+      failures.push({ point: cursor.point, error });
+      return false;
+    } finally {
+      stage.close();
     }
-    lab.facts.distinctWorlds = verdicts.size;
-    return stage.missedAChange(cursor.world, unshown) ? undefined : log.close(total);
-  } finally {
-    stage.close();
-  }
+  };
+  const results = await Promise.all(desks.map(work));
+  if (!failures.length) return !results.includes(false);
+  // What one job would have met first, and no more than it would have judged by then.
+  const [first] = failures.sort((a, b) => a.point - b.point);
+  for (const point of verdicts.keys()) if (point > first.point) verdicts.delete(point);
+  throw first.error;
 }

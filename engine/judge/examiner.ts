@@ -1,7 +1,7 @@
 // The invariants that run a command on what is on disk: the check, and `rerun`.
 import { type Bytes, toText } from "../../ffi/bytes.ts";
 import { describeEnding, lastLines, sameEnding, showOutput } from "../commands/ending.ts";
-import { type Ran, runCommand } from "../commands/runner.ts";
+import { type CommandSetting, type Ran, runCommand } from "../commands/runner.ts";
 import type { Lab } from "../lab.ts";
 import type { Recording } from "../record/journal.ts";
 import { type Ending, Refusal } from "../refusal.ts";
@@ -73,14 +73,14 @@ export class Examiner {
     if (ran.ending.code === 0 || didNotRun(ran)) throw notFalsified(role, ran);
   }
 
-  async check(): Promise<Violation | undefined> {
-    const ran = await this.#runCheck();
+  async check(setting?: CommandSetting): Promise<Violation | undefined> {
+    const ran = await this.#runCheck(setting);
     return ran.ending.code === 0 ? undefined : violation("checker", ran);
   }
 
-  async rerun(): Promise<Violation | undefined> {
+  async rerun(setting?: CommandSetting): Promise<Violation | undefined> {
     try {
-      const ran = await this.#runOperation();
+      const ran = await this.#runOperation(setting);
       return this.#cleanEndings.some((clean) => sameEnding(clean, ran.ending)) ? undefined : violation("stuck", ran);
     } catch (error) {
       // Waiting for ever on a stale lock is the commonest way to be stuck.
@@ -90,10 +90,10 @@ export class Examiner {
   }
 
   /** Runs each of the two that is configured. `showAgain` undoes whatever the check changed. */
-  async examine(showAgain: () => void): Promise<Violation[]> {
-    const failure = this.hasCheck ? await this.check() : undefined;
+  async examine(showAgain: () => void, setting?: CommandSetting): Promise<Violation[]> {
+    const failure = this.hasCheck ? await this.check(setting) : undefined;
     if (this.hasCheck && this.reruns) showAgain();
-    return [failure ?? [], (this.reruns ? await this.rerun() : undefined) ?? []].flat();
+    return [failure ?? [], (this.reruns ? await this.rerun(setting) : undefined) ?? []].flat();
   }
 
   async #checkStart(): Promise<Ran> {
@@ -106,13 +106,13 @@ export class Examiner {
     return await this.#runCheck();
   }
 
-  #runCheck(): Promise<Ran> {
+  #runCheck(setting = this.#lab.setting): Promise<Ran> {
     this.#lab.facts.checks++;
-    return runCommand("check", this.#lab.define.check!, this.#lab.setting);
+    return runCommand("check", this.#lab.define.check!, setting);
   }
 
-  #runOperation(): Promise<Ran> {
-    return runCommand("repeated operation", this.#lab.define.operation, this.#lab.setting);
+  #runOperation(setting = this.#lab.setting): Promise<Ran> {
+    return runCommand("repeated operation", this.#lab.define.operation, setting);
   }
 }
 

@@ -32,6 +32,9 @@ export async function prepareTrial(lab: Lab, recording: Recording): Promise<Tria
   const { define, facts } = lab;
   if (!recording.calls.length) throw nothingCouldFail("The operation made no call that changes the state", recording);
   if (facts.strategy === "rerun") await learnUnstablePaths(lab, recording);
+  if (facts.strategy === "rerun" && (lab.options.jobs ?? 1) > 1) {
+    lab.warn("--jobs has no effect on --strategy rerun, whose checks see what each real kill left");
+  }
   const judgesCreated = define.invariants.includes("created");
   const rulebook = new Rulebook(recording.start, recording.final, {
     scratch: define.scratch,

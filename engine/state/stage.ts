@@ -20,8 +20,11 @@ export function isSmall(tree: Tree): boolean {
   return true;
 }
 
+/** A directory that worlds can be put in. */
+export type Showcase = Pick<HeldState, "root" | "show">;
+
 export class Stage {
-  readonly #state: HeldState;
+  readonly #state: Showcase;
   #watcher?: Watcher;
   /** What each large file holds on disk, so that a small change needs no comparison. */
   readonly #largeFiles = new Map<Bytes, Content>();
@@ -29,7 +32,7 @@ export class Stage {
   #rootIdentity?: string;
 
   /** Without `watches`, each world is compared with the disk in full. */
-  constructor(state: HeldState, watches: boolean) {
+  constructor(state: Showcase, watches: boolean) {
     this.#state = state;
     this.#watcher = watches ? tolerating(() => new Watcher()) : undefined;
   }

@@ -90,7 +90,7 @@ scratchTest("colour and progress appear only on a terminal", async (s) => {
   s.write({ "op.sh": "#!/bin/sh\nfor i in 1 2 3; do echo $i >> state/a; done\n" });
   const argv = [...SIDEEYE, "explore", "--state", "state", "--operation", "./op.sh", "--check", "./check.sh"];
   const onTerminal = async (env) => (await s.run(["script", "-qec", shellLine(argv), "/dev/null"], { env })).stdout;
-  const [colour, progress] = ["\x1b[1;32mPASS", /judging worlds: \d of 7, about \d+ s left/];
+  const [colour, progress] = ["\x1b[1;32mPASS", /judging worlds: \d of 3, about \d+ s left/];
   const lively = await onTerminal({ TERM: "xterm", NO_COLOR: "" });
   assert.ok(lively.includes(colour));
   assert.match(lively, progress);

@@ -1,0 +1,93 @@
+// Runs commands in a scratch directory, and times them.
+import { capture, TaskError } from "../../tools/task.ts";
+
+const RERUN_PATIENCE_SECONDS = 20;
+const TIMED_OUT = 124;
+
+export class Bench {
+  /** `directory` holds the bundle and the compiled workload. */
+  constructor(directory) {
+    this.directory = directory;
+    this.deno = [Deno.execPath(), "run", "-A", "--no-config"];
+    this.sideeye = [...this.deno, `${directory}/sideeye.js`];
+  }
+
+  /** A state that holds a one-line log, and whatever the workload makes of `words`. */
+  async freshState(...words) {
+    await capture(["rm", "-rf", "state"], { cwd: this.directory });
+    Deno.mkdirSync(`${this.directory}/state`);
+    Deno.writeTextFileSync(`${this.directory}/state/log`, "first\n");
+    if (words.length) await capture(["./workload", ...words.map(String)], { cwd: this.directory });
+    await capture(["sync", "-f", this.directory]);
+  }
+
+  /** Resolves to { seconds, mebibytes, status }: the mean of `times` runs, and the last one's peak memory and status. */
+  async measure(argv, times = 1) {
+    const env = { XDG_STATE_HOME: `${this.directory}/backups`, TMPDIR: this.directory };
+    await capture(["./workload", "measure", String(times), ...argv], { cwd: this.directory, env });
+    const [seconds, kibibytes, status] = Deno.readTextFileSync(`${this.directory}/measured`).split(" ").map(Number);
+    return { seconds, mebibytes: kibibytes / 1024, status };
+  }
+
+  /** The run with the median time. */
+  async median(rounds, once) {
+    const results = [];
+    for (let round = 0; round < rounds; round++) results.push(await once());
+    return results.sort((a, b) => a.seconds - b.seconds)[rounds >> 1];
+  }
+
+  /** Runs the workload by itself, or under `prefix`, each time on a fresh small state. */
+  bare(workload, prefix = [], rounds = 3) {
+    return this.median(rounds, async () => {
+      await this.freshState();
+      const result = await this.measure([...prefix, "./workload", ...workload.split(" ")]);
+      if (result.status) {
+        throw new TaskError(`"${[...prefix, workload].join(" ")}" exited with status ${result.status}`);
+      }
+      return result;
+    });
+  }
+
+  /** Explores the state as it is. A figure counts only with the right verdict and number of worlds. */
+  explore(workload, { flags = [], verdict = "PASS", points, rounds = 3 }) {
+    return this.median(rounds, async () => {
+      const result = await this.measure(this.#exploring(workload, flags));
+      const report = JSON.parse(Deno.readTextFileSync(`${this.directory}/report.json`));
+      if (report.verdict === verdict && report.explored === points + 1) return { ...result, report };
+      throw new TaskError(`"${workload}" gave ${report.verdict} in ${report.explored} worlds: ${report.message ?? ""}`);
+    });
+  }
+
+  /** The time under `--strategy rerun`, as text. */
+  async rerun(workload, flags = []) {
+    const argv = [
+      "timeout",
+      String(RERUN_PATIENCE_SECONDS),
+      ...this.#exploring(workload, [...flags, "--strategy", "rerun"]),
+    ];
+    const { seconds, status } = await this.measure(argv);
+    return status === TIMED_OUT ? `> ${RERUN_PATIENCE_SECONDS} s` : duration(seconds);
+  }
+
+  #exploring(workload, flags) {
+    return [
+      ...this.sideeye,
+      "explore",
+      "--state",
+      "state",
+      "--operation",
+      `./workload ${workload}`,
+      "--json",
+      "report.json",
+      ...flags,
+    ];
+  }
+}
+
+export function duration(seconds) {
+  return seconds < 0.01
+    ? `${(seconds * 1e3).toFixed(2)} ms`
+    : seconds < 1
+    ? `${(seconds * 1e3).toFixed(0)} ms`
+    : `${seconds.toFixed(1)} s`;
+}

@@ -1,0 +1,155 @@
+// Each workload yields rows of [what, Sideeye's figure, compared with, ratio, target, under --strategy rerun].
+import { duration } from "./bench.ts";
+
+const times = (ratio) => `${ratio.toFixed(2)}x`;
+const atMost = (ratio, bound) => `<= ${bound}x: ${ratio <= bound ? "met" : "MISSED"}`;
+const withCheck = (milliseconds = 0) => ["--check", `./workload check ${milliseconds}`];
+
+function ratioRow(what, own, other, otherName, bound, rerun = "") {
+  const ratio = own / other;
+  return [
+    what,
+    duration(own),
+    `${duration(other)} ${otherName}`,
+    times(ratio),
+    bound ? atMost(ratio, bound) : "",
+    rerun,
+  ];
+}
+
+async function* startUp(bench) {
+  Deno.writeTextFileSync(`${bench.directory}/empty.js`, "");
+  const mean = (argv) => bench.median(5, () => bench.measure(argv, 10));
+  const empty = await mean([...bench.deno, "empty.js"]), version = await mean([...bench.sideeye, "version"]);
+  yield ratioRow("sideeye version", version.seconds, empty.seconds, "empty script", 2);
+}
+
+async function* manyCalls(bench) {
+  const strace = ["strace", "-f", "--seccomp-bpf", "-o", "strace.log", "-e", "trace=openat,write,rename"];
+  for (
+    const [what, workload, points] of [["appends", "append 20000", 20000], [
+      "creates, writes and renames",
+      "publish 20000",
+      20002,
+    ]]
+  ) {
+    const traced = await bench.bare(workload, strace);
+    await bench.freshState();
+    const own = await bench.explore(workload, { points });
+    yield ratioRow(`20,000 ${what}`, own.seconds, traced.seconds, "strace", 2, await bench.rerun(workload));
+  }
+}
+
+async function* slowProgram(bench) {
+  const workload = "append 200 500", bare = await bench.bare(workload);
+  await bench.freshState();
+  const own = await bench.explore(workload, { points: 200 });
+  yield ratioRow("0.5 s program, 200 calls", own.seconds, bare.seconds, "bare run", 1.6, await bench.rerun(workload));
+}
+
+/** The cost of a further world is the slope between a run with few worlds and one with many. */
+async function* manyFiles(bench) {
+  const FEW = 10, MANY = 4010, perWorld = {};
+  for (const files of [20, 20000]) {
+    await bench.freshState("populate", files);
+    const run = (points) => bench.explore(`append ${points}`, { points, flags: withCheck() });
+    perWorld[files] = ((await run(MANY)).seconds - (await run(FEW)).seconds) / (MANY - FEW);
+  }
+  const rerun = await bench.rerun(`append ${FEW}`, withCheck());
+  const check = await bench.median(3, () => bench.measure(["./workload", "check", "0"], 1000));
+  yield ratioRow(
+    "a further world, 20,000 files",
+    perWorld[20000],
+    check.seconds,
+    "bare check",
+    2,
+    `${rerun} for ${FEW + 1} worlds`,
+  );
+  yield ratioRow("the same, against 20 files", perWorld[20000], perWorld[20], "with 20 files", 1);
+}
+
+async function* largeFile(bench) {
+  await bench.freshState("fill", 1024);
+  const { seconds, mebibytes } = await bench.explore("overwrite 100", { points: 101, verdict: "FAIL", rounds: 1 });
+  const target = `< 250 MiB, 30 s: ${mebibytes < 250 && seconds < 30 ? "met" : "MISSED"}`;
+  yield [
+    "100 overwrites in 1 GiB",
+    `${duration(seconds)}, ${mebibytes.toFixed(0)} MiB`,
+    "",
+    "",
+    target,
+    await bench.rerun("overwrite 100"),
+  ];
+}
+
+async function* growth(bench) {
+  const SIZES = [
+    ["200,000 calls", 200_000, (size) => [[], `append ${size}`, size]],
+    ["200,000 files", 200_000, (size) => [["populate", size], "append 2", 2]],
+    ["200 MiB in 4 KiB pieces", 200, (size) => [[], `replace ${size}`, size * 256 + 2]],
+  ];
+  for (const [what, fullSize, plan] of SIZES) {
+    const results = [];
+    for (const size of [fullSize / 10, fullSize]) {
+      const [filling, workload, points] = plan(size);
+      await bench.freshState(...filling);
+      results.push(await bench.explore(workload, { points, rounds: 1 }));
+    }
+    const [tenth, full] = results, memory = full.mebibytes / tenth.mebibytes;
+    yield ratioRow(`${what}: time`, full.seconds, tenth.seconds, "for a tenth", 10);
+    yield [
+      `${what}: memory`,
+      `${full.mebibytes.toFixed(0)} MiB`,
+      `${tenth.mebibytes.toFixed(0)} MiB for a tenth`,
+      times(memory),
+      atMost(memory, 10),
+      "",
+    ];
+  }
+}
+
+async function* otherCalls(bench) {
+  const WORKLOADS = [["500,000 opens and reads", "read 500000"], ["100,000 pipe writes", "pipe 100000"], [
+    "100,000 socket writes",
+    "socket 100000",
+  ]];
+  for (const [what, workload] of WORKLOADS) {
+    const bare = await bench.bare(workload);
+    await bench.freshState();
+    yield ratioRow(what, (await bench.explore(workload, { points: 2 })).seconds, bare.seconds, "bare run");
+  }
+  const watched = await bench.bare("read 20000", [...bench.sideeye, "run", "--state", "state", "--"]);
+  yield ratioRow(
+    "20,000 opens and reads, in run",
+    watched.seconds,
+    (await bench.bare("read 20000")).seconds,
+    "bare run",
+  );
+}
+
+async function* jobs(bench) {
+  await bench.freshState();
+  const run = (count) =>
+    bench.explore("append 60", { points: 60, rounds: 1, flags: [...withCheck(100), "--jobs", count] });
+  const [one, two] = [await run("1"), await run("2")], speedUp = one.seconds / two.seconds;
+  const target = `>= 1.7x: ${speedUp >= 1.7 ? "met" : "MISSED"}`;
+  yield [
+    "60 checks of 100 ms, --jobs 2",
+    duration(two.seconds),
+    `${duration(one.seconds)} one job`,
+    `${times(speedUp)} faster`,
+    target,
+    "",
+  ];
+}
+
+export const WORKLOADS = {
+  "start-up": startUp,
+  calls: manyCalls,
+  "slow-program": slowProgram,
+  files: manyFiles,
+  "large-file": largeFile,
+  growth,
+  "other-calls": otherCalls,
+  jobs,
+};
