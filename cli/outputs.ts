@@ -1,6 +1,7 @@
 // Where a command's result goes: the terminal, --json and --html.
 import { jsonText, writeAtomically } from "../engine/atomic_write.ts";
-import { claimOutputPath } from "../engine/output_path.ts";
+import { claimOutputPath, type OutputKind } from "../engine/output_path.ts";
+import { resolve } from "../engine/paths.ts";
 import type { Preflight } from "../engine/preflight.ts";
 import { messageOf, Refusal } from "../engine/refusal.ts";
 import type { Report } from "../engine/report/schema.ts";
@@ -24,12 +25,13 @@ export class Outputs {
   #map?: WorldMap;
 
   /** Refuses a path that holds anything else, before the command has touched anything. */
-  constructor({ json, html }: { json?: string; html?: string }, text: Stream = stdout) {
+  constructor({ json, html, saveCase }: { json?: string; html?: string; saveCase?: string }, text: Stream = stdout) {
     this.text = json === "-" ? stderr : text;
     this.#json = json === undefined || json === "-" ? json : claimOutputPath(json, JSON_OUTPUT);
     this.#html = html && claimOutputPath(html, HTML_OUTPUT);
-    if (this.#html && this.#html === this.#json) {
-      throw new UsageError("--json and --html name the same file", "Give each its own.");
+    const paths = [json, html, saveCase].flatMap((path) => path && path !== "-" ? resolve(path) : []);
+    if (new Set(paths).size < paths.length) {
+      throw new UsageError("Two of --json, --html and --save-case name one file", "Give each its own.");
     }
   }
 
@@ -45,18 +47,20 @@ export class Outputs {
     this.deliverJson(result);
     if (this.#html && isReport) {
       const { renderPage } = await import("./render/page.ts");
-      write(this.#html, renderPage(result, this.#map));
+      write(this.#html, HTML_OUTPUT, renderPage(result, this.#map));
     }
     return result.exit_code;
   }
 
   deliverJson(document: Report | Preflight): void {
     if (this.#json === "-") stdout.write(jsonText(document));
-    else if (this.#json) write(this.#json, jsonText(document));
+    else if (this.#json) write(this.#json, JSON_OUTPUT, jsonText(document));
   }
 }
 
-function write(path: string, text: string): void {
+function write(path: string, kind: OutputKind, text: string): void {
+  // A command may have put something there meanwhile.
+  claimOutputPath(path, kind);
   try {
     writeAtomically(path, text);
   } catch (error) {

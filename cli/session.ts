@@ -15,7 +15,7 @@ const SIGNALS = { SIGHUP: 1, SIGINT: 2, SIGQUIT: 3, SIGTERM: 15 } as const;
 type Signal = keyof typeof SIGNALS;
 
 export function outputsOf(args: Arguments): Outputs {
-  return new Outputs({ json: args.one("json"), html: args.one("html") });
+  return new Outputs({ json: args.one("json"), html: args.one("html"), saveCase: args.one("save-case") });
 }
 
 /** Runs `work`, and delivers its result. On a signal the engine puts the state back, and the status is the shell's. */

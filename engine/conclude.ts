@@ -5,16 +5,14 @@ import { tryRecovery } from "./confirm/recovery.ts";
 import { standingFailures } from "./confirm/standing.ts";
 import { refuseBlindSpots, refuseUnverifiedPass, refuseVacuousPass } from "./judge/doubts.ts";
 import type { Finding, Kills } from "./judge/finding.ts";
-import { isBuiltIn, type Rulebook } from "./judge/rulebook.ts";
-import { findTornWrites } from "./judge/torn_writes.ts";
+import { isBuiltIn } from "./judge/rulebook.ts";
+import { tornWriteWarnings } from "./judge/torn_writes.ts";
 import type { Judgement, Trial } from "./judge/trial.ts";
 import { countWorlds, covers, describeFailure, type Window } from "./judge/windows.ts";
 import type { Lab } from "./lab.ts";
-import type { Pace } from "./pace.ts";
-import { baselinePoint, type Recording, worldAt } from "./record/journal.ts";
+import { baselinePoint, worldAt } from "./record/journal.ts";
 import { Refusal } from "./refusal.ts";
-import { exhibitOf, type ShowPath } from "./report/exhibit.ts";
-import type { Facts } from "./report/facts.ts";
+import { exhibitOf } from "./report/exhibit.ts";
 import type { Conclusion } from "./report/report.ts";
 import type { Exhibit, Saved } from "./report/schema.ts";
 import { mapWorlds } from "./report/world_map.ts";
@@ -37,16 +35,16 @@ export interface Replayed {
 export async function conclude(lab: Lab, trial: Trial, judgement: Judgement, replayed?: Replayed): Promise<Outcome> {
   const { facts, options, setting: { pace } } = lab, { recording, rulebook, examiner } = trial, { windows } = judgement;
   facts.windows = windows;
-  facts.violations = replayed
-    ? facts.explored - +!windows.some((window) => covers(window, baselinePoint(recording)))
-    : countWorlds(windows);
+  const inBaseline = windows.find((window) => covers(window, baselinePoint(recording)));
+  const judgedPoints = replayed && [...new Set([replayed.point, baselinePoint(recording)])];
+  facts.violations = judgedPoints?.filter((point) => windows.some((window) => covers(window, point))).length ??
+    countWorlds(windows);
   options.onWorlds?.(await pace.run(mapWorlds(recording, rulebook, toText)));
   if (recording.survivors.length) {
     facts.warn(`The operation left processes running, which were killed: ${some(recording.survivors)}`);
   }
-  const inBaseline = windows.find((window) => covers(window, baselinePoint(recording)));
   if (inBaseline) throw baselineFails(inBaseline);
-  await warnOfTornWrites(facts, recording, rulebook, pace, toText);
+  for (const warning of await pace.run(tornWriteWarnings(recording, rulebook, windows, toText))) facts.warn(warning);
   if (windows.length) return await fail(lab, trial, judgement, replayed);
   refuseBlindSpots(recording, rulebook, toText);
   if (!examiner.hasCheck && !examiner.reruns) {
@@ -54,24 +52,6 @@ export async function conclude(lab: Lab, trial: Trial, judgement: Judgement, rep
   }
   refuseUnverifiedPass(recording, options.allowUnverified);
   return { conclusion: { verdict: "PASS" } };
-}
-
-export async function warnOfTornWrites(
-  facts: Facts,
-  recording: Recording,
-  rulebook: Rulebook,
-  pace: Pace,
-  show: ShowPath,
-): Promise<void> {
-  const alreadyBroken = new Set(facts.windows.flatMap(({ subject }) => subject ?? []));
-  for (
-    const { call, path, cut, rule } of (await pace.run(findTornWrites(recording, rulebook, alreadyBroken))).slice(0, 10)
-  ) {
-    facts.warn(
-      `Torn write: a kill can land inside call ${call}, which overwrites ${show(path)} across a page boundary. ` +
-        `Cut at byte ${cut}, the file is ${rule === "rewritten" ? "without its old content" : "neither old nor new"}.`,
-    );
-  }
 }
 
 async function fail(lab: Lab, trial: Trial, judgement: Judgement, replayed?: Replayed): Promise<Outcome> {

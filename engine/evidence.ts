@@ -1,4 +1,5 @@
-import { evidenceOf, loadCase } from "./cases/load.ts";
+import { evidenceOf } from "./cases/evidence.ts";
+import { loadCase } from "./cases/load.ts";
 import type { Evidence } from "./cases/schema.ts";
 import type { Options } from "./options.ts";
 

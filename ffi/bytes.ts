@@ -23,24 +23,37 @@ export function toArray(bytes: Bytes): Uint8Array<ArrayBuffer> {
   return array;
 }
 
+/** A lone surrogate from {@link toExactText} becomes its byte again. */
 export function fromText(text: string): Bytes {
-  return BEYOND_ASCII.test(text) ? fromArray(encoder.encode(text)) : text;
+  if (!BEYOND_ASCII.test(text)) return text;
+  return text.split(/([\udc80-\udcff])/u)
+    .map((piece, index) =>
+      index % 2 ? String.fromCharCode(piece.charCodeAt(0) & 0xff) : fromArray(encoder.encode(piece))
+    )
+    .join("");
 }
 
 /** Decodes UTF-8. A byte that is part of no character becomes `\xNN`. */
 export function toText(bytes: Bytes): string {
-  return bytes.replace(
-    /[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}|[\x80-\xff]/g,
-    decode,
-  );
+  return decode(bytes, (byte) => `\\x${byte.toString(16)}`);
 }
 
-function decode(sequence: Bytes): string {
-  try {
-    return strictDecoder.decode(toArray(sequence));
-  } catch {
-    return Array.from(sequence, (byte) => `\\x${byte.charCodeAt(0).toString(16)}`).join("");
-  }
+/** Decodes UTF-8 so that {@link fromText} gives the same bytes: a stray one becomes a lone surrogate. */
+export function toExactText(bytes: Bytes): string {
+  return decode(bytes, (byte) => String.fromCharCode(0xdc00 | byte));
+}
+
+function decode(bytes: Bytes, spellStray: (byte: number) => string): string {
+  return bytes.replace(
+    /[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}|[\x80-\xff]/g,
+    (sequence) => {
+      try {
+        return strictDecoder.decode(toArray(sequence));
+      } catch {
+        return Array.from(toArray(sequence), spellStray).join("");
+      }
+    },
+  );
 }
 
 /** Returns a function that spells bytes as a C string, in a buffer that its next call reuses. */

@@ -7,6 +7,7 @@ import { realPath, workPath } from "../../engine/state/places.ts";
 import { withHelper } from "../../ffi/helper.ts";
 import { type Arguments, UsageError } from "../arguments.ts";
 import { defineKeysOf, parseFlagDefine } from "../define_flags.ts";
+import { DEFINE_FLAGS } from "../grammar.ts";
 import { ownLauncher } from "../launcher.ts";
 import { literal, renderRows } from "../render/rows.ts";
 import { warningRows } from "../render/text.ts";
@@ -23,6 +24,10 @@ export async function main(args: Arguments): Promise<number> {
     throw new UsageError("The command is given twice, after -- and as --operation", "Give it once.");
   }
   const keys = defineKeysOf(args), operation = args.operands.length ? args.operands : keys.operation;
+  const needsCommand = DEFINE_FLAGS.find(({ name }) => name !== "state" && args.has(name));
+  if (!operation && needsCommand) {
+    throw new UsageError(`--${needsCommand.name} needs a command to go with`, "Add it after --.");
+  }
   const define = parseFlagDefine(
     operation
       ? { ...keys, operation, state: keys.state ?? "." }

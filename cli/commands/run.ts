@@ -3,12 +3,13 @@ import { TERMINAL_SIGNALS, type TerminalSignal } from "../../engine/run/watch.ts
 import type { Arguments } from "../arguments.ts";
 import { ownLauncher } from "../launcher.ts";
 import { Outputs } from "../outputs.ts";
+import { exactly } from "../raw_arguments.ts";
 import { listenFor } from "../signals.ts";
 import { stderr } from "../terminal.ts";
 
 export async function main(args: Arguments): Promise<number> {
   const outputs = new Outputs({ json: args.one("json"), html: args.one("html") }, stderr);
-  const report = await run(args.operands, {
+  const report = await run(exactly(args.operands), {
     state: args.one("state"),
     scratch: args.all("scratch"),
     work: args.one("work"),

@@ -3,13 +3,10 @@ import { readUserFile } from "../define/text_file.ts";
 import { resolve } from "../paths.ts";
 import { messageOf, Refusal } from "../refusal.ts";
 import { workPath } from "../state/places.ts";
-import { type Case, CASE_VERSION, caseSchema, type Evidence, EVIDENCE_VERSION } from "./schema.ts";
+import { numberedPath } from "./numbering.ts";
+import { type Case, CASE_VERSION, caseSchema } from "./schema.ts";
 
 const EXPLORE_AGAIN = "Restore the file, or explore again to save a new case.";
-
-export function numberedPath(work: string, folder: "cases" | "evidence", number: number): string {
-  return `${work}/${folder}/${String(number).padStart(6, "0")}.json`;
-}
 
 /** `reference` is a path, or the number of a case in the work directory. */
 export function loadCase(reference: string | number, work: string | undefined): { path: string; saved: Case } {
@@ -51,16 +48,4 @@ export function loadCase(reference: string | number, work: string | undefined): 
     `The case "${path}" is damaged: "${fault.keys.join(".")}" ${fault.complaint}${butIs(fault)}`,
     EXPLORE_AGAIN,
   );
-}
-
-export function evidenceOf({ define, exhibit, ops_total, contract_version }: Case): Evidence {
-  return {
-    schema: "sideeye/evidence",
-    evidence_version: EVIDENCE_VERSION,
-    contract_version,
-    operation: define.operation.map((word) => typeof word === "string" ? word : word.path),
-    crash_points: ops_total,
-    window: { first: exhibit.crash_point, last: exhibit.last_crash_point },
-    ...exhibit,
-  };
 }

@@ -8,7 +8,8 @@ import type { OutputKind } from "../output_path.ts";
 import { below, dirname, isWithin } from "../paths.ts";
 import { messageOf } from "../refusal.ts";
 import { CONTRACT_VERSION, type Exhibit, type ReportedCall, type Saved } from "../report/schema.ts";
-import { evidenceOf, numberedPath } from "./load.ts";
+import { evidenceOf } from "./evidence.ts";
+import { numberedPath } from "./numbering.ts";
 import { type Case, CASE_VERSION } from "./schema.ts";
 import { storeDefine, unportableWord } from "./stored_define.ts";
 
@@ -77,6 +78,11 @@ export function portableCaseWriter(lab: Lab, saved: Case, path: string): () => s
   if (word) {
     lab.warn(
       `The saved case will not move to another checkout, since an argument holds the state's absolute path: ${word}`,
+    );
+  }
+  if (isWithin(lab.state.path, lab.work)) {
+    lab.warn(
+      `The saved case depends on a define in the work directory, which does not last. To commit a case, write a define with "sideeye init".`,
     );
   }
   const { after, before } = saved.exhibit, { cwd } = lab.define;

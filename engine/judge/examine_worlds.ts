@@ -3,6 +3,7 @@ import type { Bytes } from "../../ffi/bytes.ts";
 import type { Lab } from "../lab.ts";
 import type { Steps } from "../pace.ts";
 import { baselinePoint, type Journal } from "../record/journal.ts";
+import { Refusal } from "../refusal.ts";
 import { isSmall, Stage } from "../state/stage.ts";
 import { WorldCursor } from "../worlds/cursor.ts";
 import { Fingerprint } from "../worlds/fingerprint.ts";
@@ -120,5 +121,10 @@ async function examineAt(desks: Desk[], { lab, journal, examiner, points, verdic
   // What one job would have met first, and no more than it would have judged by then.
   const [first] = failures.sort((a, b) => a.point - b.point);
   for (const point of verdicts.keys()) if (point > first.point) verdicts.delete(point);
-  throw first.error;
+  if (!(first.error instanceof Refusal) || first.error.reason !== "child_timed_out") throw first.error;
+  throw new Refusal(
+    "child_timed_out",
+    `In the world of point ${first.point}: ${first.error.message}`,
+    "It ended in time on the clean state, so that world may make it hang. To count that as a failure, start it with timeout(1).",
+  );
 }

@@ -7,8 +7,9 @@ import type { Effect } from "../tree/tree.ts";
 import { applyNoting, Change } from "../worlds/cursor.ts";
 import { Comparisons } from "./comparisons.ts";
 import type { Rule, Rulebook } from "./rulebook.ts";
+import type { Window } from "./windows.ts";
 
-const PAGE = 4096;
+const PAGE = 4096, MOST_WARNINGS = 10;
 
 export interface TornWrite {
   call: number;
@@ -59,4 +60,18 @@ export function* findTornWrites(journal: Journal, rulebook: Rulebook, skipped: R
     yield;
   }
   return [...found.values()];
+}
+
+/** A path that fails in `windows` already gets no warning. */
+export function* tornWriteWarnings(
+  journal: Journal,
+  rulebook: Rulebook,
+  windows: Window[],
+  show: (path: Bytes) => string,
+): Steps<string[]> {
+  const torn = yield* findTornWrites(journal, rulebook, new Set(windows.flatMap(({ subject }) => subject ?? [])));
+  return torn.slice(0, MOST_WARNINGS).map(({ call, path, cut, rule }) =>
+    `Torn write: a kill can land inside call ${call}, which overwrites ${show(path)} across a page boundary. ` +
+    `Cut at byte ${cut}, the file is ${rule === "rewritten" ? "without its old content" : "neither old nor new"}.`
+  );
 }

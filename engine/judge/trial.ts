@@ -3,7 +3,7 @@ import { toText } from "../../ffi/bytes.ts";
 import type { Lab } from "../lab.ts";
 import { baselinePoint, type Journal, type Recording } from "../record/journal.ts";
 import { Refusal } from "../refusal.ts";
-import { some } from "../words.ts";
+import { quoted, some } from "../words.ts";
 import { judgeJournal, touchedPaths } from "./built_in.ts";
 import { examineWorlds } from "./examine_worlds.ts";
 import { Examiner } from "./examiner.ts";
@@ -56,7 +56,20 @@ export async function judgeFromJournal(
 ): Promise<Judgement> {
   lab.progress({ phase: "judging" });
   const builtIn = await lab.setting.pace.run(judgeJournal(recording, rulebook, lab.facts.touched));
-  const examined = examiner.hasCheck || examiner.reruns ? await examineWorlds(lab, recording, examiner, only) : [];
+  const keepBuiltIn = (error: unknown): never => {
+    const [window] = builtIn;
+    if (window && error instanceof Refusal) {
+      lab.warn(
+        `Without the check this is a FAIL: at crash point ${window.first}, ${
+          quoted(window.subject!)
+        } is ${window.rule}`,
+      );
+    }
+    throw error;
+  };
+  const examined = examiner.hasCheck || examiner.reruns
+    ? await examineWorlds(lab, recording, examiner, only).catch(keepBuiltIn)
+    : [];
   lab.facts.explored = only?.length ?? baselinePoint(recording);
   const windows = [...builtIn, ...examined].filter((window) => only?.some((point) => covers(window, point)) ?? true);
   return { windows: sortWindows(windows), journalAt: () => recording, isReal: false };

@@ -25,7 +25,7 @@ export function patternOf(finding: Finding, hasCopy: HasCopy): Diagnosis {
 
 /** The check and the next run name no path, so the one that the window's first call changed is the suspect. */
 function diagnoseCommand(finding: Finding, hasCopy: HasCopy): Diagnosis {
-  const { journal, window: { rule, last } } = finding, opener = openerOf(finding);
+  const { journal, window: { rule, last } } = finding, opener = openingCall(finding);
   const path = opener && changedPath(opener, journal);
   if (!opener || path === undefined) return { pattern: "several files out of step", path: "" };
 
@@ -45,7 +45,7 @@ function diagnoseCommand(finding: Finding, hasCopy: HasCopy): Diagnosis {
 
 /** For a path that exists before and after the run. */
 function diagnosePath(finding: Finding, path: Bytes, hasCopy: HasCopy): Diagnosis {
-  const opener = openerOf(finding), absolute = join(finding.journal.root, path);
+  const opener = openingCall(finding), absolute = join(finding.journal.root, path);
   if (opener && removes(opener, absolute)) return diagnoseAbsence(finding, path, hasCopy);
   const wasReplaced = opener?.effects.some(({ type }) => type === "name") && concerns(opener, absolute);
   if (wasReplaced) return { pattern: "replaced in several steps", path };
@@ -57,7 +57,7 @@ function diagnosePath(finding: Finding, path: Bytes, hasCopy: HasCopy): Diagnosi
 /** For a path that the window's first call took away: what matters is how it comes back. */
 function diagnoseAbsence(finding: Finding, path: Bytes, hasCopy: HasCopy): Diagnosis {
   const { journal: { root, calls, start, final }, window } = finding, absolute = join(root, path);
-  const { op: removal } = openerOf(finding)!;
+  const { op: removal } = openingCall(finding)!;
   const restorer = calls.slice(window.first - 1).find((call) =>
     !call.failed && (call.op === "rename" ? isWithin(absolute, call.to!) : (call.to ?? call.path) === absolute)
   );
@@ -74,7 +74,7 @@ function diagnoseAbsence(finding: Finding, path: Bytes, hasCopy: HasCopy): Diagn
 }
 
 /** The call that led to the window's first world. */
-function openerOf({ journal, window }: Finding): Call | undefined {
+function openingCall({ journal, window }: Finding): Call | undefined {
   return journal.calls[window.first - 2];
 }
 

@@ -2,9 +2,17 @@
 import { type Bytes, fromText, toText } from "../../ffi/bytes.ts";
 import { tolerating } from "../../ffi/errno.ts";
 import { BY_PATH, closing, list, Open, open, readAll, readLink, stat } from "../../ffi/files.ts";
-import { below, dirname, isWithin, join, resolve } from "../paths.ts";
+import { baseName, below, dirname, isWithin, join, resolve } from "../paths.ts";
 import { realPath } from "../state/places.ts";
+import { isCache } from "./territory.ts";
 import type { Watched } from "./watch.ts";
+
+export interface Command {
+  argv: string[];
+  cwd: string;
+  /** Whether only the files under --state were judged. */
+  isNarrowed: boolean;
+}
 
 export interface CopyPlan {
   /** The real directory that the copy stands in for. */
@@ -23,32 +31,40 @@ const LARGEST_SEARCHED_FILE = 4 * 2 ** 20;
 /** Returns the plan, or why there is none. `changed` is absolute, and `copy` is where the copy will be. */
 export function planCopy(
   watched: Watched,
-  argv: string[],
-  cwd: string,
+  { argv, cwd, isNarrowed }: Command,
   changed: Bytes[],
   copy: string,
 ): CopyPlan | string {
-  if (watched.recording.ending.signal !== undefined) return "the command was killed by a signal";
-  if (watched.inputs.hasReadStdin) return "the command reads its standard input, and an explored one gets none";
+  const { recording: { ending, outsideWrites }, inputs } = watched;
+  if (ending.signal !== undefined) return "the command was killed by a signal";
+  if (inputs.hasReadStdin) return "the command reads its standard input, and an explored one gets none";
+  if (argv.some((word) => /\p{Surrogate}/u.test(word))) return "an argument is not UTF-8, which a config cannot hold";
+  const repeated = isNarrowed ? outsideWrites.find((path) => !isCache(path)) : undefined;
+  if (repeated) return `each further run would change "${toText(repeated)}" again, outside --state`;
   const base = baseOf(cwd, changed), baseBytes = fromText(base);
   if (base === "/") return "the files that it changed share no directory";
 
-  const isHere = isWithin(cwd, base), baseAsWord = new RegExp(`(?<![\\w./-])${escapeRegExp(base)}(?![\\w.-])`, "g");
-  const moved = (text: string): string => text.replace(baseAsWord, () => copy);
+  const isHere = isWithin(cwd, base), moved = mover(base, copy);
   const movedWord = (word: string): string => {
-    const leavesCopy = (!isHere || word.includes("..")) && !word.startsWith("-"), path = resolve(cwd, word);
-    return leavesCopy && word.length < 4096 && isWithin(realPath(path), base)
-      ? join(copy, below(base, realPath(path)))
-      : moved(word);
+    const path = resolve(cwd, word), leavesCopy = !isHere || word.split("/").includes("..");
+    const isUsedPath = word !== "" && !word.startsWith("/") &&
+      (inputs.paths.has(fromText(path)) || changed.includes(fromText(path)));
+    return moved(leavesCopy && isUsedPath ? join(realPath(dirname(path)), baseName(path)) : word);
   };
   const variables = Object.entries(Deno.env.toObject())
     .filter(([name, value]) => !/^(_|OLDPWD|PWD)$/.test(name) && moved(value) !== value)
     .map(([name, value]) => `${name}=${moved(value)}`);
-  const program = argv[0].includes("/") ? resolve(cwd, argv[0]) : argv[0];
-  const words = [moved(program), ...argv.slice(1).map(movedWord)];
-  if (!isHere && !variables.length && words.slice(1).every((word, index) => word === argv[index + 1])) {
+  const words = [moved(argv[0].includes("/") ? resolve(cwd, argv[0]) : argv[0]), ...argv.slice(1).map(movedWord)];
+  if (!isHere && !variables.length && !words.some((word) => word.includes(copy))) {
     return `it changed files in "${base}", and nothing on its command line says where that is`;
   }
+  const named = argv.map((word) => fromText(resolve(cwd, word))).filter((path) => !isWithin(baseBytes, path));
+  const above = isHere &&
+    [...inputs.upwardPaths].find((path) =>
+      !isWithin(path, baseBytes) && !isWithin(baseBytes, path) && !named.some((top) => isWithin(path, top)) &&
+      tolerating(() => stat(BY_PATH, path))
+    );
+  if (above) return `it reads "${toText(above)}" by a relative path, which a copy would lack`;
 
   const used = usedPaths(watched, baseBytes);
   const anchor = used.find((path) =>
@@ -62,6 +78,14 @@ export function planCopy(
     argv: variables.length ? ["env", ...variables, ...words] : words,
     only: isSmall(baseBytes) && !isWithin(copy, base) ? undefined : used,
   };
+}
+
+/** Replaces the directory's absolute path in a text, also as the shell spells it where a symlink led there. */
+function mover(base: string, copy: string): (text: string) => string {
+  const spelt = Deno.env.get("PWD"),
+    names = spelt?.startsWith("/") && realPath(spelt) === base ? [spelt, base] : [base];
+  const asWord = new RegExp(`(?<![\\w./-])(${names.map(escapeRegExp).join("|")})(?![\\w.-])`, "g");
+  return (text) => text.replace(asWord, () => copy);
 }
 
 /** The working directory where that holds every change, and otherwise the nearest directory that does. */

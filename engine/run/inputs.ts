@@ -38,6 +38,8 @@ const SET_ID_BITS = 0o6000, GROUP_EXECUTES = 0o010, SETUID = 0o4000;
 export class Inputs {
   /** Absolute, with symlinks unresolved. */
   readonly paths = new Set<Bytes>();
+  /** Those that it reached by going up from its working directory. */
+  readonly upwardPaths = new Set<Bytes>();
   hasReadStdin = false;
   readonly #stdin = tryStat(0, "");
 
@@ -51,6 +53,7 @@ export class Inputs {
     if (path && this.paths.size < MOST_PATHS) {
       const base = path[0] === "/" ? "/" : tolerating(() => readLink(BY_PATH, thread.pathTo(fd)));
       if (base?.[0] === "/") this.paths.add(resolve(base, path));
+      if (base?.[0] === "/" && fd === AT_FDCWD && path.startsWith("../")) this.upwardPaths.add(resolve(base, path));
     }
     return call.name.startsWith("exec") ? privilegedProgram(thread, { fd, path: path || undefined }) : undefined;
   }

@@ -1,8 +1,9 @@
 // A script may rightly replace one file twice. The version in between is neither old nor new, but it is whole.
 import type { Bytes } from "../../ffi/bytes.ts";
 import { sortWindows, type Window } from "../judge/windows.ts";
-import { join } from "../paths.ts";
+import { below, join } from "../paths.ts";
 import type { Call, Journal } from "../record/journal.ts";
+import { WorldCursor } from "../worlds/cursor.ts";
 
 /** Takes out of `windows` the worlds in which the subject is a complete version that arrived by rename. */
 export function withoutIntermediateVersions(
@@ -15,13 +16,14 @@ export function withoutIntermediateVersions(
       (callsByPath.get(end) ?? callsByPath.set(end, []).get(end)!).push(index);
     }
   });
-  const paths = new Set<Bytes>();
+  const paths = new Set<Bytes>(), emptyArrivals = windows.length ? renamesOfEmptyFiles(journal) : new Set<number>();
   const remaining = windows.flatMap((window) => {
     if (window.rule !== "hybrid" && window.rule !== "rewritten") return [window];
     const path = join(journal.root, window.subject!), pieces: Window[] = [];
     let from = window.first;
     for (const [first, last] of wholeRanges(journal, path, callsByPath.get(path) ?? [])) {
-      if (last < from || first > window.last) continue;
+      // Old and new are not empty, or this would be no window: an empty file is a placeholder, not a version.
+      if (last < from || first > window.last || emptyArrivals.has(first)) continue;
       paths.add(window.subject!);
       if (first > from) pieces.push({ ...window, first: from, last: first - 1 });
       from = last + 1;
@@ -46,4 +48,15 @@ function wholeRanges({ calls }: Journal, path: Bytes, indexes: number[]): [numbe
     }
     return [[index + 2, calls.length + 1]];
   });
+}
+
+/** The points just after a rename that put an empty file in place. */
+function renamesOfEmptyFiles(journal: Journal): Set<number> {
+  const cursor = new WorldCursor(journal), points = new Set<number>();
+  while (cursor.advance()) {
+    const call: Call | undefined = journal.calls[cursor.point - 2];
+    const arrival = call?.op === "rename" ? cursor.world.lookup(below(journal.root, call.to!)) : undefined;
+    if (arrival?.kind === "file" && !arrival.content.size) points.add(cursor.point);
+  }
+  return points;
 }

@@ -11,7 +11,7 @@ import type { Scope, Standing } from "../record/scope.ts";
 import { Refusal } from "../refusal.ts";
 import { attributesOf } from "../state/access.ts";
 import { readInto } from "../state/read_tree.ts";
-import { type Effect, type InodeId, newInodeId, ROOT_SLOT, type Slot } from "../tree/tree.ts";
+import { type Effect, type Inode, type InodeId, newInodeId, ROOT_SLOT, type Slot } from "../tree/tree.ts";
 import { quoted } from "../words.ts";
 import type { Territory } from "./territory.ts";
 
@@ -67,6 +67,14 @@ export class LazyScope implements Scope {
         if (path) yield [{ directory, name }, path];
       }
     }
+  }
+
+  /** Where a directory has moved and another has its name, what it holds has been replaced too. */
+  adoptDisplaced(): void {
+    const { start, tree } = this.#mirror;
+    const isDisplaced = ([path, { id, kind }]: [Bytes, Inode]): boolean =>
+      kind === "directory" && (tree.lookup(path)?.id ?? id) !== id;
+    for (const [, { id }] of [...start.walk()].filter(isDisplaced)) this.adoptAllBelow(id);
   }
 
   /** Reads in the rest of a directory, from where it is now. */

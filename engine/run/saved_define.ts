@@ -1,16 +1,14 @@
 // After `run` finds a failure: a define that does the same in a scratch copy, where it can be killed and replayed.
 import { type Bytes, fromText, toArray } from "../../ffi/bytes.ts";
 import { tomlCommand, tomlValue } from "../define/config_text.ts";
-import { below, isWithin, join, relative } from "../paths.ts";
+import { below, isWithin, relative } from "../paths.ts";
 import { subtree } from "../state/keepsakes.ts";
 import { writeTree } from "../state/write_tree.ts";
 import { shellWord } from "../words.ts";
-import { type CopyPlan, planCopy } from "./copy_plan.ts";
+import { type Command, type CopyPlan, planCopy } from "./copy_plan.ts";
 import type { Watched } from "./watch.ts";
 
-export interface Origin {
-  argv: string[];
-  cwd: string;
+export interface Origin extends Command {
   /** Relative to the root of the file system, as the journal's paths are. */
   touched: ReadonlySet<Bytes>;
   scratch: string[];
@@ -24,7 +22,7 @@ export function saveDefine(watched: Watched, origin: Origin): { path: string } |
   const directory = Deno.makeTempDirSync({ dir: `${origin.work}/defines`, prefix: "run-" }),
     copy = `${directory}/state`;
   const changed = [...origin.touched].map((path) => `/${path}`),
-    plan = planCopy(watched, origin.argv, origin.cwd, changed, copy);
+    plan = planCopy(watched, origin, changed, copy);
   if (typeof plan === "string") return Deno.removeSync(directory), { obstacle: plan };
 
   // A directory that was renamed has not been read, and its old place is now empty.
@@ -38,6 +36,11 @@ export function saveDefine(watched: Watched, origin: Origin): { path: string } |
   writeTree(fromText(`${directory}/old`), subtree(start, old));
   const writeList = (name: string, paths: Bytes[]): void =>
     Deno.writeFileSync(`${directory}/${name}`, toArray(paths.map((path) => `./${path}\0`).join("")));
+  const oldDirectories = [...start.walk("", old)].filter(([path, { kind }]) => path && kind === "directory").map((
+    [path],
+  ) => path);
+  const parents = replaced.flatMap((path) => Array.from(path.matchAll(/\//g), ({ index }) => path.slice(0, index)));
+  writeList("directories", [...new Set([...oldDirectories, ...parents])].sort());
   writeList("changed-paths", replaced);
   if (plan.only) writeList("used-paths", plan.only);
   Deno.mkdirSync(plan.cwd.startsWith(copy) ? plan.cwd : copy, { recursive: true });
@@ -55,20 +58,20 @@ export function saveDefine(watched: Watched, origin: Origin): { path: string } |
 }
 
 function setupScript({ base, only }: CopyPlan): string {
-  const project = shellWord(base);
+  const [which, paths] = only
+    ? [". It is large, so only what the command used", '--null --no-recursion -T "$here/used-paths"']
+    : ["", "."];
   return `#!/bin/sh
 set -eu
 here=$(dirname "$0")
 cd "$SIDEEYE_STATE_DIR"
 
-# The project as it is now, so that a fix is picked up${
-    only ? ". It is large, so only what the command used is copied" : ""
-  }.
-${
-    only
-      ? `tar -C ${project} --null --no-recursion --ignore-failed-read -T "$here/used-paths" -cf - | tar -xpf -`
-      : `cp -pRP ${shellWord(join(base, "."))} .`
-  }
+# The project as it is now, so that a fix is picked up${which}.
+tar -cf - --format=posix --mode=u+w --ignore-failed-read -C ${shellWord(base)} ${paths} | tar -xpf -
+
+# A directory that has become a symlink would lead what follows to real files.
+chmod u+rwx .
+xargs -0 sh -ec 'for d; do if [ -d "$d" ] && [ ! -L "$d" ]; then chmod u+rwx "$d"; else rm -f "$d"; fi; done' sh <"$here/directories"
 
 # The files that the command changed, as they were before it ran.
 xargs -0 rm -rf <"$here/changed-paths"

@@ -9,6 +9,10 @@ const DEVICE_DIRECTORIES = ["/dev", "/proc", "/sys"];
 const PASSING_DIRECTORIES = ["/tmp", "/var/tmp", "/run", "/var/cache"];
 const CACHE_NAME = /\/(\.cache|__pycache__)(\/|$)/;
 
+export function isCache(path: Bytes): boolean {
+  return CACHE_NAME.test(path) || path.includes("/.npm/");
+}
+
 /** All paths are real and absolute. */
 export function territoryOf(cwd: string, state: string | undefined): Territory {
   if (state !== undefined) {

@@ -64,8 +64,9 @@ export async function watch(plan: WatchPlan): Promise<Watched> {
     keeper.listen(0);
     plan.onEnded(ending);
     gate.freeze();
-    if (gate.failure !== undefined) throw gate.failure;
+    if (gate.failure !== undefined) throw forRun(gate.failure);
     turnstile.close();
+    scope.adoptDisplaced();
     const leftovers = describeSurvivors(gate.pids, mirror);
     const recording: Recording = {
       ...recorder.finish(),
@@ -109,6 +110,16 @@ async function serveUntilDone(gate: WatchGate, pid: number, plan: WatchPlan): Pr
       if (!hasItAlready && gate.isTracing(pid)) Deno.kill(pid, signal);
     }
   }
+}
+
+/** The usual advice names --observe, which `run` does not have. */
+function forRun(failure: unknown): unknown {
+  if (!(failure instanceof Refusal) || !failure.nextStep.includes("--observe")) return failure;
+  return new Refusal(
+    failure.reason,
+    failure.message,
+    'That process hides itself from an ordinary user. "sideeye explore" can see it.',
+  );
 }
 
 function cannotWatch(error: GateDenied): Refusal {

@@ -23,6 +23,8 @@ const MISTAKES = [
   [[...DEFINE, "no-such-program"], /"no-such-program" is not on PATH/],
   [[...DEFINE, "./absent.sh"], /absent.sh" does not exist/],
   [[...DEFINE, "true", "--cwd", "absent"], /cannot enter/],
+  [["explore", "--json", "x", "--save-case", "./x"], /name one file/],
+  [["init", "--setup", "./s.sh"], /--setup needs a command/],
   [["replay"], /replay needs CASE/],
   [["replay", "7"], /no case at .*000007.json/],
   [["evidence", "absent.json"], /no case at/],

@@ -27,3 +27,15 @@ scratchTest("explore passes a file that is replaced by rename", async (s) => {
   ]);
   assert.equal(s.read("state/a.txt"), "old\n");
 });
+
+scratchTest(
+  "a check that hangs in one world is refused by that world, with what the built-in rule found",
+  async (s) => {
+    s.write({ "state/a": "old\n" });
+    const check = "test -s state/a || sleep 100; grep -qx -e old -e new state/a";
+    const report = await s.explore({ operation: "echo new > state/a", check }, { timeout: 3 });
+    assertVerdict(report, "UNKNOWN", "child_timed_out");
+    assert.match(report.message, /world of point 2/);
+    assert.match(report.warnings[0], /FAIL: at crash point 2, "a" is hybrid/);
+  },
+);

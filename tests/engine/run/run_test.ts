@@ -169,3 +169,53 @@ scratchTest("run lets the command finish when it can no longer follow it", async
   assertVerdict(report, "UNKNOWN", "unsupported_syscall_observed");
   assert.deepEqual([report.command_exit_code, s.read("a")], [9, "new\n"]);
 }, { ignore: Deno.build.arch !== "x86_64" });
+
+scratchTest(
+  "run gives no PASS for what a signal left, and warns of a file that a failing command emptied",
+  async (s) => {
+    s.write({ a: "old\n", b: "old\n" });
+    assertVerdict(await run(s, ": > a; kill -9 $$"), "UNKNOWN", "recording_run_failed");
+    assert.match((await run(s, ": > b; exit 1")).warnings[0], /status 1, and left empty: b/);
+  },
+);
+
+scratchTest("run takes an empty file for no intermediate version", async (s) => {
+  s.write({ a: "old\n" });
+  const report = await run(s, ": > t; mv t a; echo new >> a");
+  assert.deepEqual([report.verdict, report.earliest.after.op], ["FAIL", "rename"]);
+});
+
+scratchTest("run judges the files of a directory that was moved aside and replaced", async (s) => {
+  s.write({ "d/f": "old\n" });
+  const report = await run(s, "mv d d.old; mkdir d; echo new > d/f");
+  assert.deepEqual([report.violations, report.warnings], [3, undefined]);
+});
+
+scratchTest("run hands on an argument that is not UTF-8", async (s) => {
+  const script =
+    `name=$(printf 'caf\\351'); echo old > "$name"; "$@" run -- sh -c 'echo new > "$0"' "$name"; cat "$name"; ls | wc -l`;
+  const { stdout, stderr } = await s.run(["sh", "-c", script, "sh", ...SIDEEYE]);
+  assert.equal(stdout, "new\n2\n");
+  assert.match(stderr, /caf\\xe9 is empty/);
+});
+
+scratchTest(
+  "run refuses a --state that is no directory first, and overwrites no report that the command made",
+  async (s) => {
+    s.write({ a: "old\n" });
+    for (const state of ["a", "absent"]) {
+      assertVerdict(
+        await run(s, ": > ran", { flags: ["--state", state] }),
+        "SETUP_ERROR",
+        "define_invalid",
+      );
+    }
+    assert.ok(!exists(s.path("ran")));
+    assert.equal((await s.sideeye(["run", "--json", "r.json", "sh", "-c", "echo mine > r.json"])).code, 3);
+    assert.equal(s.read("r.json"), "mine\n");
+    assert.match(
+      (await run(s, "echo new > a", { flags: ["--scratch", "a"] })).next_step,
+      /changed a, which --scratch leaves out/,
+    );
+  },
+);

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { WITHOUT_PRIVILEGE } from "../../support/safety.ts";
 import { assertVerdict, scratchTest, SIDEEYE } from "../../support/scratch.ts";
 
 /** Runs a command, explores the define that it saved, and checks that the real file is as the command left it. */
@@ -65,4 +66,43 @@ scratchTest("a saved define stops an operation that finds the real files anyway"
   assertVerdict(explored, "UNKNOWN", "recording_run_failed");
   assert.match(explored.message, /protected/);
   assert.equal(s.read("a.txt"), left);
+});
+
+scratchTest("the saved define's setup follows no directory that has become a symlink", async (s) => {
+  s.write({ "d/f": "old\n" });
+  const found = await s.report(["run", "--", "sh", "-c", "echo new > d/f; mkdir d/made; echo x > d/made/g"]);
+  await s.sh('mv d ../real; ln -s "$PWD/../real" d');
+  assertVerdict(await s.report(["explore", "--config", found.saved_define]), "FAIL");
+  assert.deepEqual([s.read("../real/f"), s.read("../real/made/g")], ["new\n", "x\n"]);
+});
+
+scratchTest("the saved define moves only arguments that are paths, and keeps inputs from above", async (s) => {
+  s.write({ a: "old\n", "../template": "from above\n" });
+  await assertRepeats(s, ["sh", "-c", "echo new > a; : done... ../x"], "a");
+  await assertRepeats(s, ["cp", "../template", "a"], "a");
+  const hidden = await s.report(["run", "--", "sh", "-c", "sort ../template ../template > a"]);
+  assert.match(hidden.warnings.join(), /No define was saved, since it reads .*template/);
+});
+
+scratchTest("the saved define works from a directory that a symlink led to", async (s) => {
+  s.write({ a: "old\n" });
+  Deno.symlinkSync(s.dir, `${s.root}/alias`);
+  await assertRepeats(s, ["cp", "/etc/passwd", `${s.root}/alias/a`], "a", { env: { PWD: `${s.root}/alias` } });
+});
+
+scratchTest("the saved define copes with closed files and directories, and blames the same file", async (s) => {
+  s.write({ a: "old\n", "fixed/b": "old\n", secret: "x" });
+  await s.sh("chmod 0 secret; chmod 555 fixed");
+  const sideeye = async (...args) =>
+    JSON.parse((await s.run([...WITHOUT_PRIVILEGE, ...SIDEEYE, args[0], "--json", "-", ...args.slice(1)])).stdout);
+  const found = await sideeye("run", "sh", "-c", "sed -i s/old/mid/ a; sed -i s/mid/new/ a; echo new > fixed/b");
+  const explored = await sideeye("explore", "--config", found.saved_define, "--save-case", "case.json");
+  assert.deepEqual([found.earliest.subject, explored.earliest?.subject], ["fixed/b", "fixed/b"], explored.message);
+  assert.match(explored.warnings.join(), /work directory, which does not last/);
+});
+
+scratchTest("no define is saved that would repeat a write outside --state", async (s) => {
+  s.write({ "state/a": "old\n", ledger: "1\n" });
+  const found = await s.report(["run", "--state", "state", "--", "sh", "-c", "echo new > state/a; echo 2 >> ledger"]);
+  assert.match(found.warnings.join(), /No define was saved.*ledger/);
 });
