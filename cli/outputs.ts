@@ -47,7 +47,7 @@ export class Outputs {
     this.deliverJson(result);
     if (this.#html && isReport) {
       const { renderPage } = await import("./render/page.ts");
-      write(this.#html, HTML_OUTPUT, renderPage(result, this.#map));
+      write(this.#html, HTML_OUTPUT, await renderPage(result, this.#map));
     }
     return result.exit_code;
   }

@@ -1,2 +1,2 @@
-// Named in full, here alone, because a project that imports mod.ts does not see this one's import map.
-export * as z from "npm:zod@4.6.7/mini";
+// Only the parts in use: a whole namespace would put all of zod, with every language's messages, in the bundle.
+export * as z from "./zod_parts.ts";

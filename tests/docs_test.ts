@@ -4,7 +4,7 @@ import { COMMANDS } from "../cli/grammar.ts";
 import { caseSchema } from "../engine/cases/schema.ts";
 import { configSchema } from "../engine/define/schema.ts";
 import { reportSchema } from "../engine/report/schema.ts";
-import { z } from "../engine/zod.ts";
+import { toJSONSchema } from "zod/mini";
 import { ROOT, scratchTest } from "./support/scratch.ts";
 
 const page = (name) => Deno.readTextFileSync(`${ROOT}/docs/${name}.md`);
@@ -19,7 +19,7 @@ function namesIn(schema, enumKeys = []) {
       ) => [key, ...enumKeys.includes(key) ? values : []]),
       ...Object.values(node).flatMap(walk),
     ];
-  return [...new Set(walk(z.toJSONSchema(schema)))];
+  return [...new Set(walk(toJSONSchema(schema)))];
 }
 
 Deno.test("docs/report.md has every field and reason of the report's schema, and no field besides", () => {

@@ -1,5 +1,4 @@
 // The report as one web page that needs nothing else.
-import { createHash } from "node:crypto";
 import type { Report } from "../../engine/report/schema.ts";
 import type { WorldMap } from "../../engine/report/world_map.ts";
 import { VERSION } from "../../engine/version.ts";
@@ -10,15 +9,15 @@ import { STYLE } from "./page/style.ts";
 import { aboutSection, damageSection, findingSection } from "./page/summary.ts";
 import { headlineOf } from "./text.ts";
 
-export function renderPage(report: Report, map: WorldMap | undefined): string {
+export async function renderPage(report: Report, map: WorldMap | undefined): Promise<string> {
   const [verdict, colour, headline] = headlineOf(report);
   // Without a verdict the report lists no windows, so a map would show broken files as sound.
   const worlds = map && (report.verdict === "PASS" || report.verdict === "FAIL") && mapSection(report, map);
   const script = worlds && browserScript();
   const policy = [
     "default-src 'none'",
-    `style-src ${hashSource(STYLE)}`,
-    `script-src ${script ? hashSource(script) : "'none'"}`,
+    `style-src ${await hashSource(STYLE)}`,
+    `script-src ${script ? await hashSource(script) : "'none'"}`,
     "base-uri 'none'",
     "form-action 'none'",
     "require-trusted-types-for 'script'",
@@ -46,6 +45,7 @@ export function renderPage(report: Report, map: WorldMap | undefined): string {
   return `${page.source.trim()}\n`;
 }
 
-function hashSource(text: string): string {
-  return `'sha256-${createHash("sha256").update(text).digest("base64")}'`;
+async function hashSource(text: string): Promise<string> {
+  const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", new TextEncoder().encode(text)));
+  return `'sha256-${btoa(String.fromCharCode(...digest))}'`;
 }

@@ -135,7 +135,7 @@ scratchTest("the grid of a replay claims nothing for the worlds that it did not 
 
 scratchTest("a PASS says what was not tested, and a refusal gives its cause and no map", async (s) => {
   s.write({ "state/a": "old\n" });
-  const passed = renderPage(...await explored(s, { operation: "echo new > state/t; mv state/t state/a" }));
+  const passed = await renderPage(...await explored(s, { operation: "echo new > state/t; mv state/t state/a" }));
   assert.match(passed, />PASS<[^]*power loss[^]*id="grid"/);
   assert.doesNotMatch(passed, /Next failure|class="cell broken"/);
 
@@ -145,7 +145,7 @@ scratchTest("a PASS says what was not tested, and a refusal gives its cause and 
     [{ operation: "true", setup: "exit 4" }, />SETUP ERROR<[^]*setup_failed/],
   ];
   for (const [define, expected] of refusals) {
-    const page = renderPage(...await explored(s, define));
+    const page = await renderPage(...await explored(s, define));
     assert.match(page, expected);
     assert.match(page, /script-src 'none'/);
     assert.doesNotMatch(page, /<script|undefined|not reached/);
@@ -153,7 +153,7 @@ scratchTest("a PASS says what was not tested, and a refusal gives its cause and 
 });
 
 scratchTest("the page opens at the failure, and follows clicks and keys", async (s) => {
-  const seen = await inBrowser(s, renderPage(...await unlinkThenRename(s)), ({ $, all, said, press }) => ({
+  const seen = await inBrowser(s, await renderPage(...await unlinkThenRename(s)), ({ $, all, said, press }) => ({
     opened: [said(), ...all("#detail dd").map((line) => line.textContent)],
     calls: all(".call").map((call) => call.textContent),
     glyphs: new Set(all(".legend .cell").map((cell) => getComputedStyle(cell, "::before").content)).size,
@@ -189,7 +189,7 @@ scratchTest("the page opens at the failure, and follows clicks and keys", async 
 scratchTest("with thousands of calls and files, the page draws what is in view and reaches the rest", async (s) => {
   s.write({ "state/early": "old\n", "state/late": "old\n" });
   const fill = (from, to) => `for i in $(seq ${from} ${to}); do echo $i > f$i; done`;
-  const page = renderPage(
+  const page = await renderPage(
     ...await explored(s, {
       operation: `cd state; ${fill(1, 1000)}; echo new > early; ${fill(1001, 2500)}; echo new > late`,
     }),
@@ -235,7 +235,7 @@ scratchTest("file names and output stay text in the page", async (s) => {
     check: ["sh", "-c", 'grep -qx ... "state/$0" || { echo "</title></style><img src=y>"; exit 1; }', name],
   });
   assertVerdict(report, "FAIL");
-  const page = renderPage(report, map);
+  const page = await renderPage(report, map);
   for (const raw of ["\x1b", "\u202e", "<!--", "<img"]) assert.ok(!page.includes(raw), raw);
   const [images, scripts, output, ...texts] = await inBrowser(s, page, ({ $, all, said }) => [
     all("img").length,
@@ -257,7 +257,7 @@ scratchTest("the page's script works after deno bundle --minify", async (s) => {
     { cwd: ROOT, env: { HOME: Deno.env.get("HOME") } },
   );
   assert.equal(bundled.code, 0, bundled.stderr);
-  const page = (await import(`file://${s.path("page.js")}`)).renderPage(...await unlinkThenRename(s));
+  const page = await (await import(`file://${s.path("page.js")}`)).renderPage(...await unlinkThenRename(s));
   assert.doesNotMatch(page, /drawGrid/);
   const seen = await inBrowser(s, page, ({ said, press, type }) => [
     said(),

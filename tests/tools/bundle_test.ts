@@ -5,6 +5,8 @@ scratchTest("the bundle runs alone, with no compiler, no checkout and empty cach
   const built = await s.run([Deno.execPath(), "task", "bundle", s.path("sideeye.js")], { cwd: ROOT });
   assert.equal(built.code, 0, built.stderr);
   assert.ok(!s.read("sideeye.js").includes(ROOT));
+  // The bundler hoists these out of lazy modules, and every start then pays for them.
+  assert.deepEqual(s.read("sideeye.js").match(/from ?"node:\w+/g), null);
   const env = { PATH: "/nowhere", XDG_CACHE_HOME: `${s.root}/cache`, DENO_DIR: `${s.root}/deno` };
   const bundle = [Deno.execPath(), "run", "-A", "--no-config", "sideeye.js"];
   const report = JSON.parse((await s.run([...bundle, "demo", "--json", "-", "--html", "page.html"], { env })).stdout);
