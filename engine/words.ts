@@ -2,7 +2,8 @@
 import { type Bytes, toText } from "../ffi/bytes.ts";
 
 export function count(amount: number, noun: string, plural = `${noun}s`): string {
-  return `${amount.toLocaleString("en-US")} ${amount === 1 ? noun : plural}`;
+  // Not toLocaleString, whose first use takes as long as a small exploration.
+  return `${String(amount).replace(/\B(?=(\d{3})+$)/g, ",")} ${amount === 1 ? noun : plural}`;
 }
 
 export function quoted(name: Bytes): string {

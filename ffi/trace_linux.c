@@ -159,12 +159,33 @@ EXPORT int se_trace_begin(int pid, int contained) {
   return -error;
 }
 
+// A tracee matches any wait, and __WCLONE matches no ordinary child, so the runtime keeps its own.
+#define TRACEES (__WCLONE | __WNOTHREAD)
+
+static int64_t nanoseconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * 1000000000ll + now.tv_nsec;
+}
+
+// Waking a sleeping core costs more than most calls take, so while stops come quickly this thread stays awake.
+static int await_tracee(int *status) {
+  enum { EAGER_NANOSECONDS = 60000 };
+  static __thread int was_quick;
+  int64_t until = nanoseconds() + EAGER_NANOSECONDS;
+  int tid = 0;
+  while (was_quick && !(tid = or_errno(waitpid(-1, status, TRACEES | WNOHANG))) && nanoseconds() < until) sched_yield();
+  if (!tid) {
+    set_waiting(1);
+    tid = or_errno(waitpid(-1, status, TRACEES));
+    set_waiting(0);
+  }
+  was_quick = nanoseconds() < until;
+  return tid;
+}
+
 EXPORT void se_trace_wait(struct stop *stop) {
-  int status;
-  set_waiting(1);
-  // A tracee matches any wait, and __WCLONE matches no ordinary child, so the runtime keeps its own.
-  int tid = or_errno(waitpid(-1, &status, __WCLONE | __WNOTHREAD));
-  set_waiting(0);
+  int status, tid = await_tracee(&status);
   *stop = (struct stop){.kind = tid == -ECHILD ? NONE_LEFT : TICK, .tid = tid};
   if (tid > 0) describe(stop, status);
 }

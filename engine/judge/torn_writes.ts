@@ -3,7 +3,7 @@ import type { Bytes } from "../../ffi/bytes.ts";
 import type { Steps } from "../pace.ts";
 import type { Journal } from "../record/journal.ts";
 import { endOf, type Extent, sliceOf } from "../tree/content.ts";
-import type { Effect } from "../tree/tree.ts";
+import type { Effect, InodeId } from "../tree/tree.ts";
 import { applyNoting, Change } from "../worlds/cursor.ts";
 import { Comparisons } from "./comparisons.ts";
 import type { Rule, Rulebook } from "./rulebook.ts";
@@ -23,9 +23,27 @@ const firstBoundary = (extent: Extent): number => (Math.floor(extent.at / PAGE) 
 const crossesPage = (effect: Effect): boolean =>
   effect.type === "write" && firstBoundary(effect.extent) < endOf(effect.extent);
 
+/** Most runs only append, and are spared the walk through their worlds. */
+function overwritesAcrossPages({ start, calls }: Journal): boolean {
+  const largestSizes = new Map<InodeId, number>();
+  return calls.some(({ effects }) =>
+    effects.some((effect) => {
+      if (effect.type === "name" || effect.type === "attributes" || effect.type === "punch") return false;
+      const size = largestSizes.get(effect.inode) ?? start.find(effect.inode)?.content.size ?? 0;
+      const reached = effect.type === "write"
+        ? endOf(effect.extent)
+        : effect.type === "resize"
+        ? effect.size
+        : effect.content?.size;
+      largestSizes.set(effect.inode, Math.max(size, reached ?? 0));
+      return effect.type === "write" && effect.extent.at < size && crossesPage(effect);
+    })
+  );
+}
+
 /** For each path outside `skipped`, the first write that breaks it when cut at a page boundary. */
 export function* findTornWrites(journal: Journal, rulebook: Rulebook, skipped: ReadonlySet<Bytes>): Steps<TornWrite[]> {
-  if (!journal.calls.some(({ effects }) => effects.some(crossesPage))) return [];
+  if (!overwritesAcrossPages(journal)) return [];
   const world = journal.start.fork(), comparisons = new Comparisons(), found = new Map<Bytes, TornWrite>();
   const apply = (effect: Effect): void => {
     const change = new Change();

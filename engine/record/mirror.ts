@@ -7,6 +7,7 @@ import { Refusal } from "../refusal.ts";
 import { attributesOf, openAsOwner } from "../state/access.ts";
 import { type Entry, readInto, type Snapshot } from "../state/read_tree.ts";
 import { contentOfFile, type Spool, storeOfFile } from "../state/stores.ts";
+import { ChurnMap } from "../tree/churn_map.ts";
 import { differingRanges } from "../tree/compare.ts";
 import { endOf } from "../tree/content.ts";
 import type { Effect, Inode, InodeId, Slot, Tree } from "../tree/tree.ts";
@@ -32,7 +33,7 @@ export class Mirror {
   constructor({ tree, known }: Snapshot, spool: Spool) {
     this.start = tree;
     this.tree = tree.fork();
-    this.known = new Map(known);
+    this.known = new ChurnMap(known);
     this.spool = spool;
     this.#spoolSizeAtStart = spool.size;
     for (const [identity, id] of known) this.#identities.set(id, identity);

@@ -1,5 +1,6 @@
 import type { Bytes } from "../../ffi/bytes.ts";
 import { join } from "../paths.ts";
+import { ChurnMap } from "./churn_map.ts";
 import { Content, type Extent } from "./content.ts";
 
 export type InodeId = number;
@@ -106,7 +107,12 @@ export class Tree {
 
   /** Sorted. Empty for an inode that has left the tree. */
   pathsOf(id: InodeId): Bytes[] {
-    return this.get(id).slots.flatMap((slot) => this.pathOfSlot(slot) ?? []).sort();
+    const paths: Bytes[] = [];
+    for (const slot of this.get(id).slots) {
+      const path = this.pathOfSlot(slot);
+      if (path !== undefined) paths.push(path);
+    }
+    return paths.length > 1 ? paths.sort() : paths;
   }
 
   /** Every path at or below `path`, with each directory before what it holds. */
@@ -127,7 +133,7 @@ export class Tree {
           attributes: effect.attributes,
           content: effect.kind === "file" ? effect.content?.clone() ?? new Content() : NO_CONTENT,
           target: effect.target ?? "",
-          entries: effect.kind === "directory" ? new Map() : undefined,
+          entries: effect.kind === "directory" ? new ChurnMap() : undefined,
           slots: [],
         });
         return;
@@ -169,7 +175,7 @@ export class Tree {
     if (inode) return inode;
     const shared = this.get(id);
     const content = shared.kind === "file" ? shared.content.clone() : NO_CONTENT;
-    this.#own.set(id, inode = { ...shared, content, entries: shared.entries && new Map(shared.entries) });
+    this.#own.set(id, inode = { ...shared, content, entries: shared.entries && new ChurnMap(shared.entries) });
     return inode;
   }
 }

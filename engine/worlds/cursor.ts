@@ -38,7 +38,9 @@ export function applyNoting(world: Tree, effect: Effect, change: Change): void {
     const top = world.pathOfSlot(effect.slot);
     const noteOccupant = (): void => {
       const occupant = top === undefined ? undefined : world.at(effect.slot);
-      if (occupant) { for (const [path] of world.walk(top, occupant)) change.paths.add(path); }
+      if (!occupant) return;
+      if (!occupant.entries) change.paths.add(top!);
+      else for (const [path] of world.walk(top, occupant)) change.paths.add(path);
     };
     noteOccupant();
     world.apply(effect);
