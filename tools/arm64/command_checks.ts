@@ -6,8 +6,12 @@ import { ROOT } from "../task.ts";
 import type { Check } from "./check.ts";
 import type { Outcome } from "./protocol.ts";
 
-const UNLINK_LINE = 1 +
-  Deno.readTextFileSync(`${ROOT}/demo/keyring.c`).split("\n").findIndex((line) => line.includes("must(unlink("));
+function lineWith(text: string, source: string): number {
+  return Deno.readTextFileSync(`${ROOT}/${source}`).split("\n").findIndex((line) => line.includes(text)) + 1;
+}
+
+const UNLINK_LINE = lineWith("must(unlink(", "demo/keyring.c");
+const SIGNED_RETURN = "tools/arm64/signed_return.c";
 
 const UNSORTED = String.raw`mkdir state; printf 'b\na\n' > state/list`;
 const explore = (operation: string): string => `sideeye explore --json - --state state --operation '${operation}'`;
@@ -48,9 +52,12 @@ export const COMMAND_CHECKS: Check[] = [
   })),
   {
     name: "a call site is found through signed return addresses",
-    program: { source: "demo/keyring.c", flags: ["-O0", "-g", "-mbranch-protection=standard"] },
-    action: `mkdir state; ${explore("./keyring rotate")} --setup './keyring init'`,
-    verify: assertKeyIsLost,
+    program: { source: SIGNED_RETURN, flags: ["-O0", "-g", "-ffunction-sections", "-mbranch-protection=standard"] },
+    action: `${UNSORTED}; ${explore("./signed_return")}`,
+    verify(outcome) {
+      const site = failureOf(outcome).after.call_site;
+      assert.deepEqual([site?.function, site?.line], ["main", lineWith("remove_list() != 0", SIGNED_RETURN)]);
+    },
   },
   {
     name: "replay of the demo's case fails again",

@@ -1,6 +1,6 @@
-// The recorder's table of toy programs, under each way of observing.
+// The recorder's table of toy programs, as checks.
 import assert from "node:assert/strict";
-import { OBSERVE_MODES } from "../../engine/record/journal.ts";
+import type { OBSERVE_MODES } from "../../engine/record/journal.ts";
 import type { Options, Report } from "../../mod.ts";
 import { BEHAVIOURS } from "../../tests/engine/record/behaviours.ts";
 import type { Check } from "./check.ts";
@@ -29,9 +29,15 @@ function runsOnArm(row: Row): boolean {
   return !("ignore" in row) && !row.flags?.some((flag) => flag.startsWith("-fsanitize"));
 }
 
-export const TOY_CHECKS: Check[] = (BEHAVIOURS as Row[]).filter(runsOnArm).flatMap((row) => {
+type Mode = typeof OBSERVE_MODES[number];
+
+export function toyChecks(modes: readonly Mode[]): Check[] {
+  return (BEHAVIOURS as Row[]).filter(runsOnArm).flatMap((row) => checksOf(row, modes));
+}
+
+function checksOf(row: Row, modes: readonly Mode[]): Check[] {
   const { program, args = [], flags = [], setup = "", strategy, confirm, isProbed = false } = row;
-  return OBSERVE_MODES.map((observe): Check => ({
+  return modes.map((observe): Check => ({
     name: ["toy", program, ...args, ...flags, ...setup ? [`after ${setup}`] : [], `(${observe})`].join(" "),
     program: { source: `tests/programs/${program}.c`, flags },
     action: { program, args, setup, options: { observe, strategy, confirm }, isProbed },
@@ -42,7 +48,7 @@ export const TOY_CHECKS: Check[] = (BEHAVIOURS as Row[]).filter(runsOnArm).flatM
       if (report.earliest && confirm !== 0) assert.equal(report.earliest.reproduced.kills, 1, "No kill shows it");
     },
   }));
-});
+}
 
 function assertBehaviour({ report, calls }: Outcome, expected: Expected): void {
   const verdict = verdictOf(report);
