@@ -1,3 +1,5 @@
+import { IS_MACOS } from "../ffi/system.ts";
+
 /** Handles `signals`. Under nohup, a hang-up stays ignored. */
 export function listenFor<Signal extends Deno.Signal>(signals: Signal[], handle: (signal: Signal) => void): void {
   // Deno's first listener takes over SIGHUP too, so to stay ignored it needs a listener that does nothing.
@@ -12,6 +14,8 @@ export function listenFor<Signal extends Deno.Signal>(signals: Signal[], handle:
 
 function ignoresHangUps(): boolean {
   try {
+    // A child inherits what is ignored, so a shell that outlives its own hang-up tells.
+    if (IS_MACOS) return new Deno.Command("/bin/sh", { args: ["-c", "kill -HUP $$"] }).outputSync().success;
     return /^SigIgn:\s*\w*[13579bdf]$/m.test(Deno.readTextFileSync("/proc/self/status"));
   } catch {
     return false;

@@ -1,5 +1,5 @@
 import { nativeParts } from "../ffi/native_parts.ts";
-import { refuseOtherPlatforms } from "./lab.ts";
+import { refuseOtherPlatforms } from "./platform/support.ts";
 import { temporaryDirectory } from "./state/places.ts";
 
 const CONFIG = `# A key rotation with a crash bug. Mend rotate() in keyring.c, build it with

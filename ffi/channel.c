@@ -9,21 +9,13 @@
 EXPORT int se_channel_listen(const char *name) {
   struct sockaddr_un address;
   socklen_t size = gate_address(name, &address);
-  int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+  int fd = closed_on_exec(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
   if (fd < 0) return -errno;
+  fcntl(fd, F_SETFL, O_NONBLOCK);
   if (bind(fd, (struct sockaddr *)&address, size) == 0 && listen(fd, SOMAXCONN) == 0) return fd;
   int error = errno;
   close(fd);
   return -error;
-}
-
-// Stores the peer's process id and user id.
-EXPORT int se_channel_accept(int listener, int32_t *peer) {
-  int fd = RETRYING(accept4(listener, NULL, NULL, SOCK_CLOEXEC));
-  struct ucred credentials = {.pid = 0, .uid = -1};
-  if (fd >= 0) getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &credentials, &(socklen_t){sizeof credentials});
-  peer[0] = credentials.pid, peer[1] = credentials.uid;
-  return fd;
 }
 
 // Reads one message, and stores the descriptors sent with it (-1 where there are fewer than two).
@@ -37,6 +29,7 @@ EXPORT int se_channel_receive(int fd, void *out, int capacity, int32_t *descript
   int got = RETRYING(recvmsg(fd, &message, MSG_CMSG_CLOEXEC));
   struct cmsghdr *header = got > 0 ? CMSG_FIRSTHDR(&message) : NULL;
   if (header && header->cmsg_type == SCM_RIGHTS) memcpy(descriptors, CMSG_DATA(header), header->cmsg_len - CMSG_LEN(0));
+  closed_on_exec(descriptors[0]), closed_on_exec(descriptors[1]);
   return got;
 }
 

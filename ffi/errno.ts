@@ -1,21 +1,23 @@
 import { type Bytes, fromArray, toText } from "./bytes.ts";
 import { helper } from "./helper.ts";
+import { IS_MACOS } from "./system.ts";
 
 export const Errno = {
   EPERM: 1,
   ENOENT: 2,
   ESRCH: 3,
   ENXIO: 6,
-  EAGAIN: 11,
+  E2BIG: 7,
+  EAGAIN: IS_MACOS ? 35 : 11,
   EACCES: 13,
   EFAULT: 14,
   EEXIST: 17,
   ENOTDIR: 20,
   EMFILE: 24,
   ENOSPC: 28,
-  ENAMETOOLONG: 36,
-  ELOOP: 40,
-  EDQUOT: 122,
+  ENAMETOOLONG: IS_MACOS ? 63 : 36,
+  ELOOP: IS_MACOS ? 62 : 40,
+  EDQUOT: IS_MACOS ? 69 : 122,
 } as const;
 
 /** A system call that failed. */

@@ -1,14 +1,15 @@
 // File calls relative to a directory descriptor, with names as bytes. No name's last part is followed unless asked.
 import { type Bytes, cStringBuffer, fromArray, readStrings, toArray } from "./bytes.ts";
-import { checked, Errno } from "./errno.ts";
+import { checked, Errno, SystemError } from "./errno.ts";
 import { helper } from "./helper.ts";
+import { IS_MACOS } from "./system.ts";
 
 /** In place of a directory descriptor: the name is a path. */
-export const BY_PATH = -100;
+export const BY_PATH = IS_MACOS ? -2 : -100;
 /** In place of an offset: read or write at the descriptor's position. */
 export const STREAM = -1;
 
-/** `HANDLE` opens a file only to refer to it, and needs no permission on it. */
+/** `HANDLE` opens a file only to refer to it, and on Linux needs no permission on it. */
 export const Open = { READ: 1, WRITE: 2, CREATE: 4, EXCLUSIVE: 8, DIRECTORY: 16, FOLLOW: 32, HANDLE: 64 } as const;
 
 export type FileKind = "file" | "directory" | "symlink" | "fifo" | "socket" | "device";
@@ -61,9 +62,9 @@ export function closing<T>(fd: number, use: (fd: number) => T): T {
   }
 }
 
-/** A path that leads to the very file behind one of this process's descriptors. */
+/** A path that leads to the very file behind one of this process's descriptors. On macOS, only for the helper. */
 export function pathThrough(fd: number): Bytes {
-  return `/proc/self/fd/${fd}`;
+  return IS_MACOS ? `/dev/fd/${fd}` : `/proc/self/fd/${fd}`;
 }
 
 /** Returns the status, or a negated errno. An empty name means `directory` itself. */
@@ -106,7 +107,7 @@ export function birthTime(directory: number, name: Bytes): number | undefined {
 }
 
 export function isProcfs(fd: number): boolean {
-  return helper().se_is_procfs(fd) !== 0;
+  return !IS_MACOS && helper().se_is_procfs(fd) !== 0;
 }
 
 export function readLink(directory: number, name: Bytes): Bytes {
@@ -221,6 +222,7 @@ export function readXattrs(fd: number): [Bytes, Bytes][] | undefined {
   if (size <= 0) return undefined;
   return fromArray(scratch, 0, size - 1).split("\0").sort().flatMap((name): [Bytes, Bytes][] => {
     const length = helper().se_get_xattr(fd, first(name), scratch, scratch.length);
+    if (length === -Errno.E2BIG) checked(length, "read the extended attribute", name);
     return length < 0 ? [] : [[name, fromArray(scratch, 0, length)]];
   });
 }
@@ -237,14 +239,15 @@ export function sync(fd: number, what: "file" | "file system" = "file"): void {
   checked(helper().se_sync(fd, +(what === "file system")), `sync a ${what}`);
 }
 
-/** Takes an exclusive lock that lasts until the descriptor closes. Returns false where another holds it. */
-export function tryLock(fd: number): boolean {
-  const result = helper().se_try_lock(fd);
+/** Takes a lock that lasts until the descriptor closes. Returns false where another holds it. */
+export function tryLock(fd: number, kind: "exclusive" | "shared" = "exclusive"): boolean {
+  const result = helper().se_try_lock(fd, +(kind === "shared"));
   return result !== -Errno.EAGAIN && checked(result, "lock a file") === 0;
 }
 
 /** Returns an inotify descriptor. */
 export function openWatcher(): number {
+  if (IS_MACOS) throw new SystemError(Errno.ENXIO, "watch files");
   return checked(helper().se_open_watcher(), "watch files");
 }
 

@@ -2,7 +2,8 @@
 // does not survive the way back into JavaScript. Sizes and offsets are doubles, exact below 2^53.
 #pragma once
 #define _GNU_SOURCE
-#include <errno.h>
+#include "posix.h"
+
 #include <stdint.h>
 
 #define EXPORT __attribute__((visibility("default")))

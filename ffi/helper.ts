@@ -1,11 +1,10 @@
 import { type NativeParts, nativeParts } from "./native_parts.ts";
 
-const SYMBOLS = {
+const COMMON = {
   se_open: { parameters: ["i32", "buffer", "i32", "i32"], result: "i32" },
   se_close: { parameters: ["i32"], result: "i32" },
   se_stat: { parameters: ["i32", "buffer", "i32", "buffer"], result: "i32" },
   se_birth_time: { parameters: ["i32", "buffer"], result: "f64" },
-  se_is_procfs: { parameters: ["i32"], result: "i32" },
   se_read_link: { parameters: ["i32", "buffer", "buffer", "i32"], result: "i32" },
   se_list: { parameters: ["i32", "buffer", "f64"], result: "f64" },
   se_read: { parameters: ["i32", "buffer", "i32", "f64"], result: "i32" },
@@ -23,9 +22,7 @@ const SYMBOLS = {
   se_get_xattr: { parameters: ["i32", "buffer", "buffer", "i32"], result: "i32" },
   se_set_xattr: { parameters: ["i32", "buffer", "buffer", "i32"], result: "i32" },
   se_sync: { parameters: ["i32", "i32"], result: "i32" },
-  se_try_lock: { parameters: ["i32"], result: "i32" },
-  se_open_watcher: { parameters: [], result: "i32" },
-  se_watch: { parameters: ["i32", "buffer"], result: "i32" },
+  se_try_lock: { parameters: ["i32", "i32"], result: "i32" },
   se_error_text: { parameters: ["i32", "buffer", "i32"], result: "i32" },
 
   se_output_open: { parameters: ["buffer", "i32"], result: "pointer" },
@@ -40,14 +37,6 @@ const SYMBOLS = {
   se_poll_in_background: { name: "se_poll", parameters: ["buffer", "i32", "i32"], result: "i32", nonblocking: true },
   se_environment: { parameters: ["buffer", "i32"], result: "i32" },
 
-  se_trace_begin: { parameters: ["i32", "i32"], result: "i32" },
-  se_trace_end: { parameters: [], result: "void" },
-  se_trace_wait: { parameters: ["buffer"], result: "void" },
-  se_trace_resume: { parameters: ["i32", "i32", "i32"], result: "i32" },
-  se_trace_deny: { parameters: ["i32"], result: "i32" },
-  se_trace_frame: { parameters: ["i32", "buffer"], result: "i32" },
-  se_read_memory: { parameters: ["i32", "f64", "buffer", "i32"], result: "i32" },
-
   se_channel_listen: { parameters: ["buffer"], result: "i32" },
   se_channel_accept: { parameters: ["i32", "buffer"], result: "i32" },
   se_channel_receive: { parameters: ["i32", "buffer", "i32", "buffer"], result: "i32" },
@@ -55,7 +44,33 @@ const SYMBOLS = {
   se_descriptor_state: { parameters: ["i32", "buffer"], result: "void" },
 } as const;
 
-type Library = Deno.DynamicLibrary<typeof SYMBOLS>;
+const LINUX = {
+  se_is_procfs: { parameters: ["i32"], result: "i32" },
+  se_open_watcher: { parameters: [], result: "i32" },
+  se_watch: { parameters: ["i32", "buffer"], result: "i32" },
+  se_trace_begin: { parameters: ["i32", "i32"], result: "i32" },
+  se_trace_end: { parameters: [], result: "void" },
+  se_trace_wait: { parameters: ["buffer"], result: "void" },
+  se_trace_resume: { parameters: ["i32", "i32", "i32"], result: "i32" },
+  se_trace_deny: { parameters: ["i32"], result: "i32" },
+  se_trace_frame: { parameters: ["i32", "buffer"], result: "i32" },
+  se_read_memory: { parameters: ["i32", "f64", "buffer", "i32"], result: "i32" },
+} as const;
+
+const MACOS = {
+  se_mount_points: { parameters: ["buffer", "i32"], result: "i32" },
+  se_family: { parameters: ["i32", "buffer", "i32"], result: "i32" },
+  se_process_name: { parameters: ["i32", "buffer", "i32"], result: "i32" },
+  se_writable_files: { parameters: ["i32", "buffer", "i32"], result: "i32" },
+} as const;
+
+type Symbols = typeof COMMON & typeof LINUX & typeof MACOS;
+type Library = Deno.DynamicLibrary<Symbols>;
+
+/** What the helper exports on one system. The other system's functions are typed, but absent. */
+export function symbolsFor(os: string): Symbols {
+  return { ...COMMON, ...os === "darwin" ? MACOS : LINUX } as Symbols;
+}
 
 let library: Library | undefined;
 let users = 0;
@@ -69,7 +84,7 @@ export function helper(): Library["symbols"] {
 /** Keeps the helper loaded while `use` runs, and no longer: `Deno.test` counts an open library as a leak. */
 export async function withHelper<T>(use: (parts: NativeParts) => T | Promise<T>): Promise<T> {
   const parts = await nativeParts();
-  library ??= Deno.dlopen(parts.helper, SYMBOLS);
+  library ??= Deno.dlopen(parts.helper, symbolsFor(Deno.build.os));
   users++;
   try {
     return await use(parts);

@@ -1,6 +1,8 @@
 // What Sideeye and a keeper say to each other. engine/commands/keeper.ts is the other end.
 #pragma once
+#include <signal.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 // High, so that a command run in the foreground keeps the low descriptors that its user gave it.
 enum { CONTROL_FD = 199 };
@@ -29,6 +31,24 @@ enum notice_kind {
 struct notice {
   int32_t kind, value;
 };
+
+struct command {
+  uint32_t flags, filter_size;
+  void *filter;
+  char *directory, *copy, *place, **arguments, **environment;
+};
+
+void notify(enum notice_kind kind, int value);
+_Noreturn void give_up(enum notice_kind kind);
+void announce(const struct command *command, pid_t pid);
+_Noreturn void become(const struct command *command);
+
+// The rest is each system's own.
+
+// Runs the command, and returns once it and all that it started have ended, or been killed at a hang-up.
+void keep(struct command *command, const sigset_t *while_waiting);
+
+int install_filter(const struct command *command);
 
 // From here on, this process and its children alone see `copy` at `place`.
 int mount_privately(const char *copy, const char *place);

@@ -80,9 +80,9 @@ EXPORT struct output *se_output_open(const char *marker, int marker_size) {
   output->marker_size = marker_size;
   if (marker_size) memcpy(output->marker, marker, marker_size);
   pthread_mutex_init(&output->lock, NULL);
-  if (pipe2(output->pipes[STDOUT], O_CLOEXEC) || pipe2(output->pipes[STDERR], O_CLOEXEC) ||
-      pipe2(output->stop, O_CLOEXEC) || fcntl(output->pipes[STDOUT][0], F_SETFL, O_NONBLOCK) ||
-      fcntl(output->pipes[STDERR][0], F_SETFL, O_NONBLOCK) || pthread_create(&output->thread, NULL, pump, output))
+  if (private_pipe(output->pipes[STDOUT]) || private_pipe(output->pipes[STDERR]) || private_pipe(output->stop) ||
+      fcntl(output->pipes[STDOUT][0], F_SETFL, O_NONBLOCK) || fcntl(output->pipes[STDERR][0], F_SETFL, O_NONBLOCK) ||
+      pthread_create(&output->thread, NULL, pump, output))
     return release(output), NULL;
   return output;
 }
@@ -109,6 +109,7 @@ EXPORT int se_output_close(struct output *output, char *tail) {
 EXPORT int se_spawn_keeper(const char *path, struct output *output, int *control) {
   int ends[2];
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0) return -errno;
+  closed_on_exec(ends[0]), closed_on_exec(ends[1]);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   sigset_t to_default;

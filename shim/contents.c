@@ -1,14 +1,8 @@
 // Calls that change a file's bytes, or make them durable.
 #include "shim.h"
 
-#include <linux/fs.h>
-#include <stdarg.h>
-#include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
-
-#define WRITES(fd, at) .action = WRITE, .target = DESCRIPTOR(fd), .offset = at
-enum { AT_POSITION = -1 };
 
 WRAP(ssize_t, write, (int fd, const void *bytes, size_t size), (fd, bytes, size), WRITES(fd, AT_POSITION))
 WRAP(ssize_t, writev, (int fd, const struct iovec *parts, int count), (fd, parts, count), WRITES(fd, AT_POSITION))
@@ -16,56 +10,9 @@ WRAP_WITH_64(ssize_t, pwrite, (int fd, const void *bytes, size_t size, off_t at)
 WRAP_WITH_64(ssize_t, pwritev, (int fd, const struct iovec *parts, int count, off_t at), (fd, parts, count, at),
              WRITES(fd, at))
 
-#define WRAP_PWRITEV2(name)                                                                                            \
-  WRAP(ssize_t, name, (int fd, const struct iovec *parts, int count, off_t at, int how), (fd, parts, count, at, how),  \
-       WRITES(fd, at))
-WRAP_PWRITEV2(pwritev2)
-WRAP_PWRITEV2(pwritev64v2)
-
-WRAP_WITH_64(ssize_t, sendfile, (int fd, int source, off_t *from, size_t size), (fd, source, from, size),
-             WRITES(fd, AT_POSITION))
-
-// Waits outside the gate: the pipe's writer may need the gate before it can send anything. tee takes nothing from
-// the pipe, and meets a signal just as splice would. Returns false where one interrupted it.
-static int await_bytes(int source, int fd, unsigned how) {
-  int saved = errno, sink[2];
-  struct stat status;
-  int is_gated = is_gate() && fstat(fd, &status) == 0 && S_ISREG(status.st_mode), is_interrupted = 0;
-  if (is_gated && pipe2(sink, O_CLOEXEC) == 0) {
-    is_interrupted = tee(source, sink[1], 1, how) < 0 && errno == EINTR;
-    close(sink[0]), close(sink[1]);
-  }
-  errno = is_interrupted ? EINTR : saved;
-  return !is_interrupted;
-}
-
-INTERPOSE(ssize_t, splice, (int source, off_t *from, int fd, off_t *at, size_t size, unsigned how)) {
-  __typeof__(&shim_splice) next = NEXT(splice);
-  if (size && !await_bytes(source, fd, how)) return -1;
-  return AS_CALL("splice", next(source, from, fd, at, size, how), WRITES(fd, at ? *at : AT_POSITION));
-}
-
-WRAP(ssize_t, copy_file_range, (int source, off_t *from, int fd, off_t *at, size_t size, unsigned how),
-     (source, from, fd, at, size, how), WRITES(fd, at ? *at : AT_POSITION))
-
 WRAP_WITH_64(int, truncate, (const char *path, off_t size), (path, size), .action = RESIZE, .target = PATH(path),
              .flags = FOLLOWS)
 WRAP_WITH_64(int, ftruncate, (int fd, off_t size), (fd, size), .action = RESIZE, .target = DESCRIPTOR(fd))
-WRAP_WITH_64(int, posix_fallocate, (int fd, off_t at, off_t size), (fd, at, size), .action = RESIZE,
-             .target = DESCRIPTOR(fd))
-WRAP_WITH_64(int, fallocate, (int fd, int how, off_t at, off_t size), (fd, how, at, size),
-             .action = how & ~FALLOC_FL_KEEP_SIZE ? REWORK : RESIZE, .target = DESCRIPTOR(fd), .offset = at,
-             .flags = TRUNCATES)
 
 WRAP(int, fsync, (int fd), (fd), .action = FSYNC, .target = DESCRIPTOR(fd))
 WRAP(int, fdatasync, (int fd), (fd), .action = FSYNC, .target = DESCRIPTOR(fd))
-
-INTERPOSE(int, ioctl, (int fd, unsigned long request, ...)) {
-  va_list rest;
-  va_start(rest, request);
-  void *argument = va_arg(rest, void *);
-  va_end(rest);
-  __typeof__(&shim_ioctl) next = NEXT(ioctl);
-  if ((unsigned)request != FICLONE && (unsigned)request != FICLONERANGE) return next(fd, request, argument);
-  return AS_CALL("ioctl", next(fd, request, argument), .action = REWORK, .target = DESCRIPTOR(fd));
-}

@@ -1,35 +1,22 @@
 // Asks the engine before a call and reports after it. Anything here may run in a signal handler or just
 // after fork, so it takes no lock, allocates nothing, and uses system calls that no wrapper sees.
-#include "shim.h"
+#include "gate.h"
 
-#include <dlfcn.h>
 #include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 static char gate_name[sizeof(struct sockaddr_un)];
-static __thread __attribute__((tls_model("initial-exec"))) int holds_gate;
 
 // Clear of the numbers that the wrapped call may be expected to return.
 enum { HIGH_DESCRIPTOR = 200 };
 
-void *next_function(const char *name, void **cache) {
-  void *function = __atomic_load_n(cache, __ATOMIC_RELAXED);
-  if (function) return function;
-  int saved = errno;
-  function = dlsym(RTLD_NEXT, name);
-  __atomic_store_n(cache, function, __ATOMIC_RELAXED);
-  errno = saved;
-  return function;
-}
-
 // Read on first use, since another library's constructor may write before the shim's own has run.
 int is_gate(void) {
   static int looked;
-  if (!looked && environ) {
+  if (!looked && is_libc_ready()) {
     const char *name = getenv(GATE_VARIABLE);
     if (name) strncpy(gate_name, name, sizeof gate_name - 1);
     looked = 1;
@@ -40,7 +27,7 @@ int is_gate(void) {
 static int connect_to_engine(void) {
   struct sockaddr_un address;
   socklen_t size = gate_address(gate_name, &address);
-  int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  int fd = closed_on_exec(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
   int high = fd < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);
   if (high >= 0) close(fd), fd = high;
   if (fd >= 0 && TEMP_FAILURE_RETRY(connect(fd, (struct sockaddr *)&address, size)) < 0) close(fd), fd = -1;
@@ -80,7 +67,7 @@ static int ask(int channel, const struct call *call) {
                             .path_size = {NO_PATH, NO_PATH},
                             .offset = call->offset,
                             .size = call->size,
-                            .thread = syscall(SYS_gettid)};
+                            .thread = thread_id()};
   memcpy(request.function, call->function, NAME_SIZE);
   note_frame(request.frame);
   struct iovec parts[3] = {{&request, sizeof request}};
@@ -89,9 +76,7 @@ static int ask(int channel, const struct call *call) {
     const char *path = targets[i]->path;
     if (path) request.path_size[i] = strnlen(path, PATH_MAX);
     parts[i + 1] = (struct iovec){(void *)path, path ? request.path_size[i] : 0};
-    fds[i] = starts_at_own_descriptor(targets[i])
-                 ? targets[i]->fd
-                 : syscall(SYS_openat, AT_FDCWD, path[0] == '/' ? "/" : ".", O_PATH | O_CLOEXEC);
+    fds[i] = starts_at_own_descriptor(targets[i]) ? targets[i]->fd : open_handle(path[0] == '/' ? "/" : ".");
   }
 
   union gate_rights rights = {0};
@@ -117,7 +102,7 @@ static int concerns_engine(const struct call *call) {
 static void leave_gate(struct call *call) {
   if (call->channel >= 0) close(call->channel);
   call->channel = -1;
-  holds_gate = 0;
+  set_holds_gate(0);
   pthread_setcancelstate(call->cancel_state, NULL);
   pthread_sigmask(SIG_SETMASK, &call->signals, NULL);
 }
@@ -128,7 +113,7 @@ static void enter_gate(struct call *call) {
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &call->signals);
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &call->cancel_state);
-  holds_gate = 1;
+  set_holds_gate(1);
   call->channel = connect_to_engine();
   if (call->channel < 0 || ask(call->channel, call) != FOLLOW) leave_gate(call);
 }
@@ -136,7 +121,7 @@ static void enter_gate(struct call *call) {
 void call_begin(struct call *call) {
   call->mark = NOTE_MARK ^ (uintptr_t)call;
   call->channel = -1;
-  if (!is_gate() || holds_gate) return;
+  if (!is_gate() || holds_gate()) return;
   int saved = errno;
   if (concerns_engine(call)) enter_gate(call);
   errno = saved;
@@ -152,5 +137,6 @@ void call_end(struct call *call, int64_t result) {
 }
 
 __attribute__((constructor)) static void say_hello(void) {
+  prepare_gate();
   (void)AS_CALL("", 0, .action = HELLO);
 }

@@ -7,26 +7,17 @@ WRAP(int, rename, (const char *from, const char *to), (from, to), .action = RENA
      .second = PATH(to))
 WRAP(int, renameat, (int from_dir, const char *from, int dir, const char *to), (from_dir, from, dir, to),
      .action = RENAME, .target = {from_dir, from}, .second = {dir, to})
-WRAP(int, renameat2, (int from_dir, const char *from, int dir, const char *to, unsigned how),
-     (from_dir, from, dir, to, how), .action = RENAME, .target = {from_dir, from}, .second = {dir, to})
 
 WRAP(int, link, (const char *from, const char *to), (from, to), .action = LINK, .target = PATH(from),
      .second = PATH(to))
 WRAP(int, linkat, (int from_dir, const char *from, int dir, const char *to, int how), (from_dir, from, dir, to, how),
-     .action = LINK, .target = {from_dir, how &AT_EMPTY_PATH && !*from ? NULL : from}, .second = {dir, to},
+     .action = LINK, .target = {from_dir, IS_DESCRIPTOR_ITSELF(from, how) ? NULL : from}, .second = {dir, to},
      .flags = how & AT_SYMLINK_FOLLOW ? FOLLOWS : 0)
 
 WRAP(int, unlink, (const char *path), (path), .action = UNLINK, .target = PATH(path))
 WRAP(int, unlinkat, (int dir, const char *path, int how), (dir, path, how),
      .action = how & AT_REMOVEDIR ? RMDIR : UNLINK, .target = {dir, path})
 WRAP(int, rmdir, (const char *path), (path), .action = RMDIR, .target = PATH(path))
-
-// libc's own makes its two calls where no wrapper sees them.
-INTERPOSE(int, remove, (const char *path)) {
-  if (!is_gate()) return NEXT(remove)(path);
-  int result = unlink(path);
-  return result < 0 && errno == EISDIR ? rmdir(path) : result;
-}
 
 WRAP(int, mkdir, (const char *path, mode_t mode), (path, mode), .action = MKDIR, .target = PATH(path))
 WRAP(int, mkdirat, (int dir, const char *path, mode_t mode), (dir, path, mode), .action = MKDIR, .target = {dir, path})
@@ -41,11 +32,6 @@ WRAP(int, mknod, (const char *path, mode_t mode, dev_t device), (path, mode, dev
      .target = PATH(path))
 WRAP(int, mknodat, (int dir, const char *path, mode_t mode, dev_t device), (dir, path, mode, device), .action = MKNOD,
      .target = {dir, path})
-// What mknod compiles to against glibc before 2.33.
-WRAP(int, __xmknod, (int version, const char *path, mode_t mode, dev_t *device), (version, path, mode, device),
-     .action = MKNOD, .target = PATH(path))
-WRAP(int, __xmknodat, (int version, int dir, const char *path, mode_t mode, dev_t *device),
-     (version, dir, path, mode, device), .action = MKNOD, .target = {dir, path})
 
 INTERPOSE(int, bind, (int fd, const struct sockaddr_un *address, socklen_t size)) {
   __typeof__(&shim_bind) next = NEXT(bind);

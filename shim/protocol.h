@@ -53,10 +53,10 @@ union gate_rights {
   char room[CMSG_SPACE(2 * sizeof(int))];
 };
 
-// An abstract address leaves no file behind, whoever is killed.
+// A name that is no absolute path is an abstract address, which leaves no file behind but which only Linux has.
 static inline socklen_t gate_address(const char *name, struct sockaddr_un *address) {
   *address = (struct sockaddr_un){.sun_family = AF_UNIX};
   size_t size = strnlen(name, sizeof address->sun_path - 1);
-  memcpy(address->sun_path + 1, name, size);
+  memcpy(address->sun_path + (name[0] != '/'), name, size);
   return offsetof(struct sockaddr_un, sun_path) + 1 + size;
 }

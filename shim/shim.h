@@ -4,10 +4,9 @@
 #undef _FORTIFY_SOURCE
 #undef _FILE_OFFSET_BITS
 #define _GNU_SOURCE
+#include "../ffi/posix.h"
 #include "protocol.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 
 // A descriptor, or a path that starts at one.
@@ -36,6 +35,22 @@ struct call {
 int is_gate(void);
 void call_begin(struct call *call);
 void call_end(struct call *call, int64_t result);
+
+#ifdef __APPLE__
+// dyld sends every other image's calls of `name` to the wrapper, and the shim's own to the real function. The
+// import is weak, since an older system may lack the function.
+#define INTERPOSE(type, name, parameters)                                                                              \
+  __attribute__((weak_import)) extern type real_##name parameters __asm__("_" #name);                                  \
+  static type shim_##name parameters;                                                                                  \
+  __attribute__((used, section("__DATA,__interpose"))) static void *pair_##name[] = {shim_##name, real_##name};        \
+  static type shim_##name parameters
+#define NEXT(name) real_##name
+
+#define WRAP_WITH_64 WRAP
+#define IS_HANDLE(flags) 0
+#define IS_UNNAMED(flags) 0
+#define IS_DESCRIPTOR_ITSELF(path, how) 0
+#else
 void *next_function(const char *name, void **cache);
 int gated_open(const char *function, int dir, const char *path, int flags, mode_t mode);
 
@@ -50,6 +65,13 @@ int gated_open(const char *function, int dir, const char *path, int flags, mode_
 #define INTERPOSE(type, name, parameters)                                                                              \
   __attribute__((visibility("default"))) type shim_##name parameters __asm__(#name);                                   \
   type shim_##name parameters
+
+// On 64-bit systems the large-file name is the same function.
+#define WRAP_WITH_64(type, name, ...) WRAP(type, name, __VA_ARGS__) WRAP(type, name##64, __VA_ARGS__)
+#define IS_HANDLE(flags) ((flags)&O_PATH)
+#define IS_UNNAMED(flags) (((flags)&O_TMPFILE) == O_TMPFILE)
+#define IS_DESCRIPTOR_ITSELF(path, how) ((how)&AT_EMPTY_PATH && !*(path))
+#endif
 
 // Evaluates `real` as one call, described by the fields that follow.
 #define AS_CALL(name, real, ...)                                                                                       \
@@ -68,15 +90,26 @@ int gated_open(const char *function, int dir, const char *path, int flags, mode_
     return AS_CALL(#name, next arguments, __VA_ARGS__);                                                                \
   }
 
-// On 64-bit systems the large-file name is the same function.
-#define WRAP_WITH_64(type, name, ...) WRAP(type, name, __VA_ARGS__) WRAP(type, name##64, __VA_ARGS__)
-
 static inline int can_change_file(int flags) {
-  return flags & (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC) && !(flags & O_PATH);
+  return flags & (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC) && !IS_HANDLE(flags);
 }
 
 static inline int request_flags_of_open(int flags) {
   int exclusive = flags & O_CREAT && flags & O_EXCL;
   return (flags & O_NOFOLLOW || exclusive ? 0 : FOLLOWS) | (flags & O_CREAT ? CREATES : 0) |
-         (flags & O_TRUNC ? TRUNCATES : 0) | ((flags & O_TMPFILE) == O_TMPFILE ? UNNAMED : 0);
+         (flags & O_TRUNC ? TRUNCATES : 0) | (IS_UNNAMED(flags) ? UNNAMED : 0);
 }
+
+#define AS_OPEN(name, real, dir, path, how)                                                                            \
+  (can_change_file(how)                                                                                                \
+       ? AS_CALL(name, real, .action = OPEN, .target = {dir, path}, .flags = request_flags_of_open(how))               \
+       : real)
+
+#define WRITES(fd, at) .action = WRITE, .target = DESCRIPTOR(fd), .offset = at
+enum { AT_POSITION = -1 };
+
+#define OF_DESCRIPTOR .action = ATTRIBUTES, .target = DESCRIPTOR(fd)
+#define OF_LINK .action = ATTRIBUTES, .target = PATH(path)
+#define OF_PATH OF_LINK, .flags = FOLLOWS
+#define OF_PATH_AT(how)                                                                                                \
+  .action = ATTRIBUTES, .target = {dir, path && *path ? path : NULL}, .flags = how & AT_SYMLINK_NOFOLLOW ? 0 : FOLLOWS

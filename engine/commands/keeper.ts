@@ -2,7 +2,9 @@
 import { type Bytes, fromText, toArray, toText } from "../../ffi/bytes.ts";
 import { Errno, errorText, tolerating } from "../../ffi/errno.ts";
 import { BY_PATH, close, closing, list, Open, open, read, readAll, STREAM, write } from "../../ffi/files.ts";
-import { awaitReadable, hangUp, Output, reap, spawnKeeper } from "../../ffi/process.ts";
+import { familyOf, nameOfProcess } from "../../ffi/macos.ts";
+import { awaitReadable, hangUp, kill, Output, reap, spawnKeeper } from "../../ffi/process.ts";
+import { IS_MACOS } from "../../ffi/system.ts";
 import { type Ending, Refusal } from "../refusal.ts";
 
 /** The command alone sees the directory `copy` at `place`. */
@@ -102,6 +104,7 @@ export class Keeper {
   /** The processes that outlived the command, and still run. */
   survivors(): number[] {
     if (this.isDone || !this.#leftOthers) return [];
+    if (IS_MACOS) return familyOf(this.#keeperPid);
     const children = new Map<number, number[]>();
     for (const name of closing(open(BY_PATH, "/proc", Open.READ | Open.DIRECTORY), list)) {
       const fields = /^\d+$/.test(name) &&
@@ -130,7 +133,8 @@ export class Keeper {
     const notice = new Int32Array(2);
     if (tolerating(() => read(this.control, new Uint8Array(notice.buffer), STREAM)) !== notice.byteLength) {
       this.isDone = true;
-      // Someone killed the keeper, and the command dies with it.
+      // Someone killed the keeper. On Linux the command dies with it.
+      if (IS_MACOS && !this.ending) familyOf(this.#keeperPid).forEach(kill);
       this.ending ??= { signal: SIGKILL };
       return;
     }
@@ -144,6 +148,7 @@ export class Keeper {
 }
 
 export function processName(pid: number): string {
+  if (IS_MACOS) return toText(nameOfProcess(pid) ?? "?");
   return toText(tolerating(() => readAll(`/proc/${pid}/comm`))?.replace(/\n$/, "") ?? "?");
 }
 

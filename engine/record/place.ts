@@ -3,6 +3,7 @@ import type { Bytes } from "../../ffi/bytes.ts";
 import { Errno, errorText, tolerating } from "../../ffi/errno.ts";
 import * as files from "../../ffi/files.ts";
 import { BY_PATH, type FileStatus, Open } from "../../ffi/files.ts";
+import { IS_MACOS } from "../../ffi/system.ts";
 import { join } from "../paths.ts";
 import { Refusal } from "../refusal.ts";
 import { quoted } from "../words.ts";
@@ -41,7 +42,7 @@ export function locate(caller: Caller, request: Request, target: Target, follows
     return { directory: handle, name: files.pathThrough(handle), follow: true, status: files.statOpen(handle) };
   }
   if (!target.path) return undefined;
-  const root = target.isRoot ? caller.pathTo(target.fd) : `/proc/${caller.tid}/root`;
+  const root = target.isRoot ? caller.pathTo(target.fd) : IS_MACOS ? "/" : `/proc/${caller.tid}/root`;
   const start = files.tryOpen(
     BY_PATH,
     target.path[0] === "/" ? root : caller.pathTo(target.fd),

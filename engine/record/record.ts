@@ -1,10 +1,12 @@
 // One run of the operation, under a gate.
-import { type Bytes, fromText } from "../../ffi/bytes.ts";
+import { type Bytes, fromText, toText } from "../../ffi/bytes.ts";
 import { listenOn } from "../../ffi/channel.ts";
-import { SystemError } from "../../ffi/errno.ts";
-import { close } from "../../ffi/files.ts";
+import { SystemError, tolerating } from "../../ffi/errno.ts";
+import { BY_PATH, close, remove } from "../../ffi/files.ts";
+import { IS_MACOS } from "../../ffi/system.ts";
 import { describeProcess, Keeper } from "../commands/keeper.ts";
 import { type CommandSetting, timedOut, variableOf, withVariables } from "../commands/runner.ts";
+import { refuseShimless } from "../platform/shimless.ts";
 import { Refusal } from "../refusal.ts";
 import type { Snapshot } from "../state/read_tree.ts";
 import type { Spool } from "../state/stores.ts";
@@ -38,6 +40,9 @@ export interface RecordingPlan extends Pick<RecorderHooks, "killSwitch" | "moved
 }
 
 const QUIET_MILLISECONDS = 1000;
+const PRELOAD_VARIABLE = IS_MACOS ? "DYLD_INSERT_LIBRARIES" : "LD_PRELOAD";
+/** On macOS the socket needs a path, and one in TMPDIR could be too long for an address. */
+const GATE_PREFIX = IS_MACOS ? "/tmp/sideeye-" : "sideeye-";
 
 let lastTrace: Promise<unknown> = Promise.resolve();
 
@@ -64,9 +69,11 @@ export function record(plan: RecordingPlan): Promise<Recording> {
 
 async function recordWith(plan: RecordingPlan, defer: (cleanUp: () => void) => void): Promise<Recording> {
   const { argv, marker, observe, setting } = plan;
-  const gateName = observe === "wrappers" ? `sideeye-${crypto.randomUUID()}` : undefined;
+  if (IS_MACOS) refuseShimless(argv[0], setting.cwd ?? ".", toText(variableOf(setting.environment, "PATH") ?? ""));
+  const gateName = observe === "wrappers" ? `${GATE_PREFIX}${crypto.randomUUID()}` : undefined;
   const listener = gateName === undefined ? undefined : listenOn(gateName);
   if (listener !== undefined) defer(() => close(listener));
+  if (IS_MACOS && gateName) defer(() => tolerating(() => remove(BY_PATH, gateName)));
   const mirror = new Mirror(plan.start, plan.spool);
   defer(() => mirror.close());
   const keeper = new Keeper(setting.keeperPath, {
@@ -142,7 +149,7 @@ function environmentFor({ observe, shimPath, setting: { environment } }: Recordi
     // AddressSanitizer refuses to come after a preloaded library, and LeakSanitizer needs ptrace for itself.
     ASAN_OPTIONS: adding("ASAN_OPTIONS", "verify_asan_link_order=0:detect_leaks=0"),
     LSAN_OPTIONS: adding("LSAN_OPTIONS", "detect_leaks=0"),
-    ...observe === "supervised" ? {} : { LD_PRELOAD: adding("LD_PRELOAD", fromText(shimPath)) },
+    ...observe === "supervised" ? {} : { [PRELOAD_VARIABLE]: adding(PRELOAD_VARIABLE, fromText(shimPath)) },
     ...gateName ? { [GATE_VARIABLE]: gateName } : {},
   });
 }
@@ -160,7 +167,10 @@ function shimNeverLoaded(program: string): Refusal {
   return new Refusal(
     "no_shim_marker",
     `The shim never loaded into "${program}", so under --observe wrappers none of its calls were seen`,
-    "It may be statically linked or setuid. Use --observe syscalls, which needs ptrace.",
+    IS_MACOS
+      ? "macOS inserts no library into Apple's own programs, hardened ones or scripts without a #! line. " +
+        "Use a build from Homebrew or from source."
+      : "It may be statically linked or setuid. Use --observe syscalls, which needs ptrace.",
   );
 }
 

@@ -12,7 +12,7 @@ export interface SharedMap {
 
 const SHARED_LINE = /^(\w+)-(\w+) .(.).s \w+ (\w+):(\w+) (\d+) *(.*)$/gm;
 
-/** Undefined where the kernel hides the process. */
+/** Undefined where the kernel hides the process, and on macOS. */
 export function sharedMapsOf(tid: number): SharedMap[] | undefined {
   const text = tolerating(() => readAll(`/proc/${tid}/maps`));
   if (text === undefined) return undefined;

@@ -2,6 +2,7 @@
 import { accept, answer, descriptorState, receive } from "../../ffi/channel.ts";
 import { BY_PATH, close, pathThrough, tryStat } from "../../ffi/files.ts";
 import { awaitReadable } from "../../ffi/process.ts";
+import { IS_MACOS } from "../../ffi/system.ts";
 import type { Frame } from "../../ffi/trace.ts";
 import { type Keeper, processName } from "../commands/keeper.ts";
 import { OWN_UID } from "../state/access.ts";
@@ -69,7 +70,8 @@ export class ShimGate implements Gate {
     if (message === "io_uring") this.#recorder.wasIoUringDenied = true;
     if (typeof message !== "object") return this.#pass(connection);
     // In another PID namespace, the thread's id means nothing here.
-    const { pid } = connection, isOurId = typeof tryStat(BY_PATH, `/proc/${pid}/task/${message.thread}`) === "object";
+    const { pid } = connection,
+      isOurId = IS_MACOS || typeof tryStat(BY_PATH, `/proc/${pid}/task/${message.thread}`) === "object";
     const tid = isOurId ? message.thread : pid;
     if ("unprotects" in message) {
       this.#recorder.mappings.unprotect(tid, message.unprotects);

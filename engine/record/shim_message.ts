@@ -57,7 +57,7 @@ export function parseShimMessage(bytes: Uint8Array, descriptors: number[]): Shim
     frame: [register(0), register(1), register(2), register(3)],
     request: {
       action,
-      function: fromArray(bytes, NAME_AT, SIZE_AT).split("\0")[0],
+      function: fromArray(bytes, NAME_AT, SIZE_AT).split("\0")[0].replace("$NOCANCEL", ""),
       target,
       second,
       follows: (flags & FOLLOWS) !== 0,

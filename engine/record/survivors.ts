@@ -1,6 +1,8 @@
 // The processes that outlive the operation.
 import { Errno, tolerating } from "../../ffi/errno.ts";
 import { BY_PATH, closing, list, Open, open, readAll, stat, tryStat } from "../../ffi/files.ts";
+import { writableFilesOf } from "../../ffi/macos.ts";
+import { IS_MACOS } from "../../ffi/system.ts";
 import { describeProcess } from "../commands/keeper.ts";
 import { Refusal } from "../refusal.ts";
 import type { Recording } from "./journal.ts";
@@ -12,7 +14,7 @@ import { describeDescriptor } from "./traced_thread.ts";
 /** Names them, and the state's files that they could still write to. */
 export function describeSurvivors(pids: number[], mirror: Mirror): Pick<Recording, "survivors" | "heldOpen"> {
   const heldOpen = pids.flatMap((pid) =>
-    [...new Set(namesIn(`/proc/${pid}/task`).flatMap((tid) => writableBy(+tid)))].flatMap((identity) => {
+    [...new Set(writableByProcess(pid))].flatMap((identity) => {
       const id = mirror.known.get(identity);
       if (id === undefined || mirror.tree.get(id).kind !== "file") return [];
       return mirror.tree.pathsOf(id).map((path) => ({ process: describeProcess(pid), path }));
@@ -23,17 +25,25 @@ export function describeSurvivors(pids: number[], mirror: Mirror): Pick<Recordin
 
 /** What a hidden process holds cannot be told, and must not be taken for nothing. */
 export function refuseHiddenSurvivors(pids: number[]): void {
-  const hidden = pids.find((pid) =>
-    tryStat(BY_PATH, `/proc/${pid}/cwd`, true) === -Errno.EACCES &&
-    // One that has just ended is hidden too, but has no memory.
-    tolerating(() => readAll(`/proc/${pid}/status`))?.includes("VmSize:")
-  );
+  const hidden = pids.find(isHidden);
   if (hidden === undefined) return;
   throw new Refusal(
     "unresolvable_path",
     `${describeProcess(hidden)} outlived the operation, and Sideeye may not see which files it has open`,
     "The kernel hides a process that is setuid, unreadable or not dumpable. Have the operation stop it, or run Sideeye as root.",
   );
+}
+
+function isHidden(pid: number): boolean {
+  if (IS_MACOS) return !tolerating(() => tolerating(() => writableFilesOf(pid), Errno.ESRCH) ?? []);
+  return tryStat(BY_PATH, `/proc/${pid}/cwd`, true) === -Errno.EACCES &&
+    // One that has just ended is hidden too, but has no memory.
+    tolerating(() => readAll(`/proc/${pid}/status`))?.includes("VmSize:") === true;
+}
+
+function writableByProcess(pid: number): string[] {
+  if (IS_MACOS) return tolerating(() => writableFilesOf(pid)) ?? [];
+  return namesIn(`/proc/${pid}/task`).flatMap((tid) => writableBy(+tid));
 }
 
 /** The identities of the files that a thread has open or mapped for writing. A first thread that ended has none. */

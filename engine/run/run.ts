@@ -1,9 +1,9 @@
 // `sideeye run`: built-in atomicity over whatever a real command changes, with no define.
 import { type Bytes, fromText, toText } from "../../ffi/bytes.ts";
 import { withHelper } from "../../ffi/helper.ts";
-import { refuseOtherPlatforms } from "../lab.ts";
 import type { Options } from "../options.ts";
 import { below, isWithin, resolve } from "../paths.ts";
+import { refuseWatchingElsewhere } from "../platform/support.ts";
 import { type Ending, Refusal } from "../refusal.ts";
 import { Facts } from "../report/facts.ts";
 import { buildReport, type Conclusion, conclusionOf, withWarnings } from "../report/report.ts";
@@ -39,7 +39,7 @@ export async function run(argv: string[], options: RunOptions = {}): Promise<Rep
     return withWarnings(report, facts);
   };
   try {
-    refuseOtherPlatforms();
+    refuseWatchingElsewhere();
     if (options.state !== undefined) refuseNonDirectory(top);
     const work = workPath(options.work),
       scratch = (options.scratch ?? []).map((path) => below("/", resolve(top, path)));

@@ -1,6 +1,6 @@
 // Opens what its owner has closed even to themselves, such as a file of mode 0200 or a directory of mode 0500.
 import type { Bytes } from "../../ffi/bytes.ts";
-import { checked, Errno } from "../../ffi/errno.ts";
+import { checked, Errno, SystemError } from "../../ffi/errno.ts";
 import {
   BY_PATH,
   close,
@@ -12,9 +12,11 @@ import {
   pathThrough,
   readXattrs,
   setMode,
+  stat,
   statOpen,
   tryOpen,
 } from "../../ffi/files.ts";
+import { IS_MACOS } from "../../ffi/system.ts";
 import { join } from "../paths.ts";
 import type { Attributes } from "../tree/tree.ts";
 import type { Entry } from "./read_tree.ts";
@@ -47,6 +49,7 @@ export function setModeOf(fd: number, mode: number): void {
 export function openAsOwner(directory: number, name: Bytes, how: number): number {
   const fd = tryOpen(directory, name, how);
   if (fd !== -Errno.EACCES) return checked(fd, "open", name);
+  if (IS_MACOS) return openLendingByName(directory, name, how);
   return closing(open(directory, name, Open.HANDLE | (how & (Open.FOLLOW | Open.DIRECTORY))), (handle) => {
     const status = statOpen(handle);
     if (status.uid !== OWN_UID) checked(fd, "open", name);
@@ -57,6 +60,18 @@ export function openAsOwner(directory: number, name: Bytes, how: number): number
       setModeOf(handle, status.mode);
     }
   });
+}
+
+/** Where there is no handle to be had on a file that cannot be read. */
+function openLendingByName(directory: number, name: Bytes, how: number): number {
+  const status = stat(directory, name, (how & Open.FOLLOW) !== 0);
+  if (status?.uid !== OWN_UID || status.kind === "symlink") throw new SystemError(Errno.EACCES, "open", name);
+  setMode(directory, name, status.mode | 0o600);
+  try {
+    return open(directory, name, how);
+  } finally {
+    setMode(directory, name, status.mode);
+  }
 }
 
 /** Gives an open file's owner the permission bits in `needed`. Returns the mode to go back to, if it changed. */

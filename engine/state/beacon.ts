@@ -3,13 +3,18 @@
 import { listenOn } from "../../ffi/channel.ts";
 import { hasErrno, SystemError, tolerating } from "../../ffi/errno.ts";
 import { close, readAll } from "../../ffi/files.ts";
+import { IS_MACOS } from "../../ffi/system.ts";
 import { dirname } from "../paths.ts";
+import { OWN_UID } from "./access.ts";
+import { lockLineage } from "./lineage_lock.ts";
+import { temporaryDirectory } from "./places.ts";
 import { heldByAnother, keyOf } from "./vault.ts";
 
 const EADDRINUSE = 98;
 
 /** Refuses where another run holds this state, or one inside or around it. Returns the way to let go. */
 export async function raiseBeacon(state: string): Promise<() => void> {
+  if (IS_MACOS) return await lockLineage(state, `${temporaryDirectory()}/sideeye-locks-${OWN_UID}`);
   const parents: string[] = [];
   for (let up = dirname(state); up !== "/"; up = dirname(up)) parents.push(up);
   const [key, ...parentKeys] = await Promise.all([state, ...parents].map(keyOf));

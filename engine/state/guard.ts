@@ -1,7 +1,10 @@
 // Which directories may be a state. Sideeye rewrites a state, so a slip here could cost a home directory.
 import { toText } from "../../ffi/bytes.ts";
 import { readAll } from "../../ffi/files.ts";
+import { mountedPaths } from "../../ffi/macos.ts";
+import { IS_MACOS } from "../../ffi/system.ts";
 import { isWithin } from "../paths.ts";
+import { folded, MACOS_LAYOUT } from "../platform/macos_layout.ts";
 import { Refusal } from "../refusal.ts";
 import { homeDirectory, lastingPath, realPath, temporaryDirectory } from "./places.ts";
 
@@ -14,6 +17,7 @@ export interface Surroundings {
   own: string[];
   mountPoints: string[];
   stateUnder?: string;
+  isMacos?: boolean;
 }
 
 const SYSTEM_DIRECTORIES = (
@@ -33,10 +37,13 @@ export function surroundings(work: string, partsDirectory: string, stateUnder: s
     own: [realPath(partsDirectory), lastingPath() ?? [], `${work}/states`, `${work}/kept`].flat(),
     mountPoints: mountPoints(),
     stateUnder: stateUnder && realPath(stateUnder),
+    isMacos: IS_MACOS,
   };
 }
 
 export function mountPoints(): string[] {
+  // A mount on the data volume may be listed under that volume's own path.
+  if (IS_MACOS) return mountedPaths().map((path) => toText(path).replace(/^\/System\/Volumes\/Data(?=\/)/, ""));
   return readAll("/proc/self/mountinfo").split("\n").filter(Boolean).map((line) =>
     toText(line.split(" ")[4].replace(/\\([0-7]{3})/g, (_, octal) => String.fromCharCode(parseInt(octal, 8))))
   );
@@ -56,9 +63,11 @@ export function refuseUnsafeState(state: string, around: Surroundings): void {
   const refuse = (fault: string, nextStep = "Name a directory that holds only the files under test."): never => {
     throw new Refusal("define_invalid", `The state "${state}" ${fault}, and Sideeye rewrites the state`, nextStep);
   };
+  const spelling = around.isMacos ? folded : (path: string): string => path;
+  const holds = (directory: string, path: string): boolean => isWithin(spelling(path), spelling(directory));
   const spare = (path: string | undefined, what: string, nextStep?: string): void => {
-    if (path === state) refuse(`is ${what}`, nextStep);
-    if (path && isWithin(path, state)) refuse(`contains ${what} ("${path}")`, nextStep);
+    if (path && spelling(path) === spelling(state)) refuse(`is ${what}`, nextStep);
+    if (path && holds(state, path)) refuse(`contains ${what} ("${path}")`, nextStep);
   };
   spare("/", "the root directory");
   spare(around.home, "the home directory");
@@ -67,10 +76,16 @@ export function refuseUnsafeState(state: string, around: Surroundings): void {
   for (const directory of SYSTEM_DIRECTORIES) spare(directory, "a system directory");
   const isDevices = isWithin(state, "/dev") && !isWithin(state, "/dev/shm");
   if (isDevices || SYSTEM_TREES.some((tree) => isWithin(state, tree))) refuse("is in a system directory");
+  if (around.isMacos) {
+    if (MACOS_LAYOUT.homes.test(folded(state))) refuse("is a home directory, or the library of one");
+    if (MACOS_LAYOUT.scratchAreas.test(folded(state))) refuse("is a system directory");
+    for (const directory of MACOS_LAYOUT.directories) spare(directory, "a system directory");
+    if (MACOS_LAYOUT.trees.some((tree) => holds(tree, state))) refuse("is in a system directory");
+  }
   spare(around.work, "the work directory", "Give --work a directory outside the state.");
   for (const own of around.own) {
     spare(own, "Sideeye's own directory");
-    if (isWithin(state, own)) refuse(`is in Sideeye's own directory ("${own}")`);
+    if (holds(own, state)) refuse(`is in Sideeye's own directory ("${own}")`);
   }
   const mount = mountBelow(state, around.mountPoints);
   if (mount) refuse(`has a mount point below it ("${mount}")`, "Unmount it, or name a state that does not hold it.");

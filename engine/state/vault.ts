@@ -1,9 +1,10 @@
 // One state directory's lock and backup, in a place that outlasts the run.
 import { sha256 } from "../../ffi/build.ts";
-import { type Bytes, fromText } from "../../ffi/bytes.ts";
+import { type Bytes, fromText, toText } from "../../ffi/bytes.ts";
 import { Errno, tolerating } from "../../ffi/errno.ts";
 import * as files from "../../ffi/files.ts";
 import { BY_PATH, Open } from "../../ffi/files.ts";
+import { IS_MACOS } from "../../ffi/system.ts";
 import { messageOf, Refusal } from "../refusal.ts";
 import { count } from "../words.ts";
 import { type Backup, manifestLines, parseManifest } from "./manifest.ts";
@@ -136,6 +137,7 @@ export class Vault {
   pin({ directory, name }: Entry, identity: string): Original {
     const path: Bytes = fromText(`${this.directory}/pin-${this.#pins++}`);
     if (tolerating(() => (files.link(directory, name, BY_PATH, path), true))) return { identity, path };
+    if (IS_MACOS) throw cannotPin(toText(name));
     // Across file systems a descriptor does, for as long as this process lives.
     this.#mostOpenPins ??= Math.floor(
       Number(files.readAll("/proc/self/limits").match(/open files +(\d+)/)?.[1] ?? 1024) / 2,
@@ -189,6 +191,14 @@ function cannotSave(directory: string, error: unknown): Refusal {
     "state_unsnapshotable",
     `Cannot save the backup of the state in "${directory}" (${messageOf(error)})`,
     "Free some space there, or set XDG_STATE_HOME to a directory on a larger disk.",
+  );
+}
+
+function cannotPin(name: string): Refusal {
+  return new Refusal(
+    "state_unsnapshotable",
+    `"${name}" is a socket or has hard links outside the state, and macOS could not link it back`,
+    "Set XDG_STATE_HOME to a directory on the state's own volume, or take that file out of the state.",
   );
 }
 

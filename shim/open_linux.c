@@ -5,11 +5,6 @@
 #include <sys/random.h>
 #include <sys/stat.h>
 
-#define AS_OPEN(name, real, dir, path, how)                                                                            \
-  (can_change_file(how)                                                                                                \
-       ? AS_CALL(name, real, .action = OPEN, .target = {dir, path}, .flags = request_flags_of_open(how))               \
-       : real)
-
 #define MODE_AFTER(flags)                                                                                              \
   ({                                                                                                                   \
     va_list rest;                                                                                                      \

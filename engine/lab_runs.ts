@@ -1,0 +1,122 @@
+// The lab's runs of the operation: which gate each has, and what each is held to.
+import { PART_FILES } from "../ffi/build.ts";
+import { fromText } from "../ffi/bytes.ts";
+import { describeEnding, showOutput } from "./commands/ending.ts";
+import { GateDenied } from "./commands/keeper.ts";
+import type { Define } from "./define/define.ts";
+import type { Lab } from "./lab.ts";
+import type { Progress } from "./options.ts";
+import { withAdviceFor } from "./platform/support.ts";
+import type { Recording } from "./record/journal.ts";
+import { reconcile } from "./record/reconcile.ts";
+import { record } from "./record/record.ts";
+import type { KillSwitch } from "./record/recorder.ts";
+import { Refusal } from "./refusal.ts";
+import { realPath } from "./state/places.ts";
+import type { Snapshot } from "./state/read_tree.ts";
+import type { Spool } from "./state/stores.ts";
+
+export function furnish(
+  bench: Pick<Lab, "define" | "options" | "facts" | "work" | "state" | "setting">,
+  start: Snapshot,
+  spool: Spool,
+  shimPath: string,
+): Lab {
+  const { define, options, facts, state, setting } = bench;
+  const progress = (progress: Progress): void => options.onProgress?.(progress);
+  let isFirstRun = true;
+
+  const run = (killSwitch?: KillSwitch): Promise<Recording> => {
+    const wasFirstRun = isFirstRun;
+    isFirstRun = false;
+    return record({
+      argv: define.operation,
+      marker: define.marker,
+      observe: facts.observe,
+      shimPath,
+      root: state.root,
+      protect: define.protect.map((path) => fromText(realPath(path))),
+      start: wasFirstRun ? start : state.reset(start.tree),
+      spool,
+      setting,
+      killSwitch,
+      movedIn: (...arrival) => state.keep(...arrival),
+      onProgress: (done) => killSwitch || progress({ phase: "recording", done }),
+    });
+  };
+
+  const runWithAnyGate = async (): Promise<Recording> => {
+    progress({ phase: "recording" });
+    let recording: Recording;
+    try {
+      recording = await run();
+    } catch (error) {
+      if (!(error instanceof GateDenied)) throw error;
+      if (options.observe || options.oracle) throw gateDenied(error);
+      facts.warn(`The kernel gate is denied here (${error.message}), so Sideeye fell back to --observe wrappers`);
+      facts.observe = "wrappers";
+      return await run();
+    }
+    const isShimAtFault = recording.ending.code !== define.expectedStatus && recording.output.includes(PART_FILES.shim);
+    if (!isShimAtFault || facts.observe !== "syscalls") return recording;
+    facts.warn("The operation cannot load the shim, so it ran again with --observe supervised");
+    facts.observe = "supervised";
+    return await run();
+  };
+
+  const accept = async (recording: Recording, ifFailed: Refusal["reason"], which: string): Promise<Recording> => {
+    if (recording.ending.code !== define.expectedStatus) throw runFailed(ifFailed, which, define, recording);
+    reconcile(recording, (await state.read(recording.final)).tree);
+    facts.isReconciled = true;
+    if (define.marker !== undefined && recording.markerPoint === undefined) {
+      throw markerNeverSeen(define.marker, recording);
+    }
+    return recording;
+  };
+
+  const advising = (run: () => Promise<Recording>) => (): Promise<Recording> =>
+    run().catch((error) => Promise.reject(withAdviceFor(error)));
+
+  return {
+    ...bench,
+    warn: setting.warn,
+    progress,
+    recordFirst: advising(async () =>
+      accept(facts.recording = await runWithAnyGate(), "recording_run_failed", "With no crash")
+    ),
+    recordSecond: advising(async () =>
+      accept(await run(), "baseline_run_failed", "Run a second time from the same state")
+    ),
+    recordAgain: run,
+  };
+}
+
+function gateDenied(error: GateDenied): Refusal {
+  return new Refusal(
+    "platform_unsupported",
+    `The kernel gate is denied here (${error.message})`,
+    "Allow ptrace (in Docker: --cap-add SYS_PTRACE), or use --observe wrappers without --oracle.",
+  );
+}
+
+function runFailed(reason: Refusal["reason"], which: string, define: Define, { ending, output }: Recording): Refusal {
+  const expected = define.expectedStatus ? `, not ${define.expectedStatus},` : "";
+  return new Refusal(
+    reason,
+    `${which}, the operation ${describeEnding(ending)}${expected}${showOutput(output)}`.replace(",.", "."),
+    reason === "baseline_run_failed"
+      ? "It depends on something outside the state that the first run changed. Put that in the state."
+      : `Make it succeed by hand in "${define.cwd}" after setup` +
+        (ending.code === undefined ? "." : `, or, if that status means success, set expected_status = ${ending.code}.`),
+  );
+}
+
+function markerNeverSeen(marker: string, { output }: Recording): Refusal {
+  return new Refusal(
+    "marker_never_observed",
+    `The operation never printed the marker ${JSON.stringify(marker)} on stdout`,
+    output.includes(marker)
+      ? "It printed it on stderr, which claims nothing. Send it to stdout, or remove the marker."
+      : "Set the marker to text that a successful run prints on stdout, or remove it.",
+  );
+}

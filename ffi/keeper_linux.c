@@ -1,0 +1,119 @@
+// On Linux the keeper is a subreaper, so every orphan of the command falls to it.
+#define _GNU_SOURCE
+#include "keeper.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+// Shared with the command's parent. `command` is 0 before the command starts and once it is reaped.
+struct family {
+  pid_t parent, command;
+};
+
+// Root needs no no_new_privs, and its setuid children keep working without it.
+int install_filter(const struct command *command) {
+  struct sock_fprog filter = {command->filter_size / sizeof(struct sock_filter), command->filter};
+  if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0) return 0;
+  prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+  return prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter);
+}
+
+// The command's parent, which does nothing else: a command that kills or stops its parent leaves the keeper whole.
+// It ends with the command and does not reap it, so the keeper inherits the command and its status.
+static _Noreturn void stand_between(const struct command *command, volatile struct family *family) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  int release[2];
+  if (pipe2(release, O_CLOEXEC) < 0) give_up(EXEC_FAILED);
+  pid_t pid = fork();
+  if (pid < 0) give_up(EXEC_FAILED);
+  char go = 1;
+  if (pid == 0) {
+    close(release[1]);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (read(release[0], &go, 1) != 1) _exit(127);
+    become(command);
+  }
+  setpgid(pid, pid);
+  family->command = pid;
+  announce(command, pid);
+  if (write(release[1], &go, 1) != 1) give_up(EXEC_FAILED);
+  siginfo_t ending;
+  waitid(P_PID, pid, &ending, WEXITED | WNOWAIT);
+  _exit(0);
+}
+
+static volatile struct family *start(const struct command *command) {
+  struct family *family = mmap(NULL, sizeof *family, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  pid_t parent = family == MAP_FAILED ? -1 : fork();
+  if (parent < 0) give_up(EXEC_FAILED);
+  if (parent == 0) stand_between(command, family);
+  family->parent = parent;
+  return family;
+}
+
+static pid_t parent_of(const char *pid) {
+  char path[300], line[512] = "";
+  snprintf(path, sizeof path, "/proc/%s/stat", pid);
+  int fd = open(path, O_RDONLY);
+  if (fd < 0) return 0;
+  ssize_t got = read(fd, line, sizeof line - 1);
+  close(fd);
+  const char *after_name = got > 0 ? strrchr(line, ')') : NULL;
+  return after_name ? atoi(after_name + sizeof ") S") : 0;
+}
+
+// Only unreaped children are signalled, with the groups that they lead, so no id can have been reused.
+static int kill_children(void) {
+  int killed = 0;
+  DIR *processes = opendir("/proc");
+  for (struct dirent *entry; processes && (entry = readdir(processes));) {
+    pid_t pid = atoi(entry->d_name);
+    if (pid <= 0 || parent_of(entry->d_name) != getpid()) continue;
+    kill(-pid, SIGKILL);
+    killed += kill(pid, SIGKILL) == 0;
+  }
+  if (processes) closedir(processes);
+  return killed;
+}
+
+static void kill_everything(pid_t command) {
+  // Its whole group at once, so that no member acts on the death of another.
+  if (command) kill(-command, SIGKILL);
+  while (kill_children() > 0) {
+    waitpid(-1, NULL, __WALL);
+    while (waitpid(-1, NULL, __WALL | WNOHANG) > 0) continue;
+  }
+}
+
+// Returns whether any child is left.
+static int reap(volatile struct family *family) {
+  int status, command_status = -1;
+  pid_t pid;
+  while ((pid = waitpid(-1, &status, __WALL | WNOHANG | WUNTRACED)) > 0) {
+    if (WIFSTOPPED(status) && pid == family->parent) kill(pid, SIGCONT);
+    if (!WIFSTOPPED(status) && pid == family->command) command_status = status, family->command = 0;
+  }
+  if (command_status >= 0) notify(pid == 0 ? EXITED_LEAVING_OTHERS : EXITED, command_status);
+  return pid == 0;
+}
+
+void keep(struct command *command, const sigset_t *while_waiting) {
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  volatile struct family *family = start(command);
+  struct pollfd hang_up = {.fd = CONTROL_FD, .events = POLLRDHUP};
+  while (reap(family)) {
+    if (ppoll(&hang_up, 1, NULL, while_waiting) <= 0) continue;
+    kill_everything(family->command);
+    return;
+  }
+}
