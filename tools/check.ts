@@ -9,7 +9,7 @@ function cFilesIn(folder: string): string[] {
 }
 
 async function clangFormat(): Promise<number> {
-  const args = ["--dry-run", "--Werror", ...sourceFiles(), ...cFilesIn("tests")];
+  const args = ["--dry-run", "--Werror", ...sourceFiles(), ...cFilesIn("tests"), ...cFilesIn("tools")];
   return (await new Deno.Command("clang-format", { args, cwd: ROOT }).spawn().status).code;
 }
 
