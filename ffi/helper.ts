@@ -27,7 +27,8 @@ const COMMON = {
 
   se_output_open: { parameters: ["buffer", "i32"], result: "pointer" },
   se_output_has_marker: { parameters: ["pointer"], result: "i32" },
-  se_output_close: { parameters: ["pointer", "buffer"], result: "i32" },
+  se_output_take: { parameters: ["pointer", "buffer"], result: "i32" },
+  se_output_close: { parameters: ["pointer"], result: "void" },
   se_spawn_keeper: { parameters: ["buffer", "pointer", "buffer"], result: "i32" },
   se_hang_up: { parameters: ["i32"], result: "i32" },
   se_reap: { parameters: ["i32"], result: "i32" },

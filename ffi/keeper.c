@@ -62,7 +62,7 @@ _Noreturn void become(const struct command *command) {
 }
 
 void announce(const struct command *command, pid_t pid) {
-  notify(STARTED, pid);
+  if (!command->earlier_runs) notify(STARTED, pid);
   if (command->flags & WAIT_FOR_TRACER) receive(1);
 }
 
@@ -87,5 +87,7 @@ int main(void) {
   sigdelset(&blocked, SIGCHLD);
 
   keep(&command, &blocked);
+  for (char again; command.flags & REPEATS && read(CONTROL_FD, &again, 1) == 1; keep(&command, &blocked))
+    command.earlier_runs++;
   return 0;
 }

@@ -10,6 +10,7 @@ enum { CONTROL_FD = 199 };
 enum launch_flags {
   WAIT_FOR_TRACER = 1, // hold the command before exec until one byte arrives
   FOREGROUND = 2,      // become the command, which then outlives Sideeye
+  REPEATS = 4,         // once everything has ended, run the command again for each byte that arrives
 };
 
 // Followed by the seccomp filter, then these, each ended by NUL: the directory, a copy and the place to mount it
@@ -33,7 +34,7 @@ struct notice {
 };
 
 struct command {
-  uint32_t flags, filter_size;
+  uint32_t flags, filter_size, earlier_runs;
   void *filter;
   char *directory, *copy, *place, **arguments, **environment;
 };

@@ -71,7 +71,8 @@ static int is_anyone_left(void) {
 }
 
 void keep(struct command *command, const sigset_t *while_waiting) {
-  command->environment = with_mark(command->environment);
+  static int is_marked;
+  if (!is_marked) command->environment = with_mark(command->environment), is_marked = 1;
   pid_t pid = fork();
   if (pid < 0) give_up(EXEC_FAILED);
   if (pid == 0) {

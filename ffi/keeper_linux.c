@@ -32,28 +32,24 @@ int install_filter(const struct command *command) {
 // It ends with the command and does not reap it, so the keeper inherits the command and its status.
 static _Noreturn void stand_between(const struct command *command, volatile struct family *family) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  int release[2];
-  if (pipe2(release, O_CLOEXEC) < 0) give_up(EXEC_FAILED);
-  pid_t pid = fork();
+  // vfork is quicker, but a tracer and a user namespace each need a process with memory of its own.
+  pid_t pid = command->flags & WAIT_FOR_TRACER || *command->copy ? fork() : vfork();
   if (pid < 0) give_up(EXEC_FAILED);
-  char go = 1;
   if (pid == 0) {
-    close(release[1]);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (read(release[0], &go, 1) != 1) _exit(127);
+    setpgid(0, 0);
+    family->command = getpid();
+    announce(command, getpid());
     become(command);
   }
-  setpgid(pid, pid);
-  family->command = pid;
-  announce(command, pid);
-  if (write(release[1], &go, 1) != 1) give_up(EXEC_FAILED);
   siginfo_t ending;
   waitid(P_PID, pid, &ending, WEXITED | WNOWAIT);
   _exit(0);
 }
 
 static volatile struct family *start(const struct command *command) {
-  struct family *family = mmap(NULL, sizeof *family, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  static struct family *family;
+  if (!family) family = mmap(NULL, sizeof *family, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   pid_t parent = family == MAP_FAILED ? -1 : fork();
   if (parent < 0) give_up(EXEC_FAILED);
   if (parent == 0) stand_between(command, family);

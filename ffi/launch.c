@@ -92,16 +92,22 @@ EXPORT int se_output_has_marker(struct output *output) {
   return output->marker_seen;
 }
 
-// Frees `output` and leaves its last bytes in `tail`, which has room for TAIL.
-EXPORT int se_output_close(struct output *output, char *tail) {
-  (void)RETRYING(write(output->stop[1], "", 1));
-  pthread_join(output->thread, NULL);
+// Moves the last bytes so far into `tail`, which has room for TAIL.
+EXPORT int se_output_take(struct output *output, char *tail) {
   drain(output, STDOUT);
   drain(output, STDERR);
+  pthread_mutex_lock(&output->lock);
   int size = output->tail_size;
   memcpy(tail, output->tail, size);
-  release(output);
+  output->tail_size = 0;
+  pthread_mutex_unlock(&output->lock);
   return size;
+}
+
+EXPORT void se_output_close(struct output *output) {
+  (void)RETRYING(write(output->stop[1], "", 1));
+  pthread_join(output->thread, NULL);
+  release(output);
 }
 
 // Returns the keeper's process id and stores the control socket. Without `output` the keeper shares

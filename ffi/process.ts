@@ -3,6 +3,7 @@ import { checked, Errno, SystemError } from "./errno.ts";
 import { helper } from "./helper.ts";
 
 const POLLIN = 1;
+const tail = new Uint8Array(8192), decoder = new TextDecoder();
 
 /** A command's stdout and stderr, drained by a native thread that keeps only their end. */
 export class Output {
@@ -18,10 +19,13 @@ export class Output {
     return helper().se_output_has_marker(this.pointer) !== 0;
   }
 
-  /** Returns the end of both streams. */
-  close(): string {
-    const tail = new Uint8Array(8192);
-    return new TextDecoder().decode(tail.subarray(0, helper().se_output_close(this.pointer, tail)));
+  /** Returns the end of what both streams have had since the last call. */
+  take(): string {
+    return decoder.decode(tail.subarray(0, helper().se_output_take(this.pointer, tail)));
+  }
+
+  close(): void {
+    helper().se_output_close(this.pointer);
   }
 }
 

@@ -27,6 +27,8 @@ export interface Launch {
   waitsForTracer?: boolean;
   /** The command gets this process's streams and process group, and outlives it. */
   isForeground?: boolean;
+  /** The keeper stays when the command has ended, for {@link Keeper.repeat}. */
+  repeats?: boolean;
 }
 
 const Notice = {
@@ -89,6 +91,22 @@ export class Keeper {
     write(this.control, Uint8Array.of(1), STREAM);
   }
 
+  /** Whether the command has ended, and left the keeper with nothing to look after. */
+  get isIdle(): boolean {
+    return this.ending !== undefined && !this.#leftOthers && !this.isDone;
+  }
+
+  /** Runs the command again. Only for a keeper that repeats and is idle. */
+  repeat(): void {
+    this.ending = undefined;
+    this.release();
+  }
+
+  /** The end of the output since the last call of this. */
+  takeOutput(): string {
+    return this.#output?.take() ?? "";
+  }
+
   /** Takes the keeper's news, waiting up to `milliseconds` for some. Throws where the command could not start. */
   listen(milliseconds: number): void {
     for (let wait = milliseconds; !this.isDone && awaitReadable([this.control], wait).length; wait = 0) {
@@ -126,7 +144,9 @@ export class Keeper {
     if (!this.#launch.isForeground) reap(this.#keeperPid);
     close(this.control);
     this.isDone = true;
-    return this.#tail = this.#output?.close() ?? "";
+    this.#tail = this.#output?.take() ?? "";
+    this.#output?.close();
+    return this.#tail;
   }
 
   #readNotice(): void {
@@ -162,7 +182,7 @@ function encodeLaunch({ argv, environment, cwd = "", filter = new Uint8Array(), 
       "\0",
     ),
   );
-  const flags = (launch.waitsForTracer ? 1 : 0) | (launch.isForeground ? 2 : 0);
+  const flags = (launch.waitsForTracer ? 1 : 0) | (launch.isForeground ? 2 : 0) | (launch.repeats ? 4 : 0);
   const header = new Uint8Array(
     Uint32Array.of(flags, argv.length, environment.length, filter.length, text.length).buffer,
   );

@@ -27,25 +27,61 @@ export interface Ran {
 
 const WAIT_MILLISECONDS = 20;
 
-/** Nothing that the command started is alive when this returns or throws. */
+/** A command that may run many times. Starting a keeper costs more than a small check, so one serves every run. */
+export class RepeatedCommand {
+  readonly #role: string;
+  readonly #argv: readonly string[];
+  readonly #setting: CommandSetting;
+  #keeper?: Keeper;
+
+  constructor(role: string, argv: readonly string[], setting: CommandSetting) {
+    this.#role = role;
+    this.#argv = argv;
+    this.#setting = setting;
+  }
+
+  /** Nothing that the command started is alive when this returns or throws. */
+  async run(): Promise<Ran> {
+    const role = this.#role, setting = this.#setting, { environment, cwd, mount, pace } = setting;
+    const deadline = performance.now() + setting.timeoutSeconds * 1000;
+    this.#keeper?.repeat();
+    const keeper = this.#keeper ??= new Keeper(setting.keeperPath, {
+      role,
+      argv: this.#argv,
+      environment,
+      cwd,
+      mount,
+      repeats: true,
+    });
+    try {
+      while (!keeper.ending) {
+        if (pace.isDue) await pace.pause();
+        if (mount) await untilReadable(keeper.control, WAIT_MILLISECONDS);
+        keeper.listen(mount ? 0 : WAIT_MILLISECONDS);
+        if (!keeper.ending && performance.now() > deadline) throw timedOut(role, setting, keeper.close());
+      }
+      const survivors = keeper.survivors().map(describeProcess);
+      if (survivors.length) {
+        setting.warn(`The ${role} left processes running, which were killed: ${some(survivors)}`, `${role} survivors`);
+      }
+      return { ending: keeper.ending, output: keeper.isIdle ? keeper.takeOutput() : keeper.close() };
+    } finally {
+      if (!keeper.isIdle) this.close();
+    }
+  }
+
+  close(): void {
+    this.#keeper?.close();
+    this.#keeper = undefined;
+  }
+}
+
 export async function runCommand(role: string, argv: readonly string[], setting: CommandSetting): Promise<Ran> {
-  const { environment, cwd, mount, pace } = setting;
-  const deadline = performance.now() + setting.timeoutSeconds * 1000;
-  const keeper = new Keeper(setting.keeperPath, { role, argv, environment, cwd, mount });
+  const command = new RepeatedCommand(role, argv, setting);
   try {
-    while (!keeper.ending) {
-      if (pace.isDue) await pace.pause();
-      if (mount) await untilReadable(keeper.control, WAIT_MILLISECONDS);
-      keeper.listen(mount ? 0 : WAIT_MILLISECONDS);
-      if (!keeper.ending && performance.now() > deadline) throw timedOut(role, setting, keeper.close());
-    }
-    const survivors = keeper.survivors().map(describeProcess);
-    if (survivors.length) {
-      setting.warn(`The ${role} left processes running, which were killed: ${some(survivors)}`, `${role} survivors`);
-    }
-    return { ending: keeper.ending, output: keeper.close() };
+    return await command.run();
   } finally {
-    keeper.close();
+    command.close();
   }
 }
 

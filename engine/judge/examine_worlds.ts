@@ -1,5 +1,6 @@
 // Puts each distinct world of a journal on disk, and runs the check on it.
 import type { Bytes } from "../../ffi/bytes.ts";
+import { RepeatedCommand } from "../commands/runner.ts";
 import type { Lab } from "../lab.ts";
 import type { Steps } from "../pace.ts";
 import { baselinePoint, type Journal } from "../record/journal.ts";
@@ -93,6 +94,7 @@ async function examineAt(desks: Desk[], { lab, journal, examiner, points, verdic
   let taken = 0, done = 0;
   const work = async ({ directory, setting }: Desk): Promise<boolean> => {
     const cursor = new WorldCursor(journal), stage = new Stage(directory, watches), unshown = new Set<Bytes>();
+    const check = lab.define.check && new RepeatedCommand("check", lab.define.check, setting);
     const show = (): void => {
       stage.show(cursor.world, unshown);
       unshown.clear();
@@ -105,7 +107,7 @@ async function examineAt(desks: Desk[], { lab, journal, examiner, points, verdic
         }
         lab.progress({ phase: "judging", done, total: points.length });
         show();
-        verdicts.set(cursor.point, await examiner.examine(show, setting));
+        verdicts.set(cursor.point, await examiner.examine(show, setting, check));
         done++;
       }
       return failures.length > 0 || cursor.point === 0 || !stage.missedAChange(cursor.world, unshown);
@@ -113,6 +115,7 @@ async function examineAt(desks: Desk[], { lab, journal, examiner, points, verdic
       failures.push({ point: cursor.point, error });
       return false;
     } finally {
+      check?.close();
       stage.close();
     }
   };

@@ -1,7 +1,7 @@
 // The invariants that run a command on what is on disk: the check, and `rerun`.
 import { type Bytes, toText } from "../../ffi/bytes.ts";
 import { describeEnding, lastLines, sameEnding, showOutput } from "../commands/ending.ts";
-import { type CommandSetting, type Ran, runCommand } from "../commands/runner.ts";
+import { type CommandSetting, type Ran, type RepeatedCommand, runCommand } from "../commands/runner.ts";
 import type { Lab } from "../lab.ts";
 import type { Recording } from "../record/journal.ts";
 import { type Ending, Refusal } from "../refusal.ts";
@@ -73,8 +73,8 @@ export class Examiner {
     if (ran.ending.code === 0 || didNotRun(ran)) throw notFalsified(role, ran);
   }
 
-  async check(setting?: CommandSetting): Promise<Violation | undefined> {
-    const ran = await this.#runCheck(setting);
+  async check(command?: RepeatedCommand): Promise<Violation | undefined> {
+    const ran = await this.#runCheck(command);
     return ran.ending.code === 0 ? undefined : violation("checker", ran);
   }
 
@@ -90,8 +90,8 @@ export class Examiner {
   }
 
   /** Runs each of the two that is configured. `showAgain` undoes whatever the check changed. */
-  async examine(showAgain: () => void, setting?: CommandSetting): Promise<Violation[]> {
-    const failure = this.hasCheck ? await this.check(setting) : undefined;
+  async examine(showAgain: () => void, setting?: CommandSetting, check?: RepeatedCommand): Promise<Violation[]> {
+    const failure = this.hasCheck ? await this.check(check) : undefined;
     if (this.hasCheck && this.reruns) showAgain();
     return [failure ?? [], (this.reruns ? await this.rerun(setting) : undefined) ?? []].flat();
   }
@@ -106,9 +106,9 @@ export class Examiner {
     return await this.#runCheck();
   }
 
-  #runCheck(setting = this.#lab.setting): Promise<Ran> {
+  #runCheck(command?: RepeatedCommand): Promise<Ran> {
     this.#lab.facts.checks++;
-    return runCommand("check", this.#lab.define.check!, setting);
+    return command?.run() ?? runCommand("check", this.#lab.define.check!, this.#lab.setting);
   }
 
   #runOperation(setting = this.#lab.setting): Promise<Ran> {

@@ -41,12 +41,19 @@ export function surroundings(work: string, partsDirectory: string, stateUnder: s
   };
 }
 
+/** They are asked for before every world, and seldom change. */
+let lastMounts = { text: "", paths: [] as string[] };
+
 export function mountPoints(): string[] {
   // A mount on the data volume may be listed under that volume's own path.
   if (IS_MACOS) return mountedPaths().map((path) => toText(path).replace(/^\/System\/Volumes\/Data(?=\/)/, ""));
-  return readAll("/proc/self/mountinfo").split("\n").filter(Boolean).map((line) =>
+  const text = readAll("/proc/self/mountinfo");
+  if (text === lastMounts.text) return lastMounts.paths;
+  const paths = text.split("\n").filter(Boolean).map((line) =>
     toText(line.split(" ")[4].replace(/\\([0-7]{3})/g, (_, octal) => String.fromCharCode(parseInt(octal, 8))))
   );
+  lastMounts = { text, paths };
+  return paths;
 }
 
 export function mountBelow(state: string, mounts: string[]): string | undefined {

@@ -1,8 +1,9 @@
 // Learns from inotify what a check changed. Files are watched too, since a directory's watch hears nothing of a
 // change made through a hard link elsewhere.
 import { type Bytes, fromArray } from "../../ffi/bytes.ts";
-import { Errno, tolerating } from "../../ffi/errno.ts";
+import { tolerating } from "../../ffi/errno.ts";
 import { close, openWatcher, readAll, readSome, STREAM, watch } from "../../ffi/files.ts";
+import { awaitReadable } from "../../ffi/process.ts";
 import { join } from "../paths.ts";
 import type { Entry } from "./read_tree.ts";
 import type { Suspects } from "./selection.ts";
@@ -33,7 +34,8 @@ export class Watcher {
   takeChanges(): Suspects {
     const changes = { alone: new Set<Bytes>(), subtrees: new Set(this.#unwatched) };
     const view = new DataView(this.#buffer.buffer);
-    for (let size; (size = tolerating(() => readSome(this.#fd, this.#buffer, STREAM), Errno.EAGAIN));) {
+    while (awaitReadable([this.#fd], 0).length) {
+      const size = readSome(this.#fd, this.#buffer, STREAM);
       for (let at = 0; at < size;) {
         const watched = view.getInt32(at, true), mask = view.getUint32(at + 4, true);
         const nameStart = at + EVENT_HEADER;
