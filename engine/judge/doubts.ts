@@ -60,7 +60,7 @@ export function refuseUnverifiedPass(recording: Recording, allowUnverified: bool
   throw new Refusal(
     "completeness_not_verified",
     "No world failed, but only the shim watched, and it cannot see calls that bypass libc",
-    "Use --observe syscalls where ptrace is allowed, or accept the shim's word with --allow-unverified.",
+    "Accept the shim's word with --allow-unverified, or use --observe syscalls on a Linux that allows ptrace.",
   );
 }
 
