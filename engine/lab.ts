@@ -124,5 +124,5 @@ async function setUp(define: Define, options: Options, state: HeldState, setting
     }
   }
   verifyApparatus(define, setting.environment, ["preload", "pythonpath"]);
-  return await state.readStart();
+  return await state.readStart(define.setup !== undefined || options.freshState === true);
 }

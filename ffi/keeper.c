@@ -63,7 +63,14 @@ _Noreturn void become(const struct command *command) {
 
 void announce(const struct command *command, pid_t pid) {
   if (!command->earlier_runs) notify(STARTED, pid);
-  if (command->flags & WAIT_FOR_TRACER) receive(1);
+  // A repeat is forked ahead, while Sideeye is still preparing the state for it.
+  if (command->flags & WAIT_FOR_TRACER || command->earlier_runs) receive(1);
+}
+
+int is_still_wanted(void) {
+  char next;
+  ssize_t waiting = recv(CONTROL_FD, &next, 1, MSG_PEEK | MSG_DONTWAIT);
+  return waiting > 0 || (waiting < 0 && errno == EAGAIN);
 }
 
 static void wake(int signal) {
@@ -87,7 +94,6 @@ int main(void) {
   sigdelset(&blocked, SIGCHLD);
 
   keep(&command, &blocked);
-  for (char again; command.flags & REPEATS && read(CONTROL_FD, &again, 1) == 1; keep(&command, &blocked))
-    command.earlier_runs++;
+  for (; command.flags & REPEATS && is_still_wanted(); keep(&command, &blocked)) command.earlier_runs++;
   return 0;
 }

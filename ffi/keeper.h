@@ -41,6 +41,8 @@ struct command {
 
 void notify(enum notice_kind kind, int value);
 _Noreturn void give_up(enum notice_kind kind);
+// False once Sideeye has hung up.
+int is_still_wanted(void);
 void announce(const struct command *command, pid_t pid);
 _Noreturn void become(const struct command *command);
 

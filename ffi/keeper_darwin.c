@@ -62,7 +62,8 @@ static int has_hung_up(const sigset_t *while_waiting) {
   fd_set control;
   FD_ZERO(&control);
   FD_SET(CONTROL_FD, &control);
-  return pselect(CONTROL_FD + 1, &control, NULL, NULL, &(struct timespec){.tv_nsec = 50000000}, while_waiting) > 0;
+  struct timespec pause = {.tv_nsec = 50000000};
+  return pselect(CONTROL_FD + 1, &control, NULL, NULL, &pause, while_waiting) > 0 && !is_still_wanted();
 }
 
 // A daemon can slip between one listing and the look at its members, as it forks and exits. Hence the second.

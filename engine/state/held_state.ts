@@ -40,6 +40,7 @@ export class HeldState {
   readonly #arrivals: Arrivals;
   readonly #originals = new Map<InodeId, Original>();
   #backup?: Backup;
+  #asFound?: Snapshot;
 
   private constructor(vault: Vault, holding: Holding, arrivals: Arrivals) {
     this.path = vault.state;
@@ -83,7 +84,8 @@ export class HeldState {
   }
 
   /** Reads the disk as a state that runs will start from, and keeps what setup moved in before a run can change it. */
-  async readStart(): Promise<Snapshot> {
+  async readStart(mayHaveChanged = true): Promise<Snapshot> {
+    if (!mayHaveChanged && this.#asFound?.tree.lookup("")) return this.#arrivals.endSetup(), this.#asFound;
     const moved: { id: InodeId; path: Bytes; identity: string }[] = [];
     const snapshot = await this.#readPinning(this.#holding.spool, this.#backup!.tree, (id, status, entry) => {
       if (!this.#arrivals.wasMovedIn(entry, status)) return;
@@ -147,7 +149,7 @@ export class HeldState {
     }
     const madeParents: string[] = [];
     for (let up = dirname(this.path); !lstatIfPresent(up); up = dirname(up)) madeParents.unshift(up);
-    const { tree, known } = await this.#readPinning(this.#vault.spool);
+    const { tree, known } = this.#asFound = await this.#readPinning(this.#vault.spool);
     this.#arrivals.markSafe(known.keys());
     const mount = mountsAbove(this.path, mountPoints()).filter((mount) => mount !== "/").at(-1);
     this.#backup = { tree, originals: this.#originals, madeParents, mount };
