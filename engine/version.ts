@@ -1,4 +1,4 @@
 export const VERSION = "0.1.0";
 
-/** A bundle's entry point may add a remark, which `sideeye version` prints. */
-export const build: { remark?: string } = {};
+/** A bundle's entry point adds a mark, by which `release` knows it, and any remark for `sideeye version`. */
+export const build: { mark?: string; remark?: string } = {};

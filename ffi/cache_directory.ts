@@ -3,7 +3,7 @@
 /** In order of preference. */
 export function cacheCandidates(): string[] {
   const home = Deno.env.get("HOME");
-  const cache = Deno.env.get("XDG_CACHE_HOME") || (home && `${home}/.cache`);
+  const chosen = Deno.env.get("XDG_CACHE_HOME"), cache = chosen?.startsWith("/") ? chosen : home && `${home}/.cache`;
   const shared = [Deno.env.get("TMPDIR"), "/tmp", "/var/tmp", Deno.env.get("XDG_RUNTIME_DIR"), "/dev/shm"];
   return [cache && `${cache}/sideeye`, ...shared.map((parent) => parent && `${parent}/sideeye-cache-${Deno.uid()}`)]
     .filter((path): path is string => path !== undefined && path.startsWith("/") && isPreloadable(path));

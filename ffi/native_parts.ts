@@ -72,7 +72,7 @@ async function install(directory: string): Promise<void> {
       const staged = `${staging}/${PART_FILES[part]}`;
       if (embedded) Deno.writeFileSync(staged, toArray(atob(embedded.files[part].base64)));
       Deno.chmodSync(staged, 0o755);
-      Deno.writeTextFileSync(`${staged}.sha256`, await sha256(Deno.readFileSync(staged)));
+      if (!embedded) Deno.writeTextFileSync(`${staged}.sha256`, await sha256(Deno.readFileSync(staged)));
     }
     for (const { name } of [...Deno.readDirSync(staging)]) {
       Deno.renameSync(`${staging}/${name}`, `${directory}/${name}`);
@@ -86,7 +86,7 @@ async function install(directory: string): Promise<void> {
 async function isIntact(part: PartName, path: string): Promise<boolean> {
   try {
     const wanted = embedded?.files[part].sha256 ?? Deno.readTextFileSync(`${path}.sha256`);
-    return await sha256(Deno.readFileSync(path)) === wanted;
+    return (Deno.statSync(path).mode! & 0o777) === 0o755 && await sha256(Deno.readFileSync(path)) === wanted;
   } catch (error) {
     if (error instanceof Deno.errors.NotFound) return false;
     throw error;

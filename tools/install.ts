@@ -5,9 +5,9 @@ import { capture, inTemporaryDirectory, placeExecutable, runTask, TaskError, use
 
 /** It finds its files from its own real place, so the root may be moved and the launcher linked to. */
 const LAUNCHER = `#!/bin/sh
-self=$0
+case $0 in */*) self=$0 ;; *) self=./$0 ;; esac
 while [ -h "$self" ]; do
-  link=$(readlink "$self")
+  link=$(command -p readlink "$self")
   case $link in /*) self=$link ;; *) self=\${self%/*}/$link ;; esac
 done
 lib=\${self%/*}/../lib/sideeye

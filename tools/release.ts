@@ -1,7 +1,9 @@
 import { COMPLETION_SCRIPTS } from "../cli/commands/completions.ts";
 import { isWithin } from "../engine/paths.ts";
 import { realPath } from "../engine/state/places.ts";
+import { VERSION } from "../engine/version.ts";
 import { sha256 } from "../ffi/build.ts";
+import { BUILD_MARK } from "./packaging/bundle.ts";
 import { compile, PACKAGING_CHECK } from "./packaging/compile.ts";
 import { archiveName, formula } from "./packaging/formula.ts";
 import { licences } from "./packaging/licences.ts";
@@ -22,7 +24,11 @@ function readExecutable(path: string, isCheck: boolean): [Target, Uint8Array] {
   if (!target) {
     throw new TaskError(`${path} is no executable for any of Sideeye's targets: make one with "deno task compile"`);
   }
-  if (!isCheck && new TextDecoder("latin1").decode(bytes).includes(PACKAGING_CHECK)) {
+  const text = new TextDecoder("latin1").decode(bytes);
+  if (!text.includes(BUILD_MARK)) {
+    throw new TaskError(`${path} is not Sideeye ${VERSION}: make one with "deno task compile"`);
+  }
+  if (!isCheck && text.includes(PACKAGING_CHECK)) {
     throw new TaskError(`${path} is ${PACKAGING_CHECK}. To try the packing on it, add --packaging-check --output DIR.`);
   }
   return [target, bytes];
@@ -53,10 +59,7 @@ async function accompanyingTexts(): Promise<Map<string, string>> {
   const shells = Object.keys(COMPLETION_FILES) as (keyof typeof COMPLETION_FILES)[];
   return new Map([
     ...pages.map((path) => [path, Deno.readTextFileSync(`${ROOT}/${path}`)] as const),
-    ...Array.from(
-      await licences(),
-      ([name, text]) => [/MIT|APACHE/.test(name) ? name : `licenses/${name}`, text] as const,
-    ),
+    ...await licences(),
     ...shells.map((shell) => [`completions/${COMPLETION_FILES[shell]}`, COMPLETION_SCRIPTS[shell]()] as const),
   ]);
 }

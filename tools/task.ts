@@ -2,6 +2,7 @@
 import { parseArgs, type ParseArgsConfig } from "node:util";
 import { NativePartsError } from "../ffi/build.ts";
 import { resolve } from "../engine/paths.ts";
+import { lstatIfPresent } from "../engine/state/places.ts";
 
 export const ROOT = decodeURIComponent(new URL("..", import.meta.url).pathname).replace(/\/$/, "");
 
@@ -43,8 +44,13 @@ export async function inTemporaryDirectory<T>(use: (directory: string) => Promis
 /** A running program keeps its old file, and nobody sees half of the new one. */
 export function placeExecutable(path: string, bytes: Uint8Array): void {
   Deno.mkdirSync(resolve(path, ".."), { recursive: true });
-  Deno.writeFileSync(`${path}.new`, bytes, { mode: 0o755 });
-  Deno.renameSync(`${path}.new`, path);
+  if (lstatIfPresent(path)?.isDirectory) throw new TaskError(`${path} is a directory: name the file to write`);
+  try {
+    Deno.writeFileSync(`${path}.new`, bytes, { mode: 0o755 });
+    Deno.renameSync(`${path}.new`, path);
+  } finally {
+    if (lstatIfPresent(`${path}.new`)) Deno.removeSync(`${path}.new`);
+  }
 }
 
 /** Parses the task's flags and runs it. A failure is one message and status 1. */

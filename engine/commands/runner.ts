@@ -1,5 +1,5 @@
 // Runs the commands that are not recorded: setup, checks and recovery.
-import { type Bytes, fromText } from "../../ffi/bytes.ts";
+import type { Bytes } from "../../ffi/bytes.ts";
 import { untilReadable } from "../../ffi/process.ts";
 import type { Pace } from "../pace.ts";
 import { type Ending, Refusal } from "../refusal.ts";
@@ -91,13 +91,4 @@ export function timedOut(role: string, { timeoutSeconds }: CommandSetting, outpu
     `The ${role} was still running after ${timeoutSeconds} s${showOutput(output)}`,
     "Raise --timeout if it is slow. If it hangs, note that its stdin is empty and that it has no terminal.",
   );
-}
-
-export function variableOf(environment: readonly Bytes[], name: string): Bytes | undefined {
-  return environment.find((entry) => entry.startsWith(`${name}=`))?.slice(name.length + 1);
-}
-
-export function withVariables(environment: readonly Bytes[], values: Record<string, Bytes>): Bytes[] {
-  const kept = environment.filter((entry) => !Object.hasOwn(values, entry.split("=", 1)[0]));
-  return [...kept, ...Object.entries(values).map(([name, value]) => `${fromText(name)}=${value}`)];
 }

@@ -8,6 +8,7 @@ import type { Journal } from "../record/journal.ts";
 import { messageOf, Refusal } from "../refusal.ts";
 import { canRecreate } from "../state/access.ts";
 import type { Showcase } from "../state/stage.ts";
+import { keyOf } from "../state/vault.ts";
 import { writeTree } from "../state/write_tree.ts";
 import { ROOT_SLOT, Tree } from "../tree/tree.ts";
 
@@ -16,23 +17,32 @@ export interface Desk {
   setting: CommandSetting;
 }
 
-/** `worlds` is how many there are to examine. */
+export function homeDesk({ state, setting }: Lab): Desk {
+  return { directory: state, setting };
+}
+
+/** `worlds` is how many there are to examine. Returns whether the desks were copies. */
 export async function withDesks(
   lab: Lab,
   journal: Journal,
   worlds: number,
   use: (desks: Desk[]) => Promise<void>,
-): Promise<void> {
-  const jobs = Math.min(lab.options.jobs ?? 1, worlds), alone = [{ directory: lab.state, setting: lab.setting }];
-  if (jobs < 2) return await use(alone);
-  const parent = Deno.makeTempDirSync({ dir: lab.work, prefix: "jobs-" });
+): Promise<boolean> {
+  // Named after the state, which this run holds, so that copies left by a killed run are known for what they are.
+  const parent = `${lab.work}/jobs-${await keyOf(lab.state.path)}`,
+    removeCopies = (): unknown => writeTree(fromText(parent), new Tree());
+  const jobs = Math.min(lab.options.jobs ?? 1, worlds);
+  removeCopies();
+  if (jobs < 2) return await use([homeDesk(lab)]), false;
+  Deno.mkdirSync(parent, { mode: 0o700 });
   try {
     const desks = Array.from({ length: jobs }, (_, index) => deskAt(`${parent}/${index}`, lab));
     const obstacle = obstacleIn(journal) ?? await mountObstacle(lab, journal, desks[0]);
     if (obstacle) lab.warn(`--jobs ran one check at a time, since ${obstacle}`);
-    await use(obstacle ? alone : desks);
+    await use(obstacle ? [homeDesk(lab)] : desks);
+    return !obstacle;
   } finally {
-    writeTree(fromText(parent), new Tree());
+    removeCopies();
   }
 }
 

@@ -9,7 +9,7 @@ import { isSmall, Stage } from "../state/stage.ts";
 import { WorldCursor } from "../worlds/cursor.ts";
 import { Fingerprint } from "../worlds/fingerprint.ts";
 import type { Examiner } from "./examiner.ts";
-import { type Desk, withDesks } from "./desks.ts";
+import { type Desk, homeDesk, withDesks } from "./desks.ts";
 import { type Violation, type Window, WindowLog } from "./windows.ts";
 
 /** A run that adds no more than this to a small state leaves every world quick to compare in full. */
@@ -28,12 +28,27 @@ export async function examineWorlds(
   const standIns = await lab.setting.pace.run(findStandIns(journal, fingerprint, !examiner.reruns, only));
   const points = [...new Set(standIns.values())].filter((point) => point !== START);
   const verdicts = new Map<number, Violation[]>(examiner.reruns ? [] : [[START, []]]);
+  const examine = async (desks: Desk[], points: number[], verdicts: Map<number, Violation[]>): Promise<void> => {
+    const pass = (watches: boolean): Promise<boolean> =>
+      examineAt(desks, { lab, journal, examiner, points, verdicts, watches });
+    if (!await pass(!staysSmall(journal))) await pass(false);
+  };
   try {
-    await withDesks(lab, journal, points.length, async (desks) => {
-      const pass = (watches: boolean): Promise<boolean> =>
-        examineAt(desks, { lab, journal, examiner, points, verdicts, watches });
-      if (!await pass(!staysSmall(journal))) await pass(false);
-    });
+    const checksBefore = lab.facts.checks, home = [homeDesk(lab)];
+    const usedCopies = await withDesks(lab, journal, points.length, (desks) => examine(desks, points, verdicts));
+    // A mounted copy is not quite the state, so the failures that decide the verdict are tried on the state itself.
+    const failing = usedCopies ? points.filter((point) => verdicts.get(point)!.length) : [];
+    const decisive = failing.filter((point, index) => index === 0 || point === standIns.get(baselinePoint(journal)));
+    const checksAfter = lab.facts.checks, again = new Map<number, Violation[]>();
+    if (decisive.length) await examine(home, decisive, again);
+    lab.facts.checks = checksAfter;
+    if (decisive.some((point) => again.get(point)!.length !== verdicts.get(point)!.length)) {
+      lab.warn(
+        "--jobs ran one check at a time, since the check fails on a mounted copy of a state where it passes on the state",
+      );
+      lab.facts.checks = checksBefore;
+      await examine(home, points, verdicts);
+    }
   } finally {
     lab.facts.explored = [...standIns.values()].filter((point) => verdicts.has(point)).length;
   }

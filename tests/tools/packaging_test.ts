@@ -112,11 +112,11 @@ scratchTest("install from a fresh clone leaves a sideeye that works once the clo
     installed.stderr,
   );
   await s.sh("rm -rf clone origin; ln -s 'my tools/bin/sideeye' link");
-  const env = { XDG_CACHE_HOME: `${s.root}/cache`, DENO_DIR: `${s.root}/deno`, CC: "/nowhere" };
+  const env = { XDG_CACHE_HOME: `${s.root}/cache`, DENO_DIR: `${s.root}/deno`, PATH: "/nowhere" };
   for (const program of ["my tools/bin/sideeye", "link"]) {
     const report = JSON.parse((await s.run([s.path(program), "demo", "--json", "-"], { env, cwd: "/" })).stdout);
     assertVerdict(report, "FAIL");
-    assert.equal((await s.run(["sh", "-c", report.replay], { env })).code, 1);
+    assert.equal((await s.run(["/bin/sh", "-c", report.replay], { env })).code, 1);
   }
 }, { needs: ["git"] });
 
@@ -128,6 +128,7 @@ scratchTest("release and compile name what is wrong with their input", async (s)
     /Set SIDEEYE_REPOSITORY/,
   );
   assert.match(await complaint(["release", s.path("notes")], { env: REPOSITORY }), /is no executable/);
+  assert.match(await complaint(["release", "/bin/true"], { env: REPOSITORY }), /is not Sideeye \d/);
   assert.match(await complaint(["compile", "--target", "riscv"]), /use one of x86_64-linux/);
   assert.match(await complaint(["compile", "--ofline"]), /Usage: deno task compile/);
 });

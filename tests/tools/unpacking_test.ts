@@ -36,6 +36,9 @@ scratchTest("a bundle unpacks to the user's cache, and replaces a part that has 
   Deno.writeFileSync(shim, bytes.map((byte, index) => index ? byte : 0));
   await demo(s, {});
   assert.deepEqual(Deno.readFileSync(shim), bytes);
+  await s.sh('chmod 644 "$HOME"/.cache/sideeye/*/*');
+  await demo(s, { XDG_CACHE_HOME: "relative" });
+  assert.deepEqual(await shims(s), [shim]);
 });
 
 const POOR_HOMES = {

@@ -1,5 +1,6 @@
 // One script with the native parts inside.
 import { dirname } from "../../engine/paths.ts";
+import { VERSION } from "../../engine/version.ts";
 import { buildParts, PART_FILES, sha256 } from "../../ffi/build.ts";
 import { fromArray } from "../../ffi/bytes.ts";
 import type { EmbeddedParts } from "../../ffi/native_parts.ts";
@@ -13,6 +14,9 @@ export interface BundleOptions {
   /** What `sideeye version` says besides the version. */
   remark?: string;
 }
+
+/** `release` looks for this in an executable's bytes. */
+export const BUILD_MARK = `sideeye-build-${VERSION};`;
 
 export function bundle(output: string, { target, remark }: BundleOptions = {}): Promise<void> {
   return inTemporaryDirectory(async (staging) => {
@@ -45,6 +49,7 @@ function entryPoint(parts: EmbeddedParts, remark: string | undefined): string {
   return `import { useEmbeddedParts } from ${module("ffi/native_parts.ts")};
 import { build } from ${module("engine/version.ts")};
 import { dispatch } from ${module("cli/dispatch.ts")};
+build.mark = ${JSON.stringify(BUILD_MARK)};
 useEmbeddedParts(${JSON.stringify(parts)});
 build.remark = ${JSON.stringify(remark)};
 Deno.exit(await dispatch(Deno.args));

@@ -30,7 +30,7 @@ ${systems.join("\n")}
     bash_completion.install "completions/sideeye.bash" => "sideeye"
     zsh_completion.install "completions/_sideeye"
     fish_completion.install "completions/sideeye.fish"
-    doc.install Dir["docs/*"], Dir["licenses/*"]
+    doc.install Dir["docs/*"], Dir["LICENSE-*"], Dir["licenses/*"]
   end
 
   test do

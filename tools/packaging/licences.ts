@@ -7,7 +7,7 @@ interface ModuleGraph {
   npmPackages: Record<string, { name: string; localPath?: string }>;
 }
 
-/** By file name. Each library's text is taken from the locked package itself. */
+/** By path in an archive. Each library's text is taken from the locked package itself. */
 export async function licences(): Promise<Map<string, string>> {
   const texts = new Map(
     ["LICENSE-MIT", "LICENSE-APACHE"].map((name) => [name, Deno.readTextFileSync(`${ROOT}/${name}`)]),
@@ -18,12 +18,12 @@ export async function licences(): Promise<Map<string, string>> {
   for (const id of new Set(graph.modules.flatMap(({ npmPackage }) => npmPackage ?? []))) {
     const { name, localPath } = graph.npmPackages[id], file = localPath && licenceIn(localPath);
     if (!file) throw new TaskError(`Found no licence in the package ${id}: add it to the archives by another way`);
-    texts.set(`LICENSE-${name.replace(/\W+/g, "-").replace(/^-/, "")}`, Deno.readTextFileSync(file));
+    texts.set(`licenses/LICENSE-${name.replace(/\W+/g, "-").replace(/^-/, "")}`, Deno.readTextFileSync(file));
   }
   // Deno's executable comes without its licence, so the notice is the one in its own npm package where that is at hand.
   const ofDeno = licenceIn(`${dirname(Deno.execPath())}/../../deno`) ?? licenceIn(dirname(Deno.execPath()));
   texts.set(
-    "LICENSE-deno",
+    "licenses/LICENSE-deno",
     ofDeno
       ? Deno.readTextFileSync(ofDeno)
       : texts.get("LICENSE-MIT")!.replace(/^Copyright .*/m, "Copyright the Deno authors"),

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { CAN_MOUNT, WITHOUT_PRIVILEGE } from "../../support/safety.ts";
-import { assertVerdict, scratchTest, SIDEEYE } from "../../support/scratch.ts";
+import { assertVerdict, exists, scratchTest, SIDEEYE, until } from "../../support/scratch.ts";
 
 const WITH_NAMESPACES = { ignore: !CAN_MOUNT };
 const OPERATION = "for i in 1 2 3 4 5 6; do echo $i > state/t; mv state/t state/a; echo $i >> state/log; done";
@@ -85,5 +85,32 @@ scratchTest("a check that hangs under --jobs is refused, and its copies are remo
     check: "grep -q 0 state/log; ! grep -q 3 state/log || sleep 100",
   }, { jobs: 2, timeout: 3 });
   assertVerdict(report, "UNKNOWN", "child_timed_out");
+  assert.deepEqual([...Deno.readDirSync(s.work)], []);
+}, WITH_NAMESPACES);
+
+scratchTest("--jobs falls back on one job for a check that a mounted copy makes fail", async (s) => {
+  s.write({ "state/a": "0\n", "state/log": "0\n" });
+  for (const deed of ["rm -r state", "test ! -e state/t || ln -f state/t linked"]) {
+    const define = { operation: OPERATION, check: `grep -q 0 state/log; ${deed}`, scratch: ["a"] };
+    const one = await s.explore(define), two = await s.explore(define, { jobs: 2 });
+    assertVerdict(two, "PASS");
+    assert.match(two.warnings.join(), /fails on a mounted copy/);
+    assert.equal(withoutRunDetails({ ...two, warnings: one.warnings }), withoutRunDetails(one));
+  }
+}, WITH_NAMESPACES);
+
+scratchTest("the next run removes the copies that a killed run's jobs left", async (s) => {
+  const argv = [...writeMeeting(s), "--work", s.work];
+  s.write({
+    "check.sh":
+      "#!/bin/sh -e\ngrep -q start state/log; grep -q 2 state/log || exit 0; : > hung; [ -e free ] || sleep 100",
+  });
+  const child = s.spawn(argv);
+  await until(() => exists(s.path("hung")));
+  child.kill("SIGKILL");
+  await child.output();
+  assert.equal([...Deno.readDirSync(s.work)].length, 1);
+  s.write({ free: "" });
+  assert.equal((await s.run(argv.filter((word, index) => word !== "--jobs" && argv[index - 1] !== "--jobs"))).code, 0);
   assert.deepEqual([...Deno.readDirSync(s.work)], []);
 }, WITH_NAMESPACES);
