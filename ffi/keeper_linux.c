@@ -103,8 +103,31 @@ static int reap(volatile struct family *family) {
   return pid == 0;
 }
 
+// gVisor has no subreapers. The keeper is then the command's own parent, and knows the rest by their process group.
+static void keep_group(const struct command *command, const sigset_t *while_waiting) {
+  pid_t pid = fork();
+  if (pid < 0) give_up(EXEC_FAILED);
+  if (pid == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    setpgid(0, 0);
+    announce(command, getpid());
+    become(command);
+  }
+  int status, has_ended = 0;
+  for (struct pollfd control = {.fd = CONTROL_FD}; is_still_wanted();) {
+    int has_just_ended = !has_ended && waitpid(pid, &status, WNOHANG) == pid;
+    has_ended |= has_just_ended;
+    int is_over = has_ended && kill(-pid, 0) < 0;
+    if (has_just_ended) notify(is_over ? EXITED : EXITED_LEAVING_OTHERS, status);
+    if (is_over) return;
+    ppoll(&control, 1, &(struct timespec){.tv_nsec = 10000000}, while_waiting);
+  }
+  kill(-pid, SIGKILL);
+  if (!has_ended) kill(pid, SIGKILL), waitpid(pid, NULL, 0);
+}
+
 void keep(struct command *command, const sigset_t *while_waiting) {
-  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0) return keep_group(command, while_waiting);
   volatile struct family *family = start(command);
   struct pollfd hang_up = {.fd = CONTROL_FD, .events = POLLRDHUP};
   while (reap(family)) {

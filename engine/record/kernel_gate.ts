@@ -37,6 +37,11 @@ export class KernelGate implements Gate {
     keeper.release();
   }
 
+  /** The processes that are still traced. */
+  get pids(): number[] {
+    return [...new Set(Array.from(this.threads.values(), (thread) => thread.process().pid))];
+  }
+
   serve(): boolean {
     const { kind, tid } = awaitStop();
     if (kind === Stop.NONE_LEFT) this.onNoneLeft();

@@ -106,7 +106,7 @@ async function recordWith(plan: RecordingPlan, defer: (cleanUp: () => void) => v
   try {
     end = await serveUntilDone(gate, keeper, recorder, plan);
     if (end === "late" && keeper.ending) throw neverQuiet(keeper, setting);
-    const survivors = recorder.isKilling ? [] : keeper.survivors();
+    const survivors = recorder.isKilling ? [] : [...new Set([...keeper.survivors(), ...gate.pids ?? []])];
     refuseHiddenSurvivors(survivors);
     leftovers = describeSurvivors(survivors, mirror);
     hadMarkerAtEnd = keeper.hasMarker();
@@ -132,8 +132,7 @@ async function serveUntilDone(
     if (recorder.isKilling) return "done";
     if (isBusy && !pace.isDue) continue;
     keeper.listen(0);
-    // Whoever is still traced when the keeper is gone has killed it.
-    if (keeper.isDone) return "done";
+    if (keeper.isDone && !gate.pids?.length) return "done";
     const now = performance.now();
     if (keeper.ending && now - Math.max(exitTime ??= now, recorder.lastCallTime) > QUIET_MILLISECONDS) return "done";
     if (now > deadline && (!keeper.ending || recorder.lastCallTime > deadline)) return "late";

@@ -27,11 +27,6 @@ export class WatchGate extends KernelGate {
     super(keeper, recorder, turnstile, false);
   }
 
-  /** The processes that are still traced. */
-  get pids(): number[] {
-    return [...new Set(Array.from(this.threads.values(), (thread) => thread.process().pid))];
-  }
-
   get hasThreads(): boolean {
     return this.threads.size > 0;
   }

@@ -1,0 +1,46 @@
+import assert from "node:assert/strict";
+import { assertVerdict, isInstalled, scratchTest, SIDEEYE } from "../../support/scratch.ts";
+
+const RUNSC = ["runsc", "--network=none", "--ignore-cgroups"];
+const canRun = Deno.uid() === 0 && isInstalled("runsc") &&
+  new Deno.Command(RUNSC[0], { args: [...RUNSC.slice(1), "do", "true"], stdin: "null" }).outputSync().success;
+
+const CASES = [
+  ["an overwrite at the descriptor's position", "{ printf N; printf EW; } 1<> state/a", "FAIL"],
+  ["a replacement through a pipeline", "echo new | cat > state/t; mv state/t state/a", "PASS"],
+  ["a child that writes after the operation has exited", "setsid sh -c 'sleep 0.1; echo new > state/a' &", "FAIL"],
+  [
+    "a daemon that keeps a file open",
+    "echo new >> state/a; setsid sleep 100 >> state/a &",
+    "UNKNOWN",
+    "state_not_quiescent",
+  ],
+];
+
+for (const [name, script, ...verdict] of CASES) {
+  scratchTest(`under gVisor, ${name} gets its verdict`, async (s) => {
+    s.write({ "state/a": "old\n", "op.sh": script });
+    const explore = [
+      "explore",
+      "--state",
+      "state",
+      "--operation",
+      "sh op.sh",
+      "--check",
+      "grep -qi -e ld -e ew state/a",
+      "--json",
+      "-",
+    ];
+    const { stdout, stderr } = await s.run([
+      ...RUNSC,
+      `--root=${s.root}/runsc`,
+      "do",
+      "--cwd",
+      s.dir,
+      ...SIDEEYE,
+      ...explore,
+    ]);
+    assert.ok(stdout, stderr);
+    assertVerdict(JSON.parse(stdout), ...verdict);
+  }, { ignore: !canRun });
+}
