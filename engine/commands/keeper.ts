@@ -1,11 +1,12 @@
 // One command and everything that it starts. ffi/keeper.c is the other end.
 import { type Bytes, fromText, toArray, toText } from "../../ffi/bytes.ts";
-import { Errno, errorText, tolerating } from "../../ffi/errno.ts";
+import { errorText, tolerating } from "../../ffi/errno.ts";
 import { BY_PATH, close, closing, list, Open, open, read, readAll, STREAM, write } from "../../ffi/files.ts";
 import { familyOf, nameOfProcess } from "../../ffi/macos.ts";
 import { awaitReadable, hangUp, kill, Output, reap, spawnKeeper } from "../../ffi/process.ts";
 import { IS_MACOS } from "../../ffi/system.ts";
-import { type Ending, Refusal } from "../refusal.ts";
+import type { Ending } from "../refusal.ts";
+import { cannotStart } from "./cannot_start.ts";
 
 /** The command alone sees the directory `copy` at `place`. */
 export interface PrivateMount {
@@ -162,8 +163,9 @@ export class Keeper {
     if (kind === Notice.STARTED) this.pid = value;
     else if (kind === Notice.FILTER_REFUSED) throw new GateDenied(`seccomp: ${errorText(value)}`);
     else if (kind === Notice.MOUNT_REFUSED) throw new MountDenied(errorText(value));
-    else if (kind === Notice.BAD_DIRECTORY || kind === Notice.EXEC_FAILED) throw cannotStart(this.#launch, kind, value);
-    else [this.ending, this.#leftOthers] = [endingOf(value), kind === Notice.EXITED_LEAVING_OTHERS];
+    else if (kind === Notice.BAD_DIRECTORY || kind === Notice.EXEC_FAILED) {
+      throw cannotStart(this.#launch, kind === Notice.BAD_DIRECTORY ? "cwd" : "exec", value);
+    } else [this.ending, this.#leftOthers] = [endingOf(value), kind === Notice.EXITED_LEAVING_OTHERS];
   }
 }
 
@@ -191,35 +193,4 @@ function encodeLaunch({ argv, environment, cwd = "", filter = new Uint8Array(), 
   message.set(filter, header.length);
   message.set(text, header.length + filter.length);
   return message;
-}
-
-function cannotStart({ role, argv: [program], cwd }: Launch, kind: number, errno: number): Refusal {
-  const refusal = (cause: string, nextStep: string): Refusal =>
-    new Refusal("environment", `The ${role} cannot start: ${cause}`, nextStep);
-  if (kind === Notice.BAD_DIRECTORY) {
-    return refusal(`cannot enter "${cwd}" (${errorText(errno)})`, "Create that directory, or correct cwd.");
-  }
-  if (errno === Errno.EACCES) {
-    return refusal(
-      `"${program}" is not executable`,
-      "Make it executable with chmod +x, or run it through its interpreter.",
-    );
-  }
-  if (errno !== Errno.ENOENT) {
-    return refusal(`"${program}": ${errorText(errno)}`, `Check that the ${role} runs by hand.`);
-  }
-  if (!program.includes("/")) {
-    return refusal(`"${program}" is not on PATH`, `Install it, or give its path (for a file here, "./${program}").`);
-  }
-  const firstLine = tolerating(() => closing(open(BY_PATH, fromText(program), Open.READ | Open.FOLLOW), readStart));
-  if (firstLine === undefined) return refusal(`"${program}" does not exist`, "Correct its path, or build it first.");
-  return refusal(
-    `the interpreter that "${program}" names does not exist`,
-    firstLine.endsWith("\r") ? "Save the script with LF line endings, not CRLF." : "Correct its #! line.",
-  );
-}
-
-function readStart(fd: number): string {
-  const start = new Uint8Array(256);
-  return new TextDecoder().decode(start.subarray(0, read(fd, start, 0))).split("\n")[0];
 }

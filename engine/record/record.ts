@@ -98,7 +98,7 @@ async function recordWith(plan: RecordingPlan, defer: (cleanUp: () => void) => v
   defer(() => recorder.stacks.close());
   const turnstile = new Turnstile(recorder);
   defer(() => turnstile.abandon());
-  const gate = listener === undefined
+  const gate: Gate = listener === undefined
     ? new KernelGate(keeper, recorder, turnstile)
     : new ShimGate(listener, keeper, recorder, turnstile);
 

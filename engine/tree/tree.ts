@@ -150,11 +150,6 @@ export class Tree {
     }
   }
 
-  /** Whether this tree has its own version of an inode, and so no longer follows its base in it. */
-  hasChanged(id: InodeId): boolean {
-    return this.#own.has(id);
-  }
-
   #setName(slot: Slot, id: InodeId | undefined): void {
     const entries = this.#edit(slot.directory).entries!;
     const leaving = entries.get(slot.name);

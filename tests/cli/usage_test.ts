@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { COMMANDS } from "../../cli/grammar.ts";
-import { assertVerdict, exists, scratchTest } from "../support/scratch.ts";
+import { WITHOUT_PRIVILEGE } from "../support/safety.ts";
+import { assertVerdict, exists, scratchTest, SIDEEYE } from "../support/scratch.ts";
 
 const DEFINE = ["explore", "--state", "state", "--operation"];
 
@@ -47,6 +48,13 @@ scratchTest("a script that cannot start is told apart by its cause", async (s) =
   s.write({ "plain.sh": "true", "crlf.sh": "#!/bin/sh\r\ntrue\r\n" });
   assert.match((await s.report([...DEFINE, "./plain.sh"])).next_step, /chmod \+x/);
   assert.match((await s.report([...DEFINE, "./crlf.sh"])).next_step, /CRLF/);
+});
+
+scratchTest("a closed directory on PATH does not make a missing program look unexecutable", async (s) => {
+  await s.sh("mkdir -m 0 closed");
+  const env = { PATH: `${s.path("closed")}:${Deno.env.get("PATH")}` };
+  const { stdout } = await s.run([...WITHOUT_PRIVILEGE, ...SIDEEYE, ...DEFINE, "no-such-program"], { env });
+  assert.match(stdout, /is not on PATH/);
 });
 
 scratchTest("a failing setup is reported with its status or signal, and its last output", async (s) => {

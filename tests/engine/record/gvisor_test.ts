@@ -19,11 +19,13 @@ const CASES = [
 
 for (const [name, script, ...verdict] of CASES) {
   scratchTest(`under gVisor, ${name} gets its verdict`, async (s) => {
-    s.write({ "state/a": "old\n", "op.sh": script });
+    s.write({ old: "old\n", "op.sh": script });
     const explore = [
       "explore",
       "--state",
       "state",
+      "--setup",
+      "cp old state/a",
       "--operation",
       "sh op.sh",
       "--check",
@@ -31,15 +33,11 @@ for (const [name, script, ...verdict] of CASES) {
       "--json",
       "-",
     ];
-    const { stdout, stderr } = await s.run([
-      ...RUNSC,
-      `--root=${s.root}/runsc`,
-      "do",
-      "--cwd",
-      s.dir,
-      ...SIDEEYE,
-      ...explore,
-    ]);
+    // runsc cannot start with another temporary directory, so only what it runs gets the test's own.
+    const inside = ["env", `TMPDIR=${s.env.TMPDIR}`, ...SIDEEYE, ...explore];
+    const { stdout, stderr } = await s.run([...RUNSC, `--root=${s.root}/runsc`, "do", "--cwd", s.dir, ...inside], {
+      env: { TMPDIR: "/tmp" },
+    });
     assert.ok(stdout, stderr);
     assertVerdict(JSON.parse(stdout), ...verdict);
   }, { ignore: !canRun });
