@@ -1,11 +1,11 @@
+import { scriptOf } from "../engine/launcher.ts";
 import { baseName } from "../engine/paths.ts";
 
 /** The words that start this Sideeye again, from any directory. */
 export function ownLauncher(): string[] {
   const executable = Deno.execPath(), name = baseName(executable);
   const program = firstOnPath(name) === executable ? name : executable;
-  const main = new URL(Deno.mainModule),
-    script = main.protocol === "file:" ? decodeURIComponent(main.pathname) : main.href;
+  const script = scriptOf(new URL(Deno.mainModule));
   const isCompiled = Deno.build.standalone ?? !/^deno/.test(name);
   return isCompiled ? [program] : [program, "run", "-A", ...script.endsWith(".js") ? ["--no-config"] : [], script];
 }

@@ -3,9 +3,13 @@ import type { Options } from "./options.ts";
 import { resolve } from "./paths.ts";
 import { shellLine } from "./words.ts";
 
+/** A module's address as `deno run` takes it. */
+export function scriptOf(url: URL): string {
+  return url.protocol === "file:" ? decodeURIComponent(url.pathname) : url.href;
+}
+
 function defaultLauncher(): string[] {
-  const main = new URL("../cli/main.ts", import.meta.url);
-  return [Deno.execPath(), "run", "-A", main.protocol === "file:" ? decodeURIComponent(main.pathname) : main.href];
+  return [Deno.execPath(), "run", "-A", scriptOf(new URL("../cli/main.ts", import.meta.url))];
 }
 
 /** Carries over the flags on which the result depends. */

@@ -1,6 +1,6 @@
 // Sideeye overwrites only what it wrote itself.
 import { dirname, resolve } from "./paths.ts";
-import { messageOf, Refusal } from "./refusal.ts";
+import { causeOf, Refusal } from "./refusal.ts";
 import { lstatIfPresent } from "./state/places.ts";
 
 export interface OutputKind {
@@ -27,9 +27,7 @@ export function claimOutputPath(given: string, { flag, what, signature, makesPar
     Deno.removeSync(Deno.makeTempFileSync({ dir: dirname(path), prefix: ".sideeye-" }));
   } catch (error) {
     if (error instanceof Refusal) throw error;
-    const cause = error instanceof Deno.errors.NotFound
-      ? "its directory does not exist"
-      : messageOf(error).replace(/ \(os error.*/s, "");
+    const cause = error instanceof Deno.errors.NotFound ? "its directory does not exist" : causeOf(error);
     refuse(`cannot be written: ${cause}`, "Name a file in a directory that you may write to.");
   }
   return path;

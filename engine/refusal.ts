@@ -61,3 +61,8 @@ export function isSetupError(reason: Refusal["reason"]): reason is SetupErrorRea
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** A file error's message, without the number and path that Deno adds. */
+export function causeOf(error: unknown): string {
+  return messageOf(error).replace(/ \(os error.*/s, "");
+}

@@ -39,7 +39,7 @@ function recipesFor(os: string): Record<Compiled, { sources: RegExp; flags: stri
   };
 }
 
-function checkoutRoot(): string {
+export function checkoutRoot(): string {
   return decodeURIComponent(new URL("..", import.meta.url).pathname).replace(/\/$/, "");
 }
 

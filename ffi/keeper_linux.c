@@ -28,6 +28,14 @@ int install_filter(const struct command *command) {
   return prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter);
 }
 
+// The command leads a process group of its own, and dies with its parent.
+static _Noreturn void become_leader(const struct command *command) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  setpgid(0, 0);
+  announce(command, getpid());
+  become(command);
+}
+
 // The command's parent, which does nothing else: a command that kills or stops its parent leaves the keeper whole.
 // It ends with the command and does not reap it, so the keeper inherits the command and its status.
 static _Noreturn void stand_between(const struct command *command, volatile struct family *family) {
@@ -36,11 +44,8 @@ static _Noreturn void stand_between(const struct command *command, volatile stru
   pid_t pid = command->flags & WAIT_FOR_TRACER || *command->copy ? fork() : vfork();
   if (pid < 0) give_up(EXEC_FAILED);
   if (pid == 0) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    setpgid(0, 0);
     family->command = getpid();
-    announce(command, getpid());
-    become(command);
+    become_leader(command);
   }
   siginfo_t ending;
   waitid(P_PID, pid, &ending, WEXITED | WNOWAIT);
@@ -107,12 +112,7 @@ static int reap(volatile struct family *family) {
 static void keep_group(const struct command *command, const sigset_t *while_waiting) {
   pid_t pid = fork();
   if (pid < 0) give_up(EXEC_FAILED);
-  if (pid == 0) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    setpgid(0, 0);
-    announce(command, getpid());
-    become(command);
-  }
+  if (pid == 0) become_leader(command);
   int status, has_ended = 0;
   for (struct pollfd control = {.fd = CONTROL_FD}; is_still_wanted();) {
     int has_just_ended = !has_ended && waitpid(pid, &status, WNOHANG) == pid;

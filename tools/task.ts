@@ -1,10 +1,10 @@
 // What the tasks share.
 import { parseArgs, type ParseArgsConfig } from "node:util";
-import { NativePartsError } from "../ffi/build.ts";
+import { checkoutRoot, NativePartsError } from "../ffi/build.ts";
 import { resolve } from "../engine/paths.ts";
 import { lstatIfPresent } from "../engine/state/places.ts";
 
-export const ROOT = decodeURIComponent(new URL("..", import.meta.url).pathname).replace(/\/$/, "");
+export const ROOT = checkoutRoot();
 
 /** A failure that the user can act on. The message names the cause and the next step. */
 export class TaskError extends Error {}

@@ -25,6 +25,11 @@ export interface Ran {
   output: string;
 }
 
+/** By the shell's statuses for a command that cannot run or is not found. */
+export function didNotRun({ ending }: Ran): boolean {
+  return ending.code === 126 || ending.code === 127;
+}
+
 const WAIT_MILLISECONDS = 20;
 
 /** A command that may run many times. Starting a keeper costs more than a small check, so one serves every run. */

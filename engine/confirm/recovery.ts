@@ -1,6 +1,6 @@
 // After a FAIL: does the program's own recovery mend the crashed state? The verdict never depends on it.
 import { describeEnding, lastLines } from "../commands/ending.ts";
-import { type Ran, runCommand } from "../commands/runner.ts";
+import { didNotRun, type Ran, runCommand } from "../commands/runner.ts";
 import type { Examiner } from "../judge/examiner.ts";
 import type { Lab } from "../lab.ts";
 import { Refusal } from "../refusal.ts";
@@ -19,9 +19,8 @@ export async function tryRecovery(lab: Lab, crashed: Tree, examiner: Examiner): 
     const started = performance.now(), recovered = await runCommand("recovery command", recovery.command, lab.setting);
     seconds = Math.round(performance.now() - started) / 1000;
     const checked = await check(), said = lastLines(checked.output, 1).map((line) => `: ${line}`).join("");
-    const didNotRun = [recovered, checked].some(({ ending }) => ending.code === 126 || ending.code === 127);
     return {
-      result: didNotRun ? "unknown" : checked.ending.code === 0 ? "pass" : "fail",
+      result: [recovered, checked].some(didNotRun) ? "unknown" : checked.ending.code === 0 ? "pass" : "fail",
       seconds,
       detail: `The recovery command ${describeEnding(recovered.ending)}, and its check ${
         describeEnding(checked.ending)

@@ -1,4 +1,4 @@
-import { messageOf, Refusal } from "../refusal.ts";
+import { causeOf, Refusal } from "../refusal.ts";
 
 /** Reads text as editors save it: UTF-8 with or without a BOM, or UTF-16 with one, and any line ending. */
 export function readUserFile(path: string, what: string, ifAbsent: string): string {
@@ -9,7 +9,7 @@ export function readUserFile(path: string, what: string, ifAbsent: string): stri
     if (error instanceof Deno.errors.NotFound) {
       throw new Refusal("define_invalid", `There is no ${what} at "${path}"`, ifAbsent);
     }
-    const cause = messageOf(error).replace(/ \(os error.*/s, "");
+    const cause = causeOf(error);
     throw new Refusal(
       "define_invalid",
       `Cannot read the ${what} "${path}": ${cause}`,

@@ -1,7 +1,7 @@
 // The invariants that run a command on what is on disk: the check, and `rerun`.
 import { type Bytes, toText } from "../../ffi/bytes.ts";
 import { describeEnding, lastLines, sameEnding, showOutput } from "../commands/ending.ts";
-import { type CommandSetting, type Ran, type RepeatedCommand, runCommand } from "../commands/runner.ts";
+import { type CommandSetting, didNotRun, type Ran, type RepeatedCommand, runCommand } from "../commands/runner.ts";
 import type { Lab } from "../lab.ts";
 import type { Recording } from "../record/journal.ts";
 import { type Ending, Refusal } from "../refusal.ts";
@@ -11,9 +11,6 @@ import { some } from "../words.ts";
 import { killAt } from "./real_kills.ts";
 import { sparedPaths } from "./spared.ts";
 import type { Violation } from "./windows.ts";
-
-/** The shell's statuses for a command that cannot run or is not found. */
-const didNotRun = ({ ending }: Ran): boolean => ending.code === 126 || ending.code === 127;
 
 export class Examiner {
   readonly #lab: Lab;

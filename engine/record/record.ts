@@ -48,7 +48,7 @@ const GATE_PREFIX = IS_MACOS ? "/tmp/sideeye-" : "sideeye-";
 let lastTrace: Promise<unknown> = Promise.resolve();
 
 /** ptrace has one wait for everything that a thread traces, so concurrent callers take turns. */
-export function inTurnToTrace<T>(trace: () => Promise<T>): Promise<T> {
+function inTurnToTrace<T>(trace: () => Promise<T>): Promise<T> {
   const result = lastTrace.then(trace);
   lastTrace = result.catch(() => {});
   return result;

@@ -42,10 +42,7 @@ export interface Request {
   others?: Target[];
   /** Whether a symlink at the end of `target` is followed. */
   follows?: boolean;
-  creates?: boolean;
   truncates?: boolean;
-  /** O_TMPFILE. */
-  isUnnamed?: boolean;
   isWritableMapping?: boolean;
   /** Its source may be a pipe or a socket. */
   mayBlock?: boolean;

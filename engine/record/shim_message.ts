@@ -27,7 +27,7 @@ const ACTIONS = [
   "unprotect",
 ] as const;
 
-const FOLLOWS = 1, CREATES = 2, TRUNCATES = 4, UNNAMED = 8, IN_ROOT = 16, WRITABLE = 32;
+const FOLLOWS = 1, TRUNCATES = 4, IN_ROOT = 16, WRITABLE = 32;
 const NO_PATH = -1, NAME_AT = 56, SIZE_AT = 80, THREAD_AT = 88, PATHS_AT = 96;
 
 export type ShimMessage =
@@ -61,9 +61,7 @@ export function parseShimMessage(bytes: Uint8Array, descriptors: number[]): Shim
       target,
       second,
       follows: (flags & FOLLOWS) !== 0,
-      creates: (flags & CREATES) !== 0,
       truncates: (flags & TRUNCATES) !== 0,
-      isUnnamed: (flags & UNNAMED) !== 0,
       isWritableMapping: (flags & WRITABLE) !== 0,
       offset: offset < 0 ? undefined : offset,
     },

@@ -32,7 +32,7 @@ export interface Syscall {
 }
 
 const IS_ARM = Deno.build.arch === "aarch64";
-const O_CREAT = 0o100, O_EXCL = 0o200, O_TRUNC = 0o1000, O_PATH = 0o10000000, O_TMPFILE = 0o20000000;
+const O_CREAT = 0o100, O_EXCL = 0o200, O_TRUNC = 0o1000, O_PATH = 0o10000000;
 const O_NOFOLLOW = IS_ARM ? 0o100000 : 0o400000;
 const CAN_CHANGE = 0o3 | O_CREAT | O_TRUNC;
 const AT_SYMLINK_NOFOLLOW = 0x100, AT_REMOVEDIR = 0x200, AT_SYMLINK_FOLLOW = 0x400, AT_EMPTY_PATH = 0x1000;
@@ -61,9 +61,7 @@ function opening(target: () => Target, flags: number): Decoded {
     action: "open",
     target: target(),
     follows: !(flags & O_NOFOLLOW) && !(creates && flags & O_EXCL),
-    creates,
     truncates: (flags & O_TRUNC) !== 0,
-    isUnnamed: (flags & O_TMPFILE) !== 0,
   };
 }
 
