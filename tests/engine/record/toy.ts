@@ -1,10 +1,13 @@
 // Builds a program from tests/programs, explores it, and says what came of that.
+import { shellWord } from "../../../engine/words.ts";
 import { ROOT } from "../../support/scratch.ts";
 import { exploreWithCalls } from "./explore_with_calls.ts";
 
 export const MODES = ["syscalls", "supervised", "wrappers"];
 export const MARKER = "EXIT-SUCCESS";
 const NOBODY = 65534;
+const EXPLORER = "tests/engine/record/explore_with_calls.ts";
+const SOURCES = `demo engine ffi shim mod.ts deno.json deno.lock ${EXPLORER}`;
 
 /** Lays out what tests/programs/program.h promises, and resolves to the program's path. */
 export function buildToy(s, name, flags = []) {
@@ -28,11 +31,18 @@ export function exploreToy(s, operation, options, explore = exploreWithCalls) {
 /** Root sees through every permission, so as root this explores in a process of an ordinary user. */
 export async function explorerWithoutRoot(s) {
   if (Deno.uid() !== 0) return exploreWithCalls;
-  await s.sh(`mkdir ../deno; cp -R "$DENO_DIR/npm" ../deno; chown -R ${NOBODY}:${NOBODY} ..`);
-  const script = `${ROOT}/tests/engine/record/explore_with_calls.ts`;
+  const script = `${s.root}/checkout/${EXPLORER}`, deno = `${s.root}/checkout/deno`;
+  // That user gets copies, since Deno, its cache and the checkout may all be in root's home.
+  await s.sh(`
+    mkdir ../deno ../checkout
+    cp -R "$DENO_DIR/npm" ../deno
+    cp ${shellWord(Deno.execPath())} ../checkout/deno
+    tar -cf - -C ${shellWord(ROOT)} ${SOURCES} | tar -xf - -C ../checkout
+    chown -R ${NOBODY}:${NOBODY} ..
+  `);
   const env = { DENO_DIR: `${s.root}/deno`, XDG_CACHE_HOME: `${s.root}/home/cache` };
   return async (...input) => {
-    const argv = [Deno.execPath(), "run", "-A", script, JSON.stringify(input)];
+    const argv = [deno, "run", "-A", script, JSON.stringify(input)];
     const { code, stdout, stderr } = await s.run(argv, { uid: NOBODY, gid: NOBODY, env });
     if (code !== 0) throw new Error(stderr);
     return JSON.parse(stdout);
