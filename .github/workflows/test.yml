@@ -18,9 +18,6 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
-      - uses: denoland/setup-deno@v2
-        with:
-          deno-version: 2.9.6
       - uses: mamba-org/setup-micromamba@v2
         if: runner.arch == 'X64'
       - run: .ci/run
