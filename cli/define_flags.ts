@@ -27,7 +27,10 @@ export function defineFrom(args: Arguments): Define {
 }
 
 export function parseFlagDefine(keys: Record<string, unknown>): Define {
-  return parseDefine(keys, (path) => `--${FLAG_OF_KEY[path.join(".")] ?? path[0]}`);
+  return parseDefine(
+    keys,
+    (path) => path[0] === "env" ? `${JSON.stringify(path[1])} in --env` : `--${FLAG_OF_KEY[path.join(".")] ?? path[0]}`,
+  );
 }
 
 /** Unchecked, under the names that sideeye.toml uses. */
@@ -36,7 +39,24 @@ export function defineKeysOf(args: Arguments): Record<string, unknown> {
   return {
     ...Object.fromEntries(["state", "operation", "setup", "check", "marker", "cwd"].map((key) => [key, args.one(key)])),
     ...Object.fromEntries(["scratch", "apparatus", "invariant"].map((key) => [key, args.all(key)])),
+    env: variablesOf(args.all("env") ?? []),
     expected_status: args.one("expect-status"),
     recovery: hasRecovery ? { command: args.one("recovery"), check: args.one("recovery-check") } : undefined,
   };
+}
+
+function variablesOf(assignments: string[]): Record<string, string> {
+  const variables = new Map<string, string>();
+  for (const assignment of assignments) {
+    const at = assignment.indexOf("="), name = assignment.slice(0, at);
+    if (at < 0) {
+      throw new UsageError(
+        `--env takes NAME=VALUE, not "${assignment}"`,
+        'Add "=" and the value. To pass on a variable of your own, drop the flag: commands inherit your environment.',
+      );
+    }
+    if (variables.has(name)) throw new UsageError(`--env sets "${name}" twice`, "Give it once.");
+    variables.set(name, assignment.slice(at + 1));
+  }
+  return Object.fromEntries(variables);
 }

@@ -4,7 +4,20 @@ import { SHADOW_COMMANDS } from "./shadow_grammar.ts";
 export interface Flag {
   name: string;
   /** What its value is called. A flag without one is a switch. */
-  value?: "FILE" | "DIR" | "CMD" | "TEXT" | "PATH" | "N" | "SECONDS" | "MODE" | "NAME" | "I/N" | "HASH" | "PLATFORM";
+  value?:
+    | "FILE"
+    | "DIR"
+    | "CMD"
+    | "TEXT"
+    | "PATH"
+    | "N"
+    | "SECONDS"
+    | "MODE"
+    | "NAME"
+    | "I/N"
+    | "HASH"
+    | "PLATFORM"
+    | "NAME=VALUE";
   choices?: readonly string[];
   isRepeatable?: boolean;
   isRequired?: boolean;
@@ -42,6 +55,12 @@ export const DEFINE_FLAGS: Flag[] = [
   { name: "marker", value: "TEXT", help: "text on stdout that claims success" },
   { name: "expect-status", value: "N", help: "the operation's exit status (0)" },
   { name: "cwd", value: "DIR", help: "where the commands run (here)" },
+  {
+    name: "env",
+    value: "NAME=VALUE",
+    isRepeatable: true,
+    help: "a variable for every command; {state} is the state's path",
+  },
   scratch,
   {
     name: "invariant",

@@ -6,7 +6,7 @@ import type { NativeParts } from "../ffi/native_parts.ts";
 import { ownEnvironment } from "../ffi/process.ts";
 import { IS_MACOS } from "../ffi/system.ts";
 import { describeEnding, showOutput } from "./commands/ending.ts";
-import { withVariables } from "./commands/environment.ts";
+import { commandEnvironment } from "./commands/environment.ts";
 import { type CommandSetting, runCommand } from "./commands/runner.ts";
 import { verifyApparatus } from "./define/apparatus.ts";
 import type { Define } from "./define/define.ts";
@@ -61,7 +61,7 @@ export async function inLab<T>(
     const inherited = options.environment
       ? Object.entries(options.environment).map((pair) => fromText(pair.join("=")))
       : ownEnvironment();
-    const environment = withVariables(inherited, { SIDEEYE_STATE_DIR: fromText(statePath) });
+    const environment = commandEnvironment(inherited, define.env, statePath);
     verifyApparatus(define, environment, ["env"]);
     const timeoutSeconds = options.timeout ?? DEFAULT_TIMEOUT_SECONDS;
     const setting = { keeperPath: parts.keeper, environment, cwd: define.cwd, timeoutSeconds, pace, warn };

@@ -46,7 +46,7 @@ export interface Options {
   freshState?: boolean;
   /** On a FAIL, also write the case here, with paths relative to it. */
   saveCase?: string;
-  /** The commands' environment. Default: this process's own. */
+  /** What the commands inherit, before the define's `env` is applied. Default: this process's own. */
   environment?: Record<string, string>;
   /** The words that start Sideeye, for the commands that a report prints. */
   launcher?: string[];

@@ -79,6 +79,7 @@ function defineFlags(define: Define): string[] {
     ["marker", define.marker],
     ["expect-status", define.expectedStatus ? String(define.expectedStatus) : undefined],
     ["cwd", define.cwd],
+    ["env", Object.entries(define.env).map((pair) => pair.join("="))],
     ["scratch", define.scratch],
     ["apparatus", define.apparatus],
     ["invariant", define.invariants],

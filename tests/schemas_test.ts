@@ -39,7 +39,7 @@ Deno.test("every key of the config has a description", () => {
 
 Deno.test("the config's schema uses only keywords of draft 4, which is all that Taplo promises", () => {
   const draft4 = "$schema title description type required additionalProperties enum pattern minLength minItems " +
-    "minimum maximum properties items not allOf anyOf";
+    "minimum maximum properties patternProperties items not allOf anyOf";
   const keywordsOf = (node) => [
     ...Object.keys(node),
     ...[Object.values(node.properties ?? {}), node.items, node.not, node.allOf, node.anyOf].flat().filter(Boolean)
@@ -56,6 +56,16 @@ const VALUES = {
   marker: { good: ["Saved", " "], bad: ["", ["Saved"]] },
   expected_status: { good: [0, 255, "0", "007", "199", "255"], bad: [-1, 256, 1.5, "256", "1000", "", "one", true] },
   cwd: { good: ["."], bad: ["", ["."]] },
+  env: {
+    good: [{}, { HOME: "{state}", "a.b": "", constructor: "a=b" }],
+    bad: [
+      "A=b",
+      ["A=b"],
+      { A: 1 },
+      { A: "\0" },
+      ...["", "A=B", "A B", "A\0", "SIDEEYE_STATE_DIR", "__proto__"].map((name) => ({ [name]: "a" })),
+    ],
+  },
   scratch: {
     good: ["cache", [], ["a/b", "./c", "..d", "e..", "[]"]],
     bad: ["/a", ["/a"], "..", "a/../b", "a/..", "*.tmp", "a?", "[ab]", ".", "./", "", [1]],
@@ -116,7 +126,7 @@ Deno.test("the manual's config and the stored samples hold to the schemas", () =
   const read = (path) => Deno.readTextFileSync(`${ROOT}/${path}`);
   assertValid("config", toml(read("docs/config.md").match(/```toml\n([^]*?)```/)[1]));
   assertValid("config", toml(read("tests/fixtures/case-v1/sideeye.toml")));
-  assertValid("case", JSON.parse(read("tests/fixtures/case-v1/case.json")));
+  for (const version of [1, 2, 3]) assertValid("case", JSON.parse(read(`tests/fixtures/case-v${version}/case.json`)));
 });
 
 scratchTest("real reports and cases hold to the schemas, with new fields too, and damaged ones do not", async (s) => {

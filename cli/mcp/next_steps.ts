@@ -47,7 +47,9 @@ function afterRefusal(report: Report, args: Partial<Arguments>): string[] {
     "Next: this is no verdict. Remove the cause, and call again.",
     ...Object.entries(FLAGS).flatMap(([flag, meaning]) => said.includes(flag) ? `Here, ${flag} is ${meaning}.` : []),
     ...COMMAND_FAILURES.includes(reason) || said.includes("env:")
-      ? ["Commands get only PATH, SIDEEYE_STATE_DIR and the variables that the server's SIDEEYE_MCP_CHILD_ENV names."]
+      ? [
+        "Commands get only PATH, SIDEEYE_STATE_DIR, the define's env, and what the server's SIDEEYE_MCP_CHILD_ENV names.",
+      ]
       : [],
   ];
 }

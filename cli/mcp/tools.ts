@@ -65,6 +65,7 @@ export function instructions({ root, options }: Settings): string {
 state = "./state" # a scratch directory below ${options.stateUnder}, never real data
 [define]
 cwd = "."
+env = { HOME = "{state}" } # optional; for every command
 setup = ["./tool", "init"] # optional
 operation = ["./tool", "save"] # no shell; the state's path is in $SIDEEYE_STATE_DIR
 check = ["./tool", "verify"] # optional; must fail on damaged files

@@ -1,9 +1,9 @@
-import type { Case, Evidence, StoredDefine } from "./schema.ts";
+import { type Case, type Evidence, evidenceVersionOf, type StoredDefine } from "./schema.ts";
 
-export function evidenceOf({ define, exhibit, ops_total, case_version, contract_version, power_loss }: Case): Evidence {
+export function evidenceOf({ define, exhibit, ops_total, contract_version, power_loss }: Case): Evidence {
   return {
     schema: "sideeye/evidence",
-    evidence_version: case_version,
+    evidence_version: evidenceVersionOf(power_loss),
     contract_version,
     operation: operationOf(define),
     ...power_loss && { power_loss },

@@ -10,8 +10,8 @@ import { messageOf } from "../refusal.ts";
 import { CONTRACT_VERSION, type Exhibit, type ReportedCall, type Saved } from "../report/schema.ts";
 import { evidenceOf } from "./evidence.ts";
 import { numberedPath } from "./numbering.ts";
-import { type Case, VERSIONS } from "./schema.ts";
-import { storeDefine, unportableWord } from "./stored_define.ts";
+import { type Case, caseVersionOf } from "./schema.ts";
+import { storeDefine, unportableVariable, unportableWord } from "./stored_define.ts";
 
 export const CASE_OUTPUT: OutputKind = {
   flag: "--save-case",
@@ -29,11 +29,12 @@ export function caseOf(lab: Lab, finding: Finding, exhibit: Exhibit): Case {
     to: call.to && inState(call.to),
   });
   const timeline = exhibit.timeline.map(relative), { after, before, lost, missing_sync: syncs } = exhibit;
+  const define = storeDefine(lab.define);
   return {
     schema: "sideeye/case",
-    case_version: lab.facts.model ? VERSIONS.powerLoss : VERSIONS.kill,
+    case_version: caseVersionOf(define, lab.facts.model),
     contract_version: CONTRACT_VERSION,
-    define: storeDefine(lab.define),
+    define,
     strategy: lab.facts.strategy,
     power_loss: lab.facts.model,
     fresh_state: lab.options.freshState ?? false,
@@ -86,6 +87,12 @@ export function portableCaseWriter(lab: Lab, saved: Case, path: string): () => s
   if (word) {
     lab.warn(
       `The saved case will not move to another checkout, since an argument holds the state's absolute path: ${word}`,
+    );
+  }
+  const variable = unportableVariable(lab.define);
+  if (variable) {
+    lab.warn(
+      `The saved case will not move to another checkout, since ${variable} in env holds the state's absolute path. Write {state} in its place.`,
     );
   }
   if (isWithin(lab.state.path, lab.work)) {

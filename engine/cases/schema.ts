@@ -7,11 +7,13 @@ import { OPS } from "../record/journal.ts";
 import { exhibitSchema, timelineCallSchema } from "../report/schema.ts";
 import { z } from "../zod.ts";
 
-/** Only a power cut's case has the second, so that a Sideeye that cannot model one never replays it as a kill. */
-export const VERSIONS = { kill: 1, powerLoss: 2 } as const;
-export const NEWEST_VERSION = VERSIONS.powerLoss;
+/**
+ * A case has the lowest version that holds it. An earlier Sideeye then refuses just those that it would get wrong: it
+ * would replay a power cut as a kill, and drop `env` and run against the real home directory.
+ */
+const VERSIONS = { kill: 1, powerLoss: 2, env: 3 } as const;
+export const NEWEST_VERSION = VERSIONS.env;
 
-const version = z.literal(Object.values(VERSIONS));
 const model = z.optional(z.enum(PERSISTENCE_MODELS));
 
 const count = z.int().check(z.gte(0));
@@ -33,7 +35,7 @@ const storedDefineSchema = z.object({
 
 export const caseSchema = z.object({
   schema: z.literal("sideeye/case"),
-  case_version: version,
+  case_version: z.literal(Object.values(VERSIONS)),
   contract_version: count,
   define: storedDefineSchema,
   strategy: z.enum(["journal", "rerun"]),
@@ -61,7 +63,7 @@ export const caseSchema = z.object({
 
 export const evidenceSchema = z.object({
   schema: z.literal("sideeye/evidence"),
-  evidence_version: version,
+  evidence_version: z.literal([VERSIONS.kill, VERSIONS.powerLoss]),
   contract_version: count,
   operation: z.array(z.string()),
   power_loss: model,
@@ -73,3 +75,12 @@ export const evidenceSchema = z.object({
 export type Case = z.infer<typeof caseSchema>;
 export type StoredDefine = z.infer<typeof storedDefineSchema>;
 export type Evidence = z.infer<typeof evidenceSchema>;
+
+export function caseVersionOf({ env }: StoredDefine, powerLoss: Case["power_loss"]): Case["case_version"] {
+  return env ? VERSIONS.env : evidenceVersionOf(powerLoss);
+}
+
+/** Evidence does not hold `env`. */
+export function evidenceVersionOf(powerLoss: Case["power_loss"]): Evidence["evidence_version"] {
+  return powerLoss ? VERSIONS.powerLoss : VERSIONS.kill;
+}

@@ -36,6 +36,8 @@ export function spellDefine(
     marker: define.marker,
     expected_status: define.expectedStatus,
     cwd: place(define.cwd),
+    // An empty table is left out, so that the case's version and its hash in shadow mode stay as they were.
+    env: Object.keys(define.env).length ? define.env : undefined,
     scratch: define.scratch,
     apparatus: define.apparatus,
     invariant: define.invariants,
@@ -48,6 +50,11 @@ export function spellDefine(
 /** An argument that holds the state's absolute path in a way that cannot be made relative. */
 export function unportableWord(define: Define): string | undefined {
   return commandsOf(define).flat().find((word) => word.includes(define.state) && resolve(word) !== word);
+}
+
+/** The name of a variable that holds the state's absolute path. Values are stored as written. */
+export function unportableVariable({ env, state }: Define): string | undefined {
+  return Object.keys(env).find((name) => env[name].includes(state));
 }
 
 /** Relative paths start at `base`, the case's own directory. */

@@ -6,6 +6,21 @@ export function variableOf(environment: readonly Bytes[], name: string): Bytes |
 }
 
 export function withVariables(environment: readonly Bytes[], values: Record<string, Bytes>): Bytes[] {
-  const kept = environment.filter((entry) => !Object.hasOwn(values, entry.split("=", 1)[0]));
+  const names = new Set(Object.keys(values).map(fromText));
+  const kept = environment.filter((entry) => !names.has(entry.split("=", 1)[0]));
   return [...kept, ...Object.entries(values).map(([name, value]) => `${fromText(name)}=${value}`)];
+}
+
+/** What every command of a define gets. `env` is the define's table, and `statePath` the state's real path. */
+export function commandEnvironment(
+  inherited: readonly Bytes[],
+  env: Record<string, string>,
+  statePath: string,
+): Bytes[] {
+  // A program prefers these to HOME, so they would lead it back to the real home directory.
+  const kept = Object.hasOwn(env, "HOME") ? inherited.filter((entry) => !/^XDG_\w+_HOME=/.test(entry)) : inherited;
+  const values = Object.entries(env).map((
+    [name, value],
+  ) => [name, fromText(value.replaceAll("{state}", () => statePath))]);
+  return withVariables(kept, { ...Object.fromEntries(values), SIDEEYE_STATE_DIR: fromText(statePath) });
 }

@@ -38,7 +38,9 @@ export function verifyApparatus(define: Define, environment: readonly Bytes[], k
     throw new Refusal(
       "environment",
       `The define assumes "${entry}", but ${miss}`,
-      "Provide it before you start Sideeye, which verifies apparatus and never applies it.",
+      kind === "env"
+        ? "Set it in the define's env, or before you start Sideeye, which verifies apparatus and never applies it."
+        : "Provide it before you start Sideeye, which verifies apparatus and never applies it.",
     );
   }
 }

@@ -3,7 +3,7 @@ import { dirname, resolve } from "../paths.ts";
 import { Refusal } from "../refusal.ts";
 import { nearest } from "../words.ts";
 import { type Define, resolveDefine } from "./define.ts";
-import { butIs, type Fault, firstFault } from "./faults.ts";
+import { adviceOnVariable, butIs, type Fault, firstFault } from "./faults.ts";
 import { configSchema, defineFields, INVARIANTS } from "./schema.ts";
 import { readUserFile } from "./text_file.ts";
 import { lineOf, parseToml } from "./toml.ts";
@@ -36,24 +36,34 @@ export function loadConfig(given: string): Define {
     throw new Refusal("define_invalid", `${path}:${lineOf(text, fault.keys)}: ${describe(fault)}`, nextStepFor(fault));
   }
   const { world, define, recovery } = parsed.data;
-  return { ...resolveDefine({ ...world, ...define, recovery }, dirname(path)), configPath: path };
+  const resolved = resolveDefine({ ...world, ...define, recovery }, dirname(path));
+  // In TOML, a key that is added at the end of the file falls into the last table.
+  for (const name of KEYS.define.filter((key) => Object.hasOwn(resolved.env, key))) {
+    resolved.warnings.push(
+      `"${name}" is in env, so it is a variable. If it is the define's ${name}, move it under [define]`,
+    );
+  }
+  return { ...resolved, configPath: path };
 }
 
 function describe(fault: Fault): string {
-  const [table, key] = fault.keys;
+  const [table, key, variable] = fault.keys;
+  if (variable !== undefined) return `${JSON.stringify(variable)} in env ${fault.complaint}${butIs(fault)}`;
   if (fault.kind === "unknown") return key ? `unknown key "${key}" in [${table}]` : `unknown key or table "${table}"`;
   if (key) return `"${key}" in [${table}] ${fault.complaint}${butIs(fault)}`;
   return `[${table}] ${fault.complaint}${fault.kind === "missing" ? `, and with it "${KEYS[table][0]}"` : ""}`;
 }
 
-function nextStepFor({ kind, keys, value }: Fault): string {
-  const [table] = keys, key = keys.at(-1)!;
+function nextStepFor(fault: Fault): string {
+  const { kind, keys, value } = fault, [table] = keys, key = keys.at(-1)!;
+  if (keys[1] === "env" && keys.length > 2) return adviceOnVariable(fault);
   if (kind === "missing") return `Add ${EXAMPLES[key]}.`;
   if (kind === "wrong") {
     return key === "invariant" && typeof value === "string"
       ? `Did you mean "${nearest(value, INVARIANTS)}"?`
       : "Correct that value.";
   }
+  if (key === "env" && keys.length === 1) return "Write it as [define.env], or as env = { … } under [define].";
   const home = Object.keys(KEYS).find((other) => KEYS[other].includes(key));
   if (home) return `Move it under [${home}].`;
   return keys.length > 1

@@ -2,7 +2,7 @@
 import { normalize, resolve } from "../paths.ts";
 import { Refusal } from "../refusal.ts";
 import { nearest } from "../words.ts";
-import { butIs, firstFault } from "./faults.ts";
+import { adviceOnVariable, butIs, firstFault } from "./faults.ts";
 import { type DefineInput, defineSchema, INVARIANTS } from "./schema.ts";
 
 export interface Define {
@@ -13,6 +13,8 @@ export interface Define {
   marker?: string;
   expectedStatus: number;
   cwd: string;
+  /** As written, with `{state}` still in the values. */
+  env: Record<string, string>;
   scratch: string[];
   apparatus: string[];
   invariants: typeof INVARIANTS[number][];
@@ -30,12 +32,16 @@ export function parseDefine(input: unknown, nameOf = (keys: string[]): string =>
   const parsed = defineSchema.safeParse(input);
   if (parsed.success) return resolveDefine(parsed.data, Deno.cwd());
   const fault = firstFault(parsed.error.issues, input), name = fault.keys.length ? nameOf(fault.keys) : "The define";
+  const message = `${name} ${fault.complaint}${butIs(fault)}`;
+  if (fault.keys[0] === "env" && fault.keys.length > 1) {
+    throw new Refusal("define_invalid", message, adviceOnVariable(fault));
+  }
   const meant = fault.kind === "unknown"
     ? nearest(fault.keys.at(-1)!, Object.keys(defineSchema.shape))
     : fault.keys[0] === "invariant" && nearest(String(fault.value), INVARIANTS);
   throw new Refusal(
     "define_invalid",
-    `${name} ${fault.complaint}${butIs(fault)}`,
+    message,
     meant ? `Did you mean "${meant}"?` : fault.kind === "missing" ? `Give ${name} too.` : "Correct that value.",
   );
 }
@@ -59,7 +65,14 @@ export function resolveDefine(input: DefineInput, base: string): Define {
     }
     return resolve(base, path);
   };
-  const { setup, check, recovery } = input;
+  const { setup, check, recovery, env = {} } = input;
+  for (const [name, value] of Object.entries(env)) {
+    if (/(^|:)~(\/|$)|\$[A-Za-z_{(]/.test(value)) {
+      warnings.push(
+        `The value of ${name} in env is taken as written: only {state} is expanded, and "$" and "~" are not`,
+      );
+    }
+  }
   return {
     state: pathOf("state", input.state),
     operation: argvOf("operation", input.operation),
@@ -68,6 +81,7 @@ export function resolveDefine(input: DefineInput, base: string): Define {
     marker: input.marker,
     expectedStatus: Number(input.expected_status ?? 0),
     cwd: input.cwd === undefined ? Deno.cwd() : pathOf("cwd", input.cwd),
+    env,
     scratch: [input.scratch ?? []].flat().map((path) => normalize(path).replace(/\/$/, "")),
     apparatus: [input.apparatus ?? []].flat(),
     invariants: [...new Set([input.invariant ?? []].flat())],

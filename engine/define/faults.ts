@@ -4,7 +4,7 @@ import type { z } from "../zod.ts";
 export interface Fault {
   /** The keys down to the value, without array indexes. */
   keys: string[];
-  kind: "unknown" | "missing" | "wrong";
+  kind: "unknown" | "missing" | "wrong" | "misnamed";
   /** Completes a sentence that starts with the key. */
   complaint: string;
   value?: unknown;
@@ -21,6 +21,7 @@ function faultOf(issue: z.core.$ZodIssue, above: PropertyKey[], input: unknown):
   if (issue.code === "unrecognized_keys") {
     return { keys: [...keys, issue.keys[0]], kind: "unknown", complaint: "is unknown" };
   }
+  if (issue.code === "custom" && issue.params?.isAboutKey) return { keys, kind: "misnamed", complaint: issue.message };
   const value = path.reduce<unknown>((at, key) => (at as Record<PropertyKey, unknown> | undefined)?.[key], input);
   if (value === undefined) return { keys, kind: "missing", complaint: "is missing" };
   // Of a union, the branch that has the value's own type says most.
@@ -33,6 +34,15 @@ function faultOf(issue: z.core.$ZodIssue, above: PropertyKey[], input: unknown):
     complaint: issue.message.startsWith("Invalid input") ? "has the wrong value" : issue.message,
     value,
   };
+}
+
+/** The next step for a fault in one variable of a define's `env`. */
+export function adviceOnVariable({ kind, value }: Fault): string {
+  if (kind === "misnamed") return "Rename that variable, or remove it.";
+  if (typeof value === "string") return "Correct that value.";
+  const isTable = Object.prototype.toString.call(value) === "[object Object]";
+  // A number is not made text here, since 1.10 and 0x10 have lost their spelling by now.
+  return isTable ? "Put a name that holds a dot in quotes." : "Write the value as one string, in quotes.";
 }
 
 /** For a short plain value, the words that quote it. */

@@ -46,6 +46,25 @@ const apparatusEntry = text.check(z.regex(
 
 const invariant = z.enum(INVARIANTS, `must be one of ${INVARIANTS.join(", ")}`);
 
+export const BAD_VARIABLE_NAMES: [pattern: RegExp, complaint: string][] = [
+  // deno-lint-ignore no-control-regex
+  [/^$|[=\s\x00]/, 'is not a variable\'s name: a name is not empty, and holds no "=", space or NUL'],
+  [/^SIDEEYE_STATE_DIR$/, "cannot be set: it is always the state's path"],
+  [/^__proto__$/, "cannot be set: the name is reserved"],
+];
+
+// Names are checked first, because a record drops the key __proto__ without a word.
+const variables = z.pipe(
+  z.transform((input: unknown, { issues }) => {
+    for (const name of input && typeof input === "object" ? Object.keys(input) : []) {
+      const message = BAD_VARIABLE_NAMES.find(([pattern]) => pattern.test(name))?.[1];
+      if (message) issues.push({ code: "custom", path: [name], message, input, params: { isAboutKey: true } });
+    }
+    return input;
+  }),
+  z.record(z.string(), word, 'must be a table, such as { HOME = "{state}/home" }'),
+);
+
 /** One value may stand without brackets. */
 function listOf<T extends z.ZodMiniType>(item: T): z.ZodMiniUnion<readonly [z.ZodMiniArray<T>, T]> {
   return z.union([z.array(item), item], "must be an array of strings");
@@ -58,6 +77,7 @@ export const defineFields = {
   marker: z.optional(word.check(z.minLength(1, "must not be empty"))),
   expected_status: z.optional(status),
   cwd: z.optional(text),
+  env: z.optional(variables),
   scratch: z.optional(listOf(scratchPath)),
   apparatus: z.optional(listOf(apparatusEntry)),
   invariant: z.optional(listOf(invariant)),

@@ -1,7 +1,7 @@
 // The commented sideeye.toml that `init` writes.
 import { dirname, isWithin, relative, resolve } from "../paths.ts";
 import { lstatIfPresent } from "../state/places.ts";
-import { tomlCommand, tomlValue } from "./config_text.ts";
+import { tomlCommand, tomlInlineTable, tomlValue } from "./config_text.ts";
 import type { Define } from "./define.ts";
 
 const INTERPRETED = /^(sh|bash|dash|zsh|python[\d.]*|node|deno|ruby|perl|php)$/;
@@ -50,6 +50,13 @@ export function starterText(define: Define, directory: string): string {
         )
       }`,
       key("Where the commands run.", "cwd", tomlValue(place(define.cwd))),
+      key(
+        "Variables for every command, in which {state} is the state's path. HOME also drops inherited XDG_*_HOME.\n" +
+          "Values are stored in cases as written, so leave secrets in your own environment, which commands inherit.",
+        "env",
+        Object.keys(define.env).length ? tomlInlineTable(define.env) : undefined,
+        '{ HOME = "{state}" }',
+      ),
       key(
         "Runs once, first, to prepare $SIDEEYE_STATE_DIR so that the operation has something to change.",
         "setup",

@@ -20,6 +20,8 @@ export const CONFIG_HELP: Record<Key, string> = {
   "define.marker": "Text on the operation's stdout that claims success. Once it is printed, the state must be new.",
   "define.expected_status": "The operation's exit status when nothing kills it, from 0 to 255. The default is 0.",
   "define.cwd": "Where the commands run, relative to this file. The default is where Sideeye was started.",
+  "define.env": "Variables for every command. In a value, {state} is the state's absolute path, and nothing else is " +
+    "expanded. Setting HOME also drops inherited XDG_*_HOME. Values are stored in cases as written.",
   "define.scratch": "State-relative paths, each with all below it, that the built-in rules ignore, such as caches. " +
     'A check still sees them. No globs, ".." or absolute paths.',
   "define.apparatus": "Assumptions that are verified and never applied: env:NAME, env:NAME=VALUE, preload:LIB or " +

@@ -2,7 +2,7 @@
 import { type core, registry, toJSONSchema } from "zod/mini";
 import type { FORMATS } from "../../cli/grammar.ts";
 import { caseSchema } from "../../engine/cases/schema.ts";
-import { configSchema } from "../../engine/define/schema.ts";
+import { BAD_VARIABLE_NAMES, configSchema } from "../../engine/define/schema.ts";
 import * as report from "../../engine/report/schema.ts";
 import { CONFIG_HELP } from "./config_help.ts";
 
@@ -37,6 +37,12 @@ function addRefinements(schema: core.$ZodType, node: Node): void {
   }
 }
 
+/** For `env`, the only table with free keys. Draft 4 has no propertyNames, so a bad name is one that no value fits. */
+function forbidBadNames(node: Node): void {
+  delete node.propertyNames;
+  node.patternProperties = Object.fromEntries(BAD_VARIABLE_NAMES.map(([{ source }]) => [source, { not: {} }]));
+}
+
 function describeKeys(node: Node, prefix = ""): void {
   for (const [key, value] of Object.entries(node.properties ?? {}) as [string, Node][]) {
     node.properties![key] = { description: CONFIG_HELP[prefix + key as keyof typeof CONFIG_HELP], ...value };
@@ -53,6 +59,7 @@ export function schemaText(format: Format): string {
     metadata: SHARED,
     override({ zodSchema, jsonSchema: node }) {
       addRefinements(zodSchema, node);
+      if (node.propertyNames) forbidBadNames(node);
       if (node.maximum === Number.MAX_SAFE_INTEGER) delete node.maximum;
     },
   });

@@ -135,3 +135,42 @@ scratchTest("a version 1 case still replays, and still gives its evidence", asyn
   assert.deepEqual([report.explored, report.earliest.subject, report.earliest.recovery.result], [2, "key", "pass"]);
   assert.deepEqual(JSON.parse(JSON.stringify(evidence(s.path("case.json")))), JSON.parse(s.read("evidence.json")));
 });
+
+scratchTest("a case with env has version 3, and replays with it in another checkout", async (s) => {
+  s.write({ "state/a": "old\n" });
+  const define = { env: { FILE: "{state}/a" }, operation: 'echo new > "$FILE"' };
+  const found = await s.explore(define, { saveCase: s.path("case.json") });
+  for (const path of [found.case, "case.json"]) {
+    const saved = JSON.parse(s.read(path));
+    assert.deepEqual([saved.case_version, saved.define.env], [3, define.env]);
+  }
+  assertVerdict(await replay(found.case, { work: s.work }), "FAIL");
+  await s.sh("mkdir ../other; mv state case.json ../other");
+  const report = await replay(`${s.root}/other/case.json`, { work: s.work });
+  assertVerdict(report, "FAIL");
+  assert.equal(report.state, `${s.root}/other/state`);
+});
+
+scratchTest("only env raises a case's version, and never that of its evidence", async (s) => {
+  const versions = async (env, powerLoss) => {
+    const found = await savedFailure(s, { env }, { powerLoss });
+    return [JSON.parse(s.read(found.case)).case_version, JSON.parse(s.read(found.evidence)).evidence_version];
+  };
+  assert.deepEqual(await versions({}), [1, 1]);
+  assert.deepEqual(await versions({}, "posix"), [2, 2]);
+  assert.deepEqual(await versions({ A: "" }), [3, 1]);
+  assert.deepEqual(await versions({ A: "" }, "posix"), [3, 2]);
+});
+
+scratchTest("--save-case warns of a variable that holds the state's absolute path", async (s) => {
+  const { warnings } = await savedFailure(s, { env: { DATA: `${s.state}/a` } }, { saveCase: s.path("case.json") });
+  assert.match(warnings.join("\n"), /DATA in env holds the state's absolute path/);
+});
+
+scratchTest("the stored sample of version 3 replays in its own home directory", async (s) => {
+  await s.sh(`cp -R '${ROOT}/tests/fixtures/case-v3/.' .`);
+  const report = await s.report(["replay", "case.json"]);
+  assertVerdict(report, "FAIL");
+  assert.deepEqual([report.earliest.subject, exists(`${s.env.HOME}/.notes`)], [".notes", false]);
+  assert.deepEqual(JSON.parse(JSON.stringify(evidence(s.path("case.json")))), JSON.parse(s.read("evidence.json")));
+});
