@@ -68,14 +68,14 @@ class Search {
 
   namedBy(commands: (string[] | undefined)[], cwd = this.define.cwd): string[] {
     const words = commands.flatMap((argv) => argv ?? []);
-    return this.#find([...words, ...modulesIn(words), ...words.flatMap(wordsIn)], [cwd]);
+    return this.#find([...words, ...modulesIn(words), ...words.flatMap((word) => this.#wordsIn(word))], [cwd]);
   }
 
   /** `paths`, and all that the scripts among them lead to without passing through `except`. */
   reach(paths: string[], except: ReadonlySet<string>): Set<string> {
     const reached = new Set(paths);
     for (const path of reached) {
-      for (const named of this.#find(wordsIn(scriptAt(path)), [this.define.cwd, dirname(path), this.top])) {
+      for (const named of this.#find(this.#wordsIn(scriptAt(path)), [this.define.cwd, dirname(path), this.top])) {
         if (!except.has(named)) reached.add(named);
       }
     }
@@ -98,7 +98,18 @@ class Search {
     }
   }
 
-  #find(words: string[], directories: string[]): string[] {
+  /** A command may name a file by way of one of the define's variables. */
+  #wordsIn(text: string): string[] {
+    const { env } = this.define;
+    return wordsIn(text.replace(/\$(?:(\w+)|\{(\w+)\})/g, (use, bare?: string, braced?: string) => {
+      const name = (bare ?? braced)!;
+      return Object.hasOwn(env, name) ? env[name] : use;
+    }));
+  }
+
+  #find(words: string[], starts: string[]): string[] {
+    const { env, cwd } = this.define;
+    const directories = [...starts, ...env.PATH?.split(":").map((directory) => resolve(cwd, directory)) ?? []];
     // In "$here/lib.sh", what is left once the variable has gone only looks absolute.
     const candidates = [...new Set(words)].flatMap((word) =>
       directories.flatMap((directory) => [resolve(directory, word), resolve(directory, `./${word}`)])

@@ -28,7 +28,7 @@ export interface Observation {
   onlyFor?: string;
 }
 
-type Common = Revision & { duration_ms: number; subject: Subject };
+type Common = Revision & Pick<Draft, "env"> & { duration_ms: number; subject: Subject };
 
 /** Call it only once the state is back, since the state may hold the store. */
 export async function observeVerdict(store: Store, observation: Observation): Promise<void> {
@@ -40,12 +40,13 @@ export async function observeVerdict(store: Store, observation: Observation): Pr
     ...observation.revision,
     duration_ms: durationMs,
     subject: await subjectOf(define, top, report.persistence_model),
+    env: define.env,
   };
   const evidenceFor = async (fingerprint: string): Promise<Pick<Draft, "blobs" | "redacted">> => {
     const isReadable = observation.top === undefined && report.case.startsWith("/");
     const saved = observation.saved ?? (isReadable ? loadCase(report.case, undefined).saved : undefined);
     if (!saved) return await earlierCase(store, fingerprint);
-    const { hash, redacted } = await store.putJson(portableCase(saved, define, top));
+    const { hash, redacted } = await store.putJson(portableCase(saved, define, top), define.env);
     return { blobs: { case: hash }, redacted };
   };
   await record(store, report, common, { top, program: define.operation[0], evidenceFor, onlyFor: observation.onlyFor });

@@ -25,7 +25,7 @@ export async function captureFinding(store: Store, { note = "", casePath, attach
   // Both files are read before either is stored, so that a refusal leaves nothing.
   const text = attachmentPath === undefined ? undefined : readAttachment(attachmentPath);
   const ofCase = casePath === undefined ? undefined : await draftOfCase(store, casePath);
-  const attachment = text === undefined ? undefined : await store.putText(text);
+  const attachment = text === undefined ? undefined : await store.putText(text, ofCase?.env);
   const draft = ofCase ?? await draftOfNote(store, note, attachment?.hash);
   const event = await store.append({
     ...draft,
@@ -41,7 +41,7 @@ async function draftOfCase(store: Store, reference: string): Promise<Draft> {
   const { path, saved } = loadCase(reference, undefined), { top } = store.repository;
   const define = restoreDefine(saved.define, dirname(path)), subject = await subjectOf(define, top, saved.power_loss);
   const revision = await revisionFor(store.repository, define), finding = failFinding(saved.exhibit, subject.model);
-  const { hash, redacted } = await store.putJson(portableCase(saved, define, top));
+  const { hash, redacted } = await store.putJson(portableCase(saved, define, top), define.env);
   return {
     ...revision,
     kind: "finding",
@@ -51,6 +51,7 @@ async function draftOfCase(store: Store, reference: string): Promise<Draft> {
     finding: { ...finding, why: `${finding.why} Its case was captured by hand.`, confidence: "medium" },
     subject,
     blobs: { case: hash },
+    env: define.env,
     redacted,
   };
 }

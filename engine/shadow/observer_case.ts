@@ -1,5 +1,5 @@
 // A case as the store keeps it: fit for the top of any copy of the repository, and with nothing that a program printed.
-import type { Case, StoredDefine } from "../cases/schema.ts";
+import { type Case, caseVersionOf, type StoredDefine } from "../cases/schema.ts";
 import { spellDefine } from "../cases/stored_define.ts";
 import type { Define } from "../define/define.ts";
 import { baseName, below, dirname, isWithin, join, relative, resolve } from "../paths.ts";
@@ -29,7 +29,10 @@ export function portableDefine(define: Define, top: string): StoredDefine {
       const path = place(word);
       return index && path !== word ? { path } : path;
     });
-  return spellDefine(define, place, argvOf);
+  const env = Object.entries(define.env).map((
+    [name, value],
+  ) => [name, replacePath(replacePath(value, define.state, "{state}"), top, wayToTop)]);
+  return spellDefine({ ...define, env: Object.fromEntries(env) }, place, argvOf);
 }
 
 export function portableCase(saved: Case, define: Define, top: string): Case {
@@ -38,7 +41,8 @@ export function portableCase(saved: Case, define: Define, top: string): Case {
       ? `./${below(top, value)}`
       : value;
   const quiet: Case = JSON.parse(JSON.stringify({ ...saved, exhibit: withoutOutput(saved.exhibit) }, withoutCheckout));
-  return { ...quiet, define: portableDefine(define, top) };
+  const portable = portableDefine(define, top);
+  return { ...quiet, case_version: caseVersionOf(portable, saved.power_loss), define: portable };
 }
 
 function withoutOutput(exhibit: Exhibit): Exhibit {

@@ -25,9 +25,17 @@ export async function redact(text: string, secretNames: string[]): Promise<{ tex
   return { text: value, found };
 }
 
-/** Redacts every string at any depth, in a copy. */
-export async function redactJson<T>(value: T, secretNames: string[]): Promise<{ value: T; found: string[] }> {
-  const literals = secretValues(secretNames), found = new Set<string>(), known = new Map<string, string>();
+/**
+ * Redacts every string at any depth, in a copy.
+ *
+ * @param env A define's variables, whose values are secrets by the same rule as this process's own.
+ */
+export async function redactJson<T>(
+  value: T,
+  secretNames: string[],
+  env: Record<string, string> = {},
+): Promise<{ value: T; found: string[] }> {
+  const literals = secretValues(secretNames, env), found = new Set<string>(), known = new Map<string, string>();
   const cleanText = async (text: string): Promise<string> => {
     if (text.length < SHORTEST_VALUE) return text;
     if (!known.has(text)) {
@@ -39,6 +47,8 @@ export async function redactJson<T>(value: T, secretNames: string[]): Promise<{ 
   };
   const clean = async (inner: unknown, name = ""): Promise<unknown> => {
     if (typeof inner === "string") {
+      // A made-up password may well be "sideeye", and the document must still open.
+      if (name === "schema" && /^sideeye\/[a-z-]+$/.test(inner)) return inner;
       const rule = name && ruleOfPair(name, inner);
       return rule ? (found.add(rule), REDACTED) : await cleanText(inner);
     }
@@ -56,10 +66,14 @@ function flagIn(word: unknown): string {
   return typeof word === "string" && /^--?[\w-]+$/.test(word) ? word : "";
 }
 
-function secretValues(secretNames: string[]): string[] {
+function secretValues(secretNames: string[], env: Record<string, string>): string[] {
   const isSecret = (name: string): boolean =>
     !PLAIN_NAME.test(name) && (secretNames.includes(name) || (SECRET_NAME.test(name) && !POINTER_NAME.test(name)));
-  const values = Object.entries(Deno.env.toObject()).flatMap(([name, value]) => isSecret(name) ? value.trim() : []);
+  // A path in the state says where a secret is.
+  const ofDefine = Object.entries(env).filter(([, value]) => !value.startsWith("{state}"));
+  const values = [...Object.entries(Deno.env.toObject()), ...ofDefine].flatMap(([name, value]) =>
+    isSecret(name) ? value.trim() : []
+  );
   return [...new Set(values.filter(({ length }) => length >= SHORTEST_VALUE).flatMap(spellingsOf))];
 }
 

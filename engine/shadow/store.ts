@@ -36,7 +36,11 @@ export type Draft =
       | "until"
     >
   >
-  & { parent?: Pick<ShadowEvent, "id" | "trace_id"> };
+  & {
+    parent?: Pick<ShadowEvent, "id" | "trace_id">;
+    /** The define's variables. They are not stored: the secrets among them are taken out of the event. */
+    env?: Record<string, string>;
+  };
 
 export interface Stored {
   hash: string;
@@ -78,8 +82,8 @@ export class Store {
   }
 
   /** Store its blobs first, so that no event ever refers to one that is not there. */
-  async append({ parent, note = "", finding, redacted = [], ...draft }: Draft): Promise<ShadowEvent> {
-    const { value: texts, found } = await redactJson({ note, finding }, this.#secretNames);
+  async append({ parent, note = "", finding, redacted = [], env, ...draft }: Draft): Promise<ShadowEvent> {
+    const { value: texts, found } = await redactJson({ note, finding }, this.#secretNames, env);
     // Events sort by time, so two of one process never share one.
     lastTime = Math.max(Date.now(), lastTime + 1);
     const unsealed = {
@@ -100,18 +104,18 @@ export class Store {
     return event;
   }
 
-  async putText(text: string): Promise<Stored> {
-    const { text: clean, found } = await redact(text, this.#secretNames);
-    return { hash: await this.#put(clean), redacted: found };
+  async putText(text: string, env?: Draft["env"]): Promise<Stored> {
+    const { value, found } = await redactJson(text, this.#secretNames, env);
+    return { hash: await this.#put(value), redacted: found };
   }
 
-  async putJson(document: unknown): Promise<Stored> {
-    const { value, found } = await redactJson(document, this.#secretNames);
+  async putJson(document: unknown, env?: Draft["env"]): Promise<Stored> {
+    const { value, found } = await redactJson(document, this.#secretNames, env);
     return { hash: await this.#put(jsonText(value)), redacted: found };
   }
 
-  async redacted<T>(document: T): Promise<T> {
-    return (await redactJson(document, this.#secretNames)).value;
+  async redacted<T>(document: T, env?: Draft["env"]): Promise<T> {
+    return (await redactJson(document, this.#secretNames, env)).value;
   }
 
   /** What storing `text` would take out of it. */

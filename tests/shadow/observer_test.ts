@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { caseSchema } from "../../engine/cases/schema.ts";
 import { bytesIn } from "../../engine/shadow/retention.ts";
 import { withServer } from "../cli/mcp_support.ts";
 import { render, shell, turn } from "../engine/session/logs.ts";
@@ -169,4 +170,23 @@ scratchTest("no secret in an argument or a file's name, no output and no state r
   assert.match(earliest.observed, /private words/);
   assert.equal((await project.cards()).length, 2);
   await assertNoneStored(project, ["private words", "pay rent", ...Object.values(PLANTED).map(({ secret }) => secret)]);
+});
+
+scratchTest("a secret in the define's env is not stored, whether observed or captured", async (s) => {
+  const project = await observing(s, { save: '#!/bin/sh\necho new > "$DATA/$SHOP_KEY"\n' });
+  s.write({ "state/plainwords": "old\n" });
+  const env = ["SHOP_KEY=plainwords", `OTHER=${PLANTED.github.text}`, "DB_PASSWORD=sideeye", `DATA=${s.state}`];
+  const flags = ["--state", "state", "--operation", "./save", ...env.flatMap((value) => ["--env", value])];
+  const report = await s.report(["explore", ...flags, "--env", "SSH_KEY={state}/id"]);
+  assert.equal(report.earliest.subject, "plainwords");
+  s.write({ "log.txt": "it used plainwords" });
+  await project.shadow("capture", "--case", report.case, "--note", "about plainwords", "--attach", "log.txt");
+  await assertNoneStored(project, ["plainwords", PLANTED.github.secret, s.dir]);
+  const events = await eventsOf(project);
+  assert.equal(events.length, 2);
+  for (const { blobs } of events) {
+    const { case_version, define } = caseSchema.parse(JSON.parse(await project.store.blob(blobs.case)));
+    const hidden = { SHOP_KEY: "[redacted]", OTHER: "[redacted]", DB_PASSWORD: "[redacted]" };
+    assert.deepEqual([case_version, define.env], [3, { ...hidden, DATA: "{state}", SSH_KEY: "{state}/id" }]);
+  }
 });

@@ -24,6 +24,13 @@ scratchTest("guardedFiles follows scripts, and leaves out the program and the st
   ]);
 });
 
+scratchTest("guardedFiles follows the define's variables and its PATH", (s) => {
+  s.write({ "bin/tool": "", "bin/verify": '#!/bin/sh\n. "$RULES"\ntool\n', "lib/rules.sh": "" });
+  const env = { PATH: "bin:/usr/bin", RULES: "lib/rules.sh" };
+  const stored = { state: "state", cwd: ".", env, operation: ["tool"], check: ["verify"] };
+  assert.deepEqual(guardedFiles(restoreDefine(stored, s.dir), s.dir), ["bin/verify", "lib/rules.sh"]);
+});
+
 scratchTest("guardedFiles knows which file Python's -m runs", (s) => {
   s.write({ "notes.py": "", "judge/rules.py": "" });
   const stored = {

@@ -28,7 +28,7 @@ export async function writeCapsule(
     },
     saved,
     task: taskText(guardedPaths, line(settings["repair.build"]), line(settings["repair.test"])),
-  });
+  }, saved?.define.env);
   const write = (name: string, text: string, mode = 0o644): void =>
     Deno.writeTextFileSync(`${directory}/${name}`, text, { mode });
   write("report.json", jsonText(value.report));
