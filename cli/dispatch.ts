@@ -1,4 +1,5 @@
 import { PROBE_WORD } from "../engine/shadow/repair/probe_word.ts";
+import { WATCHDOG_WORD } from "../engine/state/watchdog_word.ts";
 import { type Arguments, parseArguments, splitCommand } from "./arguments.ts";
 import { helpOn, overview } from "./commands/help.ts";
 import { stderr, stdout } from "./terminal.ts";
@@ -10,6 +11,7 @@ const LOADERS: Record<string, () => Promise<{ main(args: Arguments, name: string
   replay: () => import("./commands/replay.ts"),
   evidence: () => import("./commands/evidence.ts"),
   preflight: () => import("./commands/preflight.ts"),
+  restore: () => import("./commands/restore.ts"),
   init: () => import("./commands/init.ts"),
   demo: () => import("./commands/demo.ts"),
   "session inspect": () => import("./commands/session_inspect.ts"),
@@ -30,6 +32,9 @@ export async function dispatch(words: string[]): Promise<number> {
   if (!words.length) return stderr.write(overview()), 3;
   try {
     if (words[0] === PROBE_WORD) return await (await import("./shadow/probe.ts")).main(words[1]);
+    if (words[0] === WATCHDOG_WORD) {
+      return await (await import("../engine/restore.ts")).restoreAfterKill(words[1], words[2]), 0;
+    }
     const [command, rest] = splitCommand([ALIASES.get(words[0]) ?? words[0], ...words.slice(1)]);
     const args = parseArguments(command, rest);
     if (args.wantsHelp) return stdout.write(helpOn(command)), 0;

@@ -107,6 +107,8 @@ const RECORDING_FLAGS: Flag[] = [
   },
   { name: "timeout", value: "SECONDS", alias: "world-timeout", help: "the bound on each command (300)" },
   { name: "fresh-state", help: "empty the state before setup" },
+  { name: "private-copy", help: "insist on a private copy of the state, even of an empty one" },
+  { name: "in-place", help: "back the real directory up and work there, with no private copy" },
   { name: "state-under", value: "DIR", help: "refuse a state that is not strictly inside this directory" },
   { name: "stop-when-orphaned", help: "stop once the parent process is gone" },
   { name: "allow-unverified", help: "permit a PASS from the shim alone" },
@@ -219,7 +221,7 @@ export const COMMANDS: CommandSpec[] = [
     flags: [{ ...config, isRepeatable: true }, shard, ...DEFINE_FLAGS, ...JUDGING_FLAGS, ...RECORDING_FLAGS],
     details:
       "Runs the setup, records one run of the operation, and judges the state before each call that changes it.\n" +
-      "The first failure is confirmed by a real kill and saved. The state is then put back as it was found.\n" +
+      "The first failure is confirmed by a real kill and saved. The state is left as it was found.\n" +
       "Several configs, or a directory of them, are a suite: a line each, and the worst exit status.",
   },
   {
@@ -253,6 +255,15 @@ export const COMMANDS: CommandSpec[] = [
       ...RECORDING_FLAGS,
     ],
     details: "Prints the calls that it saw. Exits 1 where --twice finds that the runs differ.",
+  },
+  {
+    name: "restore",
+    summary: "list and restore the backups that interrupted runs left",
+    operand: "[DIR]",
+    flags: [{ name: "list", help: "only list them" }, { ...work, help: "the --work of a run that had no usable home" }],
+    details:
+      "With DIR, only the backup of that state; DIR may be where the state has been moved to. Every file that\n" +
+      "restoring displaces is kept, and its place printed. Exits 2 where a backup could not be restored.",
   },
   {
     name: "init",

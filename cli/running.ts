@@ -65,6 +65,8 @@ function optionsOf(args: Arguments): Options {
     stateUnder: args.one("state-under"),
     stopWhenOrphaned: args.has("stop-when-orphaned"),
     freshState: args.has("fresh-state"),
+    privateCopy: args.has("private-copy"),
+    inPlace: args.has("in-place"),
     saveCase: args.one("save-case"),
     launcher: printedLauncher(),
   };

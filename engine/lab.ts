@@ -1,5 +1,5 @@
 // Everything that one exploration holds: the locked state after setup, and the means to run the operation in it.
-import { fromText } from "../ffi/bytes.ts";
+import { fromText, toText } from "../ffi/bytes.ts";
 import { BY_PATH, close, Open, tryOpen } from "../ffi/files.ts";
 import { withHelper } from "../ffi/helper.ts";
 import type { NativeParts } from "../ffi/native_parts.ts";
@@ -7,7 +7,7 @@ import { ownEnvironment } from "../ffi/process.ts";
 import { IS_MACOS } from "../ffi/system.ts";
 import { describeEnding, showOutput } from "./commands/ending.ts";
 import { commandEnvironment } from "./commands/environment.ts";
-import { type CommandSetting, runCommand } from "./commands/runner.ts";
+import type { CommandSetting } from "./commands/runner.ts";
 import { verifyApparatus } from "./define/apparatus.ts";
 import type { Define } from "./define/define.ts";
 import { furnish } from "./lab_runs.ts";
@@ -15,15 +15,18 @@ import { DEFAULT_TIMEOUT_SECONDS, type Options, type Progress, refuseBadOptions 
 import { Pace } from "./pace.ts";
 import { dirname, resolve } from "./paths.ts";
 import { refuseMissingGate, refuseOtherPlatforms } from "./platform/support.ts";
+import { CommandRunner } from "./record/command_runner.ts";
 import type { Recording } from "./record/journal.ts";
 import type { KillSwitch } from "./record/recorder.ts";
 import { Refusal } from "./refusal.ts";
 import type { Facts } from "./report/facts.ts";
 import { refuseUnsafeState, surroundings } from "./state/guard.ts";
-import { HeldState } from "./state/held_state.ts";
+import { HeldState, type Holding } from "./state/held_state.ts";
 import { makeLastingDirectory, makeWorkDirectory, realPath, workPath } from "./state/places.ts";
+import { storagePathOf } from "./state/private_copy.ts";
 import type { Snapshot } from "./state/read_tree.ts";
 import { Spool } from "./state/stores.ts";
+import { some } from "./words.ts";
 
 export interface Lab {
   readonly define: Define;
@@ -32,6 +35,7 @@ export interface Lab {
   readonly work: string;
   readonly state: HeldState;
   readonly setting: CommandSetting;
+  readonly commands: CommandRunner;
   warn(warning: string, topic?: string): void;
   progress(progress: Progress): void;
   /** The first run: it must end as expected, print the marker, and reconcile with the disk. */
@@ -70,18 +74,28 @@ export async function inLab<T>(
     try {
       options.signal?.throwIfAborted();
       options.onProgress?.({ phase: "copying" });
-      return await HeldState.during(
-        statePath,
-        { lasting: makeLastingDirectory(work), spool, pace, warn, setup: define.setup, cwd: define.cwd },
-        async (state) => {
-          try {
-            const start = await setUp(define, options, state, setting);
-            return await use(furnish({ define, options, facts, work, state, setting }, start, spool, shim.path));
-          } finally {
-            options.onProgress?.({ phase: "restoring" });
-          }
+      const holding: Holding = {
+        ...{ lasting: makeLastingDirectory(work), work, keeperPath: parts.keeper, spool, pace, warn },
+        isolation: options.privateCopy ? "private-copy" : options.inPlace ? "in-place" : undefined,
+        onIsolation: (isolation, cause) => facts.isolation = { isolation, cause },
+        onOutside: (restored, made) => {
+          facts.outside = { restored, made };
+          // An aborted run has no report to name them.
+          if (!options.signal?.aborted) return;
+          if (restored.length) warn(`Put back outside the state: ${some(restored.map(toText), 10)}`);
+          if (made.length) warn(`New outside the state, and left there: ${some(made.map(toText), 10)}`);
         },
-      );
+      };
+      return await HeldState.during(statePath, holding, async (state) => {
+        const commands = new CommandRunner(state, setting, shim.path);
+        const bench = { define, options, facts, work, state, setting, commands };
+        try {
+          return await use(furnish(bench, await setUp(bench), spool, shim.path));
+        } finally {
+          commands.close();
+          options.onProgress?.({ phase: "restoring" });
+        }
+      });
     } finally {
       spool.close();
       shim.close();
@@ -103,20 +117,29 @@ function openShim({ shim }: Options, parts: NativeParts): { path: string; close(
   return { path: !IS_MACOS && /[\s:]/.test(path) ? `/proc/${Deno.pid}/fd/${fd}` : path, close: () => close(fd) };
 }
 
-async function setUp(define: Define, options: Options, state: HeldState, setting: CommandSetting): Promise<Snapshot> {
+async function setUp(
+  { define, options, state, setting, commands }: Pick<Lab, "define" | "options" | "state" | "setting" | "commands">,
+): Promise<Snapshot> {
   if (options.freshState) state.empty();
   if (define.setup) {
     options.onProgress?.({ phase: "setup" });
-    const { ending, output } = await runCommand("setup", define.setup, setting);
+    const { ending, output } = await commands.run("setup", define.setup);
     if (ending.code !== 0) {
       throw new Refusal(
         "setup_failed",
         `The setup ${describeEnding(ending)}${showOutput(output)}`,
-        `Run it by hand in "${define.cwd}" with SIDEEYE_STATE_DIR set, and correct it. It starts from what the state holds now.`,
+        `Run it by hand in "${define.cwd}" with SIDEEYE_STATE_DIR${
+          Object.keys(define.env).length ? " and the define's env" : ""
+        } set, and correct it. It starts from what the state holds now.`,
         ending,
       );
     }
   }
-  verifyApparatus(define, setting.environment, ["preload", "pythonpath"]);
+  verifyApparatus(
+    define,
+    setting.environment,
+    ["preload", "pythonpath"],
+    (path) => storagePathOf(state.directory, path),
+  );
   return await state.readStart(define.setup !== undefined || options.freshState === true);
 }

@@ -1,6 +1,7 @@
 // The lab's runs of the operation: which gate each has, and what each is held to.
 import { PART_FILES } from "../ffi/build.ts";
-import { fromText } from "../ffi/bytes.ts";
+import { type Bytes, fromText } from "../ffi/bytes.ts";
+import type { FileStatus } from "../ffi/files.ts";
 import { describeEnding, showOutput } from "./commands/ending.ts";
 import { GateDenied } from "./commands/keeper.ts";
 import type { Define } from "./define/define.ts";
@@ -12,37 +13,70 @@ import { reconcile } from "./record/reconcile.ts";
 import { record } from "./record/record.ts";
 import type { KillSwitch } from "./record/recorder.ts";
 import { Refusal } from "./refusal.ts";
+import { OWN_UID } from "./state/access.ts";
 import { realPath } from "./state/places.ts";
 import type { Snapshot } from "./state/read_tree.ts";
+import { findRealChange } from "./state/real_changes.ts";
+import { NeedsRealDirectory } from "./state/state_directory.ts";
 import type { Spool } from "./state/stores.ts";
+import type { Inode, Tree } from "./tree/tree.ts";
+import { quoted } from "./words.ts";
 
 export function furnish(
-  bench: Pick<Lab, "define" | "options" | "facts" | "work" | "state" | "setting">,
+  bench: Pick<Lab, "define" | "options" | "facts" | "work" | "state" | "setting" | "commands">,
   start: Snapshot,
   spool: Spool,
   shimPath: string,
 ): Lab {
-  const { define, options, facts, state, setting } = bench;
+  const { define, options, facts, state, setting, commands } = bench;
   const progress = (progress: Progress): void => options.onProgress?.(progress);
-  let isFirstRun = true;
+  let isFirstRun = true, lastStart = start;
+  /** In a private copy: the change time that everything which the last run changed has reached. */
+  let since: bigint | undefined;
 
-  const run = (killSwitch?: KillSwitch): Promise<Recording> => {
-    const wasFirstRun = isFirstRun;
-    isFirstRun = false;
-    return record({
-      argv: define.operation,
-      marker: define.marker,
-      observe: facts.observe,
-      shimPath,
-      root: state.root,
-      protect: define.protect.map((path) => fromText(realPath(path))),
-      start: wasFirstRun ? start : state.reset(start.tree),
-      spool,
-      setting,
-      killSwitch,
-      movedIn: (...arrival) => state.keep(...arrival),
-      onProgress: (done) => killSwitch || progress({ phase: "recording", done }),
+  const run = (killSwitch?: KillSwitch): Promise<Recording> =>
+    commands.startingOver(async () => {
+      state.outside.putBackOperation();
+      lastStart = isFirstRun ? start : state.reset(start.tree);
+      isFirstRun = false;
+      const { directory } = state, isCopy = directory.isolation === "private-copy";
+      since = isCopy ? directory.area.nextChangeTime() : undefined;
+      const recording = await record({
+        argv: define.operation,
+        marker: define.marker,
+        observe: facts.observe,
+        shimPath,
+        directory,
+        watchdog: state.watchdog,
+        protect: define.protect.map((path) => fromText(realPath(path))),
+        start: lastStart,
+        spool,
+        setting,
+        killSwitch,
+        guard: commands.newGuard("operation", { isOperation: true, seesEnds: true, seesReads: false }),
+        onProgress: (done) => killSwitch || progress({ phase: "recording", done }),
+      });
+      // The shim hears of no exec, and in an ordinary user's namespace a setuid program has no privileges.
+      const hasFailed = !recording.wasKilled && recording.ending.code !== define.expectedStatus;
+      if (hasFailed && isCopy && facts.observe === "wrappers" && OWN_UID !== 0 && !options.privateCopy) {
+        throw new NeedsRealDirectory("the operation failed there, perhaps for want of a setuid program");
+      }
+      return recording;
     });
+
+  const refuseRealChange = async (): Promise<void> => {
+    const { directory } = state;
+    if (directory.isolation !== "private-copy") return;
+    const path = await setting.pace.run(findRealChange(directory.root, directory.real!.tree, since!));
+    if (path !== undefined) throw realDirectoryChanged(path);
+  };
+
+  /** Nobody else knows the copy, so a file there with an old change time is as it was, unless it was mapped. */
+  const readAfter = async (recording: Recording): Promise<Tree> => {
+    const trustsTimes = since !== undefined && !recording.mapped.length && recording.observe !== "wrappers";
+    const unchanged = ({ identity, ctime }: FileStatus): Inode | undefined =>
+      ctime < since! ? lastStart.tree.find(lastStart.known.get(identity) ?? -1) : undefined;
+    return (await state.read(recording.final, trustsTimes ? { unchanged } : {})).tree;
   };
 
   const runWithAnyGate = async (): Promise<Recording> => {
@@ -65,8 +99,9 @@ export function furnish(
   };
 
   const accept = async (recording: Recording, ifFailed: Refusal["reason"], which: string): Promise<Recording> => {
+    await refuseRealChange();
     if (recording.ending.code !== define.expectedStatus) throw runFailed(ifFailed, which, define, recording);
-    reconcile(recording, (await state.read(recording.final)).tree);
+    reconcile(recording, await readAfter(recording));
     facts.isReconciled = true;
     if (define.marker !== undefined && recording.markerPoint === undefined) {
       throw markerNeverSeen(define.marker, recording);
@@ -89,6 +124,15 @@ export function furnish(
     ),
     recordAgain: run,
   };
+}
+
+function realDirectoryChanged(path: Bytes): Refusal {
+  return new Refusal(
+    "state_changed_unaccounted",
+    `While the operation ran in a private copy, another program changed the real ${quoted(path)}`,
+    "That change is safe. If it was your own, run the same command again. If a service writes for the operation, have " +
+      "the operation start that service.",
+  );
 }
 
 function gateDenied(error: GateDenied): Refusal {

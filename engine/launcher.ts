@@ -22,6 +22,8 @@ export function commandLine(words: string[], options: Options): string {
     ...powerLoss ? ["--power-loss", powerLoss] : [],
     ...maxStates === undefined ? [] : ["--max-states", String(maxStates)],
     ...observe ? ["--observe", observe] : [],
+    ...options.privateCopy ? ["--private-copy"] : [],
+    ...options.inPlace ? ["--in-place"] : [],
     ...allowUnverified ? ["--allow-unverified"] : [],
     ...shim === undefined ? [] : ["--shim", resolve(shim)],
     ...timeout === undefined ? [] : ["--timeout", String(timeout)],

@@ -44,6 +44,10 @@ export interface Options {
   stopWhenOrphaned?: boolean;
   /** Empty the state before setup. */
   freshState?: boolean;
+  /** Give the commands a private copy even of an absent or empty state, and refuse where there can be none. */
+  privateCopy?: boolean;
+  /** Back the real directory up and work there, with no private copy. */
+  inPlace?: boolean;
   /** On a FAIL, also write the case here, with paths relative to it. */
   saveCase?: string;
   /** What the commands inherit, before the define's `env` is applied. Default: this process's own. */
@@ -87,6 +91,13 @@ export function refuseBadOptions(options: Options): void {
     throw new Refusal(
       "define_invalid",
       "--power-loss builds its states from one journal, and --strategy rerun from real kills, which lose nothing",
+      "Drop one of the two flags.",
+    );
+  }
+  if (options.privateCopy && options.inPlace) {
+    throw new Refusal(
+      "define_invalid",
+      "--private-copy keeps the commands out of the real directory, and --in-place runs them there",
       "Drop one of the two flags.",
     );
   }

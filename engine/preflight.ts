@@ -14,9 +14,20 @@ export interface PreflightOptions extends Options {
   twice?: boolean;
 }
 
-export interface Preflight
-  extends
-    Pick<Report, "contract_version" | "observe" | "state" | "warnings" | "define_warnings" | "writes_outside_state"> {
+export interface Preflight extends
+  Pick<
+    Report,
+    | "contract_version"
+    | "observe"
+    | "state"
+    | "warnings"
+    | "define_warnings"
+    | "writes_outside_state"
+    | "isolation"
+    | "isolation_reason"
+    | "restored_outside_state"
+    | "created_outside_state"
+  > {
   schema: "sideeye/preflight";
   outcome: "recording_accepted" | "runs_differ";
   exit_code: 0 | 1;
@@ -56,6 +67,7 @@ export async function preflightDefine(load: () => Define, options: PreflightOpti
   });
   if (report.verdict !== "PASS" || !found) return report;
   const { crash_points, observe, state, warnings, define_warnings, writes_outside_state } = report;
+  const { isolation, isolation_reason, restored_outside_state, created_outside_state } = report;
   const differ = !!found.differences?.length;
   return {
     schema: "sideeye/preflight",
@@ -63,6 +75,7 @@ export async function preflightDefine(load: () => Define, options: PreflightOpti
     outcome: differ ? "runs_differ" : "recording_accepted",
     exit_code: differ ? 1 : 0,
     ...{ crash_points, observe, state, ...found, warnings, define_warnings, writes_outside_state },
+    ...{ isolation, isolation_reason, restored_outside_state, created_outside_state },
   };
 }
 

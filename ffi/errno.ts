@@ -12,11 +12,15 @@ export const Errno = {
   EACCES: 13,
   EFAULT: 14,
   EEXIST: 17,
+  EXDEV: 18,
   ENOTDIR: 20,
+  EISDIR: 21,
   EMFILE: 24,
   ENOSPC: 28,
   ENAMETOOLONG: IS_MACOS ? 63 : 36,
   ELOOP: IS_MACOS ? 62 : 40,
+  ENOSYS: IS_MACOS ? 78 : 38,
+  ENOTEMPTY: IS_MACOS ? 66 : 39,
   EDQUOT: IS_MACOS ? 69 : 122,
 } as const;
 

@@ -12,7 +12,7 @@ EXPORT int se_close(int fd) {
   return or_errno(close(fd));
 }
 
-// An empty name means `dir` itself.
+// Here and in the calls that set attributes, an empty name means `dir` itself.
 EXPORT int se_stat(int dir, const char *name, int follow, struct file_status *out) {
   struct stat s;
   if (descriptor_named(name) >= 0) dir = descriptor_named(name), name = "";
@@ -82,17 +82,17 @@ EXPORT int se_remove(int dir, const char *name, int is_directory) {
 }
 
 EXPORT int se_set_mode(int dir, const char *name, int mode) {
-  int fd = descriptor_named(name);
+  int fd = *name ? descriptor_named(name) : dir;
   return or_errno(fd >= 0 ? fchmod(fd, mode) : fchmodat(dir, name, mode, 0));
 }
 
 EXPORT int se_set_owner(int dir, const char *name, uint32_t uid, uint32_t gid) {
-  return or_errno(fchownat(dir, name, uid, gid, AT_SYMLINK_NOFOLLOW));
+  return or_errno(*name ? fchownat(dir, name, uid, gid, AT_SYMLINK_NOFOLLOW) : fchown(dir, uid, gid));
 }
 
 EXPORT int se_set_times(int dir, const char *name, const int64_t *times) {
   struct timespec both[2] = {{times[0], times[1]}, {times[2], times[3]}};
-  return or_errno(utimensat(dir, name, both, AT_SYMLINK_NOFOLLOW));
+  return or_errno(*name ? utimensat(dir, name, both, AT_SYMLINK_NOFOLLOW) : futimens(dir, both));
 }
 
 EXPORT int se_try_lock(int fd, int is_shared) {

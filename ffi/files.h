@@ -10,6 +10,9 @@ struct file_status {
   int64_t device, inode, times[6];
 };
 
+// The same numbers as `lease` in files.ts passes.
+enum lease { NO_OTHER_WRITER, NO_OTHER_OPENER };
+
 EXPORT int se_open(int dir, const char *name, int how, int mode);
 
 static inline int open_flags(int how) {

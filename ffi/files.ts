@@ -188,12 +188,17 @@ export function makeSpecial(directory: number, name: Bytes, kind: "fifo" | "sock
   checked(helper().se_make_special(directory, first(name), +(kind === "socket")), `create the ${kind}`, name);
 }
 
-const EXDEV = 18, EMLINK = 31;
+const EMLINK = 31;
 /** The ways in which the kernel says that a file can never be linked there. */
-export const LINK_REFUSALS = [Errno.EPERM, Errno.ENOENT, EXDEV, EMLINK];
+export const LINK_REFUSALS = [Errno.EPERM, Errno.ENOENT, Errno.EXDEV, EMLINK];
 
 export function link(fromDirectory: number, from: Bytes, directory: number, name: Bytes, follow = false): void {
   checked(helper().se_link(fromDirectory, first(from), directory, second(name), +follow), "link", name);
+}
+
+/** `flags` are those of Linux's renameat2. */
+export function rename(fromDirectory: number, from: Bytes, directory: number, name: Bytes, flags = 0): void {
+  checked(helper().se_rename(fromDirectory, first(from), directory, second(name), flags), "rename", from);
 }
 
 export function remove(directory: number, name: Bytes, isDirectory = false): void {
@@ -248,6 +253,19 @@ export function sync(fd: number, what: "file" | "file system" = "file"): void {
 export function tryLock(fd: number, kind: "exclusive" | "shared" = "exclusive"): boolean {
   const result = helper().se_try_lock(fd, +(kind === "shared"));
   return result !== -Errno.EAGAIN && checked(result, "lock a file") === 0;
+}
+
+/** For a descriptor that only reads. False where the kernel will not tell, as on macOS and for another user's file. */
+export function hasWriter(fd: number): boolean {
+  return !IS_MACOS && helper().se_lease(fd, 0) === -Errno.EAGAIN;
+}
+
+/**
+ * Makes whoever opens the file wait until the descriptor closes, where the kernel can. Returns false where someone has
+ * it open already.
+ */
+export function tryExcludeOpeners(fd: number): boolean {
+  return IS_MACOS || helper().se_lease(fd, 1) !== -Errno.EAGAIN;
 }
 
 /** Returns an inotify descriptor. */

@@ -111,3 +111,7 @@ EXPORT int se_mount_points(char *out, int capacity) {
   free(mounts);
   return count < 0 ? count : used;
 }
+
+EXPORT int se_rename(int from_dir, const char *from, int dir, const char *name, int flags) {
+  return flags ? -ENOTSUP : or_errno(renameat(from_dir, from, dir, name));
+}

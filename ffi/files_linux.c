@@ -1,6 +1,8 @@
 // The file calls that Linux spells in its own way.
 #include "files.h"
 
+#include <signal.h>
+#include <stdio.h>
 #include <sys/inotify.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
@@ -56,6 +58,18 @@ EXPORT int se_set_xattr(int fd, const char *name, const char *value, int length)
 
 EXPORT int se_sync(int fd, int whole_file_system) {
   return RETRYING(whole_file_system ? syncfs(fd) : fsync(fd));
+}
+
+// The flags are renameat2's.
+EXPORT int se_rename(int from_dir, const char *from, int dir, const char *name, int flags) {
+  return or_errno(renameat2(from_dir, from, dir, name, flags));
+}
+
+// The kernel tells a lease's holder of each opener with a signal, and SIGURG is ignored unless it is asked for.
+EXPORT int se_lease(int fd, enum lease kind) {
+  if (fcntl(fd, F_SETSIG, SIGURG) < 0 || fcntl(fd, F_SETLEASE, kind == NO_OTHER_OPENER ? F_WRLCK : F_RDLCK) < 0)
+    return -errno;
+  return kind == NO_OTHER_WRITER ? or_errno(fcntl(fd, F_SETLEASE, F_UNLCK)) : 0;
 }
 
 EXPORT int se_open_watcher(void) {

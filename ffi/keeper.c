@@ -53,7 +53,6 @@ _Noreturn void become(const struct command *command) {
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, NULL);
-  if (*command->copy && mount_privately(command->copy, command->place) < 0) give_up(MOUNT_REFUSED);
   if (*command->directory && chdir(command->directory) < 0) give_up(BAD_DIRECTORY);
   if (command->filter_size && install_filter(command) < 0) give_up(FILTER_REFUSED);
   environ = command->environment;
@@ -77,8 +76,18 @@ static void wake(int signal) {
   (void)signal;
 }
 
+static void wait_for_sideeye_to_die(const struct command *command) {
+  // Whoever reads Sideeye's output must not wait for this process.
+  int nothing = open("/dev/null", O_RDWR);
+  for (int stream = 0; stream < 3; stream++) dup2(nothing, stream);
+  notify(STARTED, getpid());
+  if (read(CONTROL_FD, &(char){0}, 1) == 1) _exit(0);
+  become(command);
+}
+
 int main(void) {
   fcntl(CONTROL_FD, F_SETFD, FD_CLOEXEC);
+  fcntl(WATCHDOG_FD, F_SETFD, FD_CLOEXEC);
   struct command command = receive_command();
   if (command.flags & FOREGROUND) {
     announce(&command, getpid());
@@ -92,6 +101,14 @@ int main(void) {
   sigprocmask(SIG_SETMASK, &blocked, NULL);
   sigaction(SIGCHLD, &(struct sigaction){.sa_handler = wake}, NULL);
   sigdelset(&blocked, SIGCHLD);
+
+  if (command.flags & WATCHDOG) wait_for_sideeye_to_die(&command);
+  // Each costs more than a small check, so every repeat inherits them. Such a filter stops no call of the keeper's.
+  if (*command.copy && mount_privately(command.copy, command.place) < 0) give_up(MOUNT_REFUSED);
+  if (command.flags & REPEATS && command.filter_size) {
+    if (install_filter(&command) < 0) give_up(FILTER_REFUSED);
+    command.filter_size = 0;
+  }
 
   keep(&command, &blocked);
   for (; command.flags & REPEATS && is_still_wanted(); keep(&command, &blocked)) command.earlier_runs++;

@@ -6,11 +6,15 @@
 
 // High, so that a command run in the foreground keeps the low descriptors that its user gave it.
 enum { CONTROL_FD = 199 };
+// Only held open, so that the watchdog at its other end waits for the keeper as well as for Sideeye.
+enum { WATCHDOG_FD = 198 };
 
 enum launch_flags {
   WAIT_FOR_TRACER = 1, // hold the command before exec until one byte arrives
   FOREGROUND = 2,      // become the command, which then outlives Sideeye
   REPEATS = 4,         // once everything has ended, run the command again for each byte that arrives
+  TRACES = 8,          // trace the command, and ask Sideeye about each call that the filter stops
+  WATCHDOG = 16,       // exit at the first byte; where Sideeye is gone without sending one, become the command
 };
 
 // Followed by the seccomp filter, then these, each ended by NUL: the directory, a copy and the place to mount it
@@ -26,8 +30,11 @@ enum notice_kind {
   EXEC_FAILED,
   EXITED,
   EXITED_LEAVING_OTHERS,
-  MOUNT_REFUSED
+  MOUNT_REFUSED,
+  CALL, // followed by a `struct stop`; the answer is an int32_t: PROCEED, or what the call returns without running
 };
+
+enum { PROCEED = 1 };
 
 struct notice {
   int32_t kind, value;
@@ -52,6 +59,11 @@ _Noreturn void become(const struct command *command);
 void keep(struct command *command, const sigset_t *while_waiting);
 
 int install_filter(const struct command *command);
+
+// Linux only. The keeper traces the command's parent until that forks, and from then on the command and all below it.
+int trace_from(pid_t parent);
+// Lets a stopped thread go on. Returns 0 once Sideeye has hung up.
+int serve_stop(pid_t tid, int status, int is_parent);
 
 // From here on, this process and its children alone see `copy` at `place`.
 int mount_privately(const char *copy, const char *place);

@@ -73,6 +73,7 @@ static int is_anyone_left(void) {
 
 void keep(struct command *command, const sigset_t *while_waiting) {
   static int is_marked;
+  if (command->flags & TRACES) errno = ENOTSUP, give_up(FILTER_REFUSED);
   if (!is_marked) command->environment = with_mark(command->environment), is_marked = 1;
   pid_t pid = fork();
   if (pid < 0) give_up(EXEC_FAILED);

@@ -40,8 +40,8 @@ static _Noreturn void become_leader(const struct command *command) {
 // It ends with the command and does not reap it, so the keeper inherits the command and its status.
 static _Noreturn void stand_between(const struct command *command, volatile struct family *family) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  // vfork is quicker, but a tracer and a user namespace each need a process with memory of its own.
-  pid_t pid = command->flags & WAIT_FOR_TRACER || *command->copy ? fork() : vfork();
+  // vfork is quicker, but a tracer that attaches needs a process with memory of its own.
+  pid_t pid = command->flags & WAIT_FOR_TRACER ? fork() : vfork();
   if (pid < 0) give_up(EXEC_FAILED);
   if (pid == 0) {
     family->command = getpid();
@@ -55,10 +55,17 @@ static _Noreturn void stand_between(const struct command *command, volatile stru
 static volatile struct family *start(const struct command *command) {
   static struct family *family;
   if (!family) family = mmap(NULL, sizeof *family, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  pid_t parent = family == MAP_FAILED ? -1 : fork();
+  int traces = command->flags & TRACES, traced[2];
+  pid_t parent = family == MAP_FAILED || (traces && pipe2(traced, O_CLOEXEC) < 0) ? -1 : fork();
   if (parent < 0) give_up(EXEC_FAILED);
-  if (parent == 0) stand_between(command, family);
+  if (parent == 0) {
+    if (traces && (close(traced[1]), read(traced[0], &(char){0}, 1) != 1)) _exit(127);
+    stand_between(command, family);
+  }
   family->parent = parent;
+  if (!traces) return family;
+  if (trace_from(parent) < 0 || write(traced[1], "", 1) != 1) give_up(FILTER_REFUSED);
+  close(traced[0]), close(traced[1]);
   return family;
 }
 
@@ -97,12 +104,18 @@ static void kill_everything(pid_t command) {
 }
 
 // Returns whether any child is left.
-static int reap(volatile struct family *family) {
+static int reap(volatile struct family *family, int traces) {
   int status, command_status = -1;
   pid_t pid;
   while ((pid = waitpid(-1, &status, __WALL | WNOHANG | WUNTRACED)) > 0) {
-    if (WIFSTOPPED(status) && pid == family->parent) kill(pid, SIGCONT);
-    if (!WIFSTOPPED(status) && pid == family->command) command_status = status, family->command = 0;
+    if (WIFSTOPPED(status)) {
+      int is_parent = pid == family->parent;
+      if (traces && !serve_stop(pid, status, is_parent)) return 1;
+      if (is_parent && WSTOPSIG(status) != SIGTRAP) kill(pid, SIGCONT);
+      continue;
+    }
+    // A tracer hears of the command's end twice, the first time while it is still its parent's zombie.
+    if (pid == family->command && !(traces && kill(pid, 0) == 0)) command_status = status, family->command = 0;
   }
   if (command_status >= 0) notify(pid == 0 ? EXITED_LEAVING_OTHERS : EXITED, command_status);
   return pid == 0;
@@ -110,6 +123,7 @@ static int reap(volatile struct family *family) {
 
 // gVisor has no subreapers. The keeper is then the command's own parent, and knows the rest by their process group.
 static void keep_group(const struct command *command, const sigset_t *while_waiting) {
+  if (command->flags & TRACES) give_up(FILTER_REFUSED);
   pid_t pid = fork();
   if (pid < 0) give_up(EXEC_FAILED);
   if (pid == 0) become_leader(command);
@@ -130,7 +144,7 @@ void keep(struct command *command, const sigset_t *while_waiting) {
   if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0) return keep_group(command, while_waiting);
   volatile struct family *family = start(command);
   struct pollfd hang_up = {.fd = CONTROL_FD, .events = POLLRDHUP};
-  while (reap(family)) {
+  while (reap(family, command->flags & TRACES)) {
     if (ppoll(&hang_up, 1, NULL, while_waiting) <= 0) continue;
     kill_everything(family->command);
     return;

@@ -1,4 +1,4 @@
-// Lets several checks each see a copy of their own at the state's path.
+// Lets a command alone see a copy of the state at the state's own path.
 #define _GNU_SOURCE
 #include "keeper.h"
 
@@ -31,7 +31,8 @@ static int enter_user_namespace(void) {
 }
 
 int mount_privately(const char *copy, const char *place) {
-  if (unshare(CLONE_NEWNS) < 0 && enter_user_namespace() < 0) return -1;
+  // In a user namespace, root could no longer become anyone else.
+  if (unshare(CLONE_NEWNS) < 0 && (geteuid() == 0 || enter_user_namespace() < 0)) return -1;
   // Otherwise the mount would spread back to everyone else.
   if (mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) < 0) return -1;
   return mount(copy, place, NULL, MS_BIND, NULL);

@@ -111,8 +111,8 @@ EXPORT void se_output_close(struct output *output) {
 }
 
 // Returns the keeper's process id and stores the control socket. Without `output` the keeper shares
-// Sideeye's own streams, and signals that the user chose to ignore stay ignored.
-EXPORT int se_spawn_keeper(const char *path, struct output *output, int *control) {
+// Sideeye's own streams, and signals that the user chose to ignore stay ignored. `watchdog` may be -1.
+EXPORT int se_spawn_keeper(const char *path, struct output *output, int watchdog, int *control) {
   int ends[2];
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0) return -errno;
   closed_on_exec(ends[0]), closed_on_exec(ends[1]);
@@ -127,7 +127,10 @@ EXPORT int se_spawn_keeper(const char *path, struct output *output, int *control
     posix_spawn_file_actions_adddup2(&actions, output->pipes[STDOUT][1], 1);
     posix_spawn_file_actions_adddup2(&actions, output->pipes[STDERR][1], 2);
   }
-  posix_spawn_file_actions_adddup2(&actions, ends[1], CONTROL_FD);
+  // Above both targets, so that placing one descriptor cannot close the other.
+  int keepers_end = fcntl(ends[1], F_DUPFD_CLOEXEC, CONTROL_FD + 1);
+  if (watchdog >= 0) posix_spawn_file_actions_adddup2(&actions, watchdog, WATCHDOG_FD);
+  posix_spawn_file_actions_adddup2(&actions, keepers_end, CONTROL_FD);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setsigdefault(&attributes, &to_default);
@@ -137,7 +140,7 @@ EXPORT int se_spawn_keeper(const char *path, struct output *output, int *control
   int error = posix_spawn(&pid, path, &actions, &attributes, (char *[]){"keeper", NULL}, (char *[]){NULL});
   posix_spawn_file_actions_destroy(&actions);
   posix_spawnattr_destroy(&attributes);
-  close(ends[1]);
+  close(ends[1]), close(keepers_end);
   if (error) return close(ends[0]), -error;
   *control = ends[0];
   return pid;

@@ -29,10 +29,14 @@ export class Output {
   }
 }
 
-/** Without `output`, the keeper shares this process's own streams. */
-export function spawnKeeper(path: Bytes, output: Output | undefined): { pid: number; control: number } {
+/** Without `output`, the keeper shares this process's own streams. It holds the descriptor `watchdog` open. */
+export function spawnKeeper(path: Bytes, output: Output | undefined, watchdog = -1): { pid: number; control: number } {
   const control = new Int32Array(1);
-  const pid = checked(helper().se_spawn_keeper(toArray(`${path}\0`), output?.pointer ?? null, control), "start", path);
+  const pid = checked(
+    helper().se_spawn_keeper(toArray(`${path}\0`), output?.pointer ?? null, watchdog, control),
+    "start",
+    path,
+  );
   return { pid, control: control[0] };
 }
 

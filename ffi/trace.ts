@@ -24,7 +24,8 @@ export const Resume = { CONTINUE: 0, TO_SYSCALL: 1, LISTEN: 2, DETACH: 3, INTERR
 /** The program counter, stack pointer, frame pointer and link register of a stopped thread. */
 export type Frame = readonly [number, number, number, number];
 
-const stopBytes = new Uint8Array(64);
+/** A keeper that traces its command sends each stop in this form. */
+export const stopBytes = new Uint8Array(64);
 const stopWords = new Int32Array(stopBytes.buffer);
 
 /** The latest stop. Each wait overwrites it. */
@@ -71,9 +72,14 @@ export function resume(tid: number, how: number, signal = 0): boolean {
   return helper().se_trace_resume(tid, how, signal) === 0;
 }
 
-/** At an entry stop: the call does not run, and returns ENOSYS. */
-export function denyCall(tid: number): void {
-  helper().se_trace_deny(tid);
+/** At an entry stop: the call does not run, and returns `result`. */
+export function skipCall(tid: number, result: number): void {
+  helper().se_trace_set_result(tid, result, 1);
+}
+
+/** At an exit stop: the call returns `result` instead. */
+export function replaceResult(tid: number, result: number): void {
+  helper().se_trace_set_result(tid, result, 0);
 }
 
 const frame = new Float64Array(4);

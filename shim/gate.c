@@ -132,6 +132,7 @@ void call_end(struct call *call, int64_t result) {
   call->mark = 0;
   if (call->channel < 0) return;
   int saved = errno;
+  if (result == -1 && saved > 0) result = -saved;
   if (send(call->channel, &result, sizeof result, MSG_NOSIGNAL) > 0) await_answer(call->channel);
   leave_gate(call);
   errno = saved;

@@ -1,7 +1,7 @@
 import type { Preflight } from "../../engine/preflight.ts";
 import { count, some } from "../../engine/words.ts";
 import { literal, type Look, renderRows } from "./rows.ts";
-import { callLines, warningRows } from "./text.ts";
+import { callLines, safetyRows, warningRows } from "./text.ts";
 
 const MOST_LINES = 20;
 
@@ -19,7 +19,8 @@ export function renderPreflight(preflight: Preflight, look: Look): string {
   const summary = `${count(crash_points, "crash point")}${differences?.length ? ", but the two runs differ" : ""}`;
   return renderRows(["recording accepted", differences?.length ? "yellow" : "green", summary], [
     ["calls", ...callLines(calls.slice(0, MOST_LINES), preflight.state), more(crash_points, "call")],
-    ["outside", outside && `it also wrote to ${some(outside)}`],
+    ["also wrote", outside && some(outside)],
+    ...safetyRows(preflight),
     ["second run", differences?.length === 0 && "left the same files"],
     [
       "runs differ",

@@ -25,7 +25,7 @@ import {
 } from "./phrases.ts";
 import { type Line, literal, type Look, messageLines, renderRows, type Row, type Style } from "./rows.ts";
 
-const MOST_DAMAGED = 3, MOST_WINDOW_GROUPS = 5, MOST_WARNINGS = 8;
+const MOST_DAMAGED = 3, MOST_WINDOW_GROUPS = 5, MOST_WARNINGS = 8, MOST_OUTSIDE = 10;
 
 export function renderReport(report: Report, look: Look): string {
   const rows = report.earliest
@@ -35,7 +35,7 @@ export function renderReport(report: Report, look: Look): string {
     : refusalRows(report);
   return renderRows(
     headlineOf(report),
-    [...rows, ...commandRows(report), ...warningRows(report), ...nextRows(report)],
+    [...rows, ...commandRows(report), ...safetyRows(report), ...warningRows(report), ...nextRows(report)],
     look,
   );
 }
@@ -65,6 +65,24 @@ export function warningRows(
   return [
     ...all.slice(-MOST_WARNINGS).map((warning): Row => ["warning", ...messageLines(warning)]),
     ["warning", hidden > 0 && `${count(hidden, "more warning")} in the JSON report`],
+  ];
+}
+
+/** Why the real directory was used, and what became of the files outside it. */
+export function safetyRows(
+  report: Pick<Report, "isolation_reason" | "restored_outside_state" | "created_outside_state">,
+): Row[] {
+  const listing = (paths: string[] = [], what: string): (Line | string)[] => [
+    ...paths.slice(0, MOST_OUTSIDE).map((path) => literal(`${what}: ${path}`)),
+    ...paths.length > MOST_OUTSIDE ? [`${what}: more, in the JSON report`] : [],
+  ];
+  return [
+    ["isolation", report.isolation_reason && `in place, since ${report.isolation_reason}`],
+    [
+      "outside",
+      ...listing(report.restored_outside_state, "put back"),
+      ...listing(report.created_outside_state, "new, and left"),
+    ],
   ];
 }
 

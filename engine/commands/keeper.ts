@@ -5,13 +5,14 @@ import { BY_PATH, close, closing, list, Open, open, read, readAll, STREAM, write
 import { familyOf, nameOfProcess } from "../../ffi/macos.ts";
 import { awaitReadable, hangUp, kill, Output, reap, spawnKeeper } from "../../ffi/process.ts";
 import { IS_MACOS } from "../../ffi/system.ts";
+import { stopBytes } from "../../ffi/trace.ts";
 import type { Ending } from "../refusal.ts";
 import { cannotStart } from "./cannot_start.ts";
 
 /** The command alone sees the directory `copy` at `place`. */
 export interface PrivateMount {
-  copy: string;
-  place: string;
+  copy: Bytes;
+  place: Bytes;
 }
 
 export interface Launch {
@@ -30,6 +31,12 @@ export interface Launch {
   isForeground?: boolean;
   /** The keeper stays when the command has ended, for {@link Keeper.repeat}. */
   repeats?: boolean;
+  /** The keeper traces the command. This gets each stop as `lastStop`, and returns any result in place of the call's. */
+  answer?(): number | undefined;
+  /** The command starts only if this process dies before {@link Keeper.dismiss}. */
+  isWatchdog?: boolean;
+  /** A watchdog's descriptor, for the keeper to hold open. */
+  watchdog?: number;
 }
 
 const Notice = {
@@ -40,7 +47,9 @@ const Notice = {
   EXITED: 5,
   EXITED_LEAVING_OTHERS: 6,
   MOUNT_REFUSED: 7,
+  CALL: 8,
 };
+const PROCEED = 1;
 const SIGKILL = 9;
 
 /** The kernel will not let this process use ptrace or seccomp. */
@@ -72,9 +81,13 @@ export class Keeper {
 
   constructor(keeperPath: string, launch: Launch) {
     this.#launch = launch;
-    this.#output = launch.isForeground ? undefined : new Output(fromText(launch.marker ?? ""));
+    this.#output = launch.isForeground || launch.isWatchdog ? undefined : new Output(fromText(launch.marker ?? ""));
     try {
-      ({ pid: this.#keeperPid, control: this.control } = spawnKeeper(fromText(keeperPath), this.#output));
+      ({ pid: this.#keeperPid, control: this.control } = spawnKeeper(
+        fromText(keeperPath),
+        this.#output,
+        launch.watchdog,
+      ));
     } catch (error) {
       this.#output?.close();
       throw error;
@@ -90,6 +103,11 @@ export class Keeper {
 
   release(): void {
     write(this.control, Uint8Array.of(1), STREAM);
+  }
+
+  dismiss(): void {
+    tolerating(() => this.release());
+    this.close();
   }
 
   /** Whether the command has ended, and left the keeper with nothing to look after. */
@@ -110,7 +128,12 @@ export class Keeper {
 
   /** Takes the keeper's news, waiting up to `milliseconds` for some. Throws where the command could not start. */
   listen(milliseconds: number): void {
-    for (let wait = milliseconds; !this.isDone && awaitReadable([this.control], wait).length; wait = 0) {
+    // A command that makes call after call must not keep the caller from its deadline.
+    for (
+      let wait = milliseconds, most = 64;
+      most-- && !this.isDone && awaitReadable([this.control], wait).length;
+      wait = 0
+    ) {
       this.#readNotice();
     }
   }
@@ -161,11 +184,19 @@ export class Keeper {
     }
     const [kind, value] = notice;
     if (kind === Notice.STARTED) this.pid = value;
-    else if (kind === Notice.FILTER_REFUSED) throw new GateDenied(`seccomp: ${errorText(value)}`);
-    else if (kind === Notice.MOUNT_REFUSED) throw new MountDenied(errorText(value));
+    else if (kind === Notice.CALL) this.#answerCall();
+    else if (kind === Notice.FILTER_REFUSED) {
+      throw new GateDenied(`${this.#launch.answer ? "ptrace or seccomp" : "seccomp"}: ${errorText(value)}`);
+    } else if (kind === Notice.MOUNT_REFUSED) throw new MountDenied(errorText(value));
     else if (kind === Notice.BAD_DIRECTORY || kind === Notice.EXEC_FAILED) {
       throw cannotStart(this.#launch, kind === Notice.BAD_DIRECTORY ? "cwd" : "exec", value);
     } else [this.ending, this.#leftOthers] = [endingOf(value), kind === Notice.EXITED_LEAVING_OTHERS];
+  }
+
+  #answerCall(): void {
+    if (tolerating(() => read(this.control, stopBytes, STREAM)) !== stopBytes.length) return;
+    const answer = Int32Array.of(this.#launch.answer!() ?? PROCEED);
+    tolerating(() => write(this.control, new Uint8Array(answer.buffer), STREAM));
   }
 }
 
@@ -179,12 +210,11 @@ export function describeProcess(pid: number): string {
 }
 
 function encodeLaunch({ argv, environment, cwd = "", filter = new Uint8Array(), ...launch }: Launch): Uint8Array {
-  const text = toArray(
-    [...[cwd, launch.mount?.copy ?? "", launch.mount?.place ?? "", ...argv].map(fromText), ...environment, ""].join(
-      "\0",
-    ),
-  );
-  const flags = (launch.waitsForTracer ? 1 : 0) | (launch.isForeground ? 2 : 0) | (launch.repeats ? 4 : 0);
+  const { copy = "", place = "" } = launch.mount ?? {};
+  const text = toArray([fromText(cwd), copy, place, ...argv.map(fromText), ...environment, ""].join("\0"));
+  // In the order of `launch_flags` in keeper.h.
+  const flags = [launch.waitsForTracer, launch.isForeground, launch.repeats, launch.answer, launch.isWatchdog]
+    .reduce((flags, isSet, bit) => isSet ? flags | 1 << bit : flags, 0);
   const header = new Uint8Array(
     Uint32Array.of(flags, argv.length, environment.length, filter.length, text.length).buffer,
   );

@@ -1,18 +1,18 @@
-// Runs the commands that are not recorded: setup, checks and recovery.
+// Runs a command that is not recorded, and waits for it.
 import type { Bytes } from "../../ffi/bytes.ts";
 import { untilReadable } from "../../ffi/process.ts";
 import type { Pace } from "../pace.ts";
 import { type Ending, Refusal } from "../refusal.ts";
 import { some } from "../words.ts";
 import { showOutput } from "./ending.ts";
-import { describeProcess, Keeper, type PrivateMount } from "./keeper.ts";
+import { describeProcess, Keeper, type Launch } from "./keeper.ts";
 
 export interface CommandSetting {
   keeperPath: string;
   environment: readonly Bytes[];
   cwd?: string;
-  /** Commands with a mount of their own run side by side. */
-  mount?: PrivateMount;
+  /** Whether other commands run at the same time, so that waiting must not block. */
+  isConcurrent?: boolean;
   timeoutSeconds: number;
   pace: Pace;
   /** Warnings with one `topic` are given once. */
@@ -32,44 +32,32 @@ export function didNotRun({ ending }: Ran): boolean {
 
 const WAIT_MILLISECONDS = 20;
 
-/** A command that may run many times. Starting a keeper costs more than a small check, so one serves every run. */
-export class RepeatedCommand {
-  readonly #role: string;
-  readonly #argv: readonly string[];
+/** With `repeats`, one keeper serves every run, since starting one costs more than a small check. */
+export class Command {
+  readonly #launch: Launch;
   readonly #setting: CommandSetting;
   #keeper?: Keeper;
 
-  constructor(role: string, argv: readonly string[], setting: CommandSetting) {
-    this.#role = role;
-    this.#argv = argv;
+  constructor(launch: Omit<Launch, "environment" | "cwd">, setting: CommandSetting) {
+    this.#launch = { ...launch, environment: setting.environment, cwd: setting.cwd };
     this.#setting = setting;
   }
 
   /** Nothing that the command started is alive when this returns or throws. */
   async run(): Promise<Ran> {
-    const role = this.#role, setting = this.#setting, { environment, cwd, mount, pace } = setting;
+    const { role, repeats } = this.#launch, setting = this.#setting, { isConcurrent, pace } = setting;
     const deadline = performance.now() + setting.timeoutSeconds * 1000;
     this.#keeper?.repeat();
-    const keeper = this.#keeper ??= new Keeper(setting.keeperPath, {
-      role,
-      argv: this.#argv,
-      environment,
-      cwd,
-      mount,
-      repeats: true,
-    });
+    const keeper = this.#keeper ??= new Keeper(setting.keeperPath, this.#launch);
     try {
       while (!keeper.ending) {
         if (pace.isDue) await pace.pause();
-        if (mount) await untilReadable(keeper.control, WAIT_MILLISECONDS);
-        keeper.listen(mount ? 0 : WAIT_MILLISECONDS);
+        if (isConcurrent) await untilReadable(keeper.control, WAIT_MILLISECONDS);
+        keeper.listen(isConcurrent ? 0 : WAIT_MILLISECONDS);
         if (!keeper.ending && performance.now() > deadline) throw timedOut(role, setting, keeper.close());
       }
-      const survivors = keeper.survivors().map(describeProcess);
-      if (survivors.length) {
-        setting.warn(`The ${role} left processes running, which were killed: ${some(survivors)}`, `${role} survivors`);
-      }
-      return { ending: keeper.ending, output: keeper.isIdle ? keeper.takeOutput() : keeper.close() };
+      warnOfSurvivors(role, keeper.survivors().map(describeProcess), setting);
+      return { ending: keeper.ending, output: repeats && keeper.isIdle ? keeper.takeOutput() : keeper.close() };
     } finally {
       if (!keeper.isIdle) this.close();
     }
@@ -81,13 +69,9 @@ export class RepeatedCommand {
   }
 }
 
-export async function runCommand(role: string, argv: readonly string[], setting: CommandSetting): Promise<Ran> {
-  const command = new RepeatedCommand(role, argv, setting);
-  try {
-    return await command.run();
-  } finally {
-    command.close();
-  }
+export function warnOfSurvivors(role: string, survivors: string[], { warn }: CommandSetting): void {
+  if (!survivors.length) return;
+  warn(`The ${role} left processes running, which were killed: ${some(survivors)}`, `${role} survivors`);
 }
 
 export function timedOut(role: string, { timeoutSeconds }: CommandSetting, output: string): Refusal {

@@ -1,6 +1,6 @@
 // After a FAIL: does the program's own recovery mend the crashed state? The verdict never depends on it.
 import { describeEnding, lastLines } from "../commands/ending.ts";
-import { didNotRun, type Ran, runCommand } from "../commands/runner.ts";
+import { didNotRun, type Ran } from "../commands/runner.ts";
 import type { Examiner } from "../judge/examiner.ts";
 import type { Lab } from "../lab.ts";
 import { Refusal } from "../refusal.ts";
@@ -11,13 +11,15 @@ export async function tryRecovery(lab: Lab, crashed: Tree, examiner: Examiner): 
   const { recovery } = lab.define;
   if (!recovery) return undefined;
   lab.progress({ phase: "recovery" });
-  const check = (): Promise<Ran> => runCommand("recovery check", recovery.check, lab.setting);
+  const check = (): Promise<Ran> => lab.commands.run("recovery check", recovery.check);
   let seconds = 0;
   try {
     await examiner.falsify("recovery check", check);
     lab.state.show(crashed);
-    const started = performance.now(), recovered = await runCommand("recovery command", recovery.command, lab.setting);
+    const started = performance.now(), recovered = await lab.commands.run("recovery command", recovery.command);
     seconds = Math.round(performance.now() - started) / 1000;
+    // The check may have to start over from what the recovery left.
+    await lab.state.read(crashed);
     const checked = await check(), said = lastLines(checked.output, 1).map((line) => `: ${line}`).join("");
     return {
       result: [recovered, checked].some(didNotRun) ? "unknown" : checked.ending.code === 0 ? "pass" : "fail",

@@ -8,9 +8,14 @@ import { Refusal } from "../refusal.ts";
 import type { Define } from "./define.ts";
 
 type Kind = "env" | "preload" | "pythonpath";
+/** Where Sideeye finds what the commands see at a path. */
+type Locate = (path: Bytes) => Bytes;
 
 /** Each returns what is amiss, if anything. */
-const VERIFIERS: Record<Kind, (wanted: string, environment: readonly Bytes[], cwd: string) => string | undefined> = {
+const VERIFIERS: Record<
+  Kind,
+  (wanted: string, environment: readonly Bytes[], cwd: string, locate: Locate) => string | undefined
+> = {
   env(wanted, environment) {
     const [name] = wanted.split("="), value = variableOf(environment, fromText(name));
     if (value === undefined) return `${name} is not set`;
@@ -22,18 +27,23 @@ const VERIFIERS: Record<Kind, (wanted: string, environment: readonly Bytes[], cw
       return "/etc/ld.so.preload does not list it";
     }
   },
-  pythonpath(wanted, environment, cwd) {
+  pythonpath(wanted, environment, cwd, locate) {
     const directories = toText(variableOf(environment, "PYTHONPATH") ?? "").split(":").filter(Boolean);
     const isThere = (directory: string): boolean =>
-      tolerating(() => stat(BY_PATH, fromText(resolve(cwd, directory, wanted)), true)) !== undefined;
+      tolerating(() => stat(BY_PATH, locate(fromText(resolve(cwd, directory, wanted))), true)) !== undefined;
     if (!directories.some(isThere)) return "no directory on PYTHONPATH holds it";
   },
 };
 
-export function verifyApparatus(define: Define, environment: readonly Bytes[], kinds: Kind[]): void {
+export function verifyApparatus(
+  define: Define,
+  environment: readonly Bytes[],
+  kinds: Kind[],
+  locate: Locate = (path) => path,
+): void {
   for (const entry of define.apparatus) {
     const kind = kinds.find((kind) => entry.startsWith(`${kind}:`));
-    const miss = kind && VERIFIERS[kind](entry.slice(kind.length + 1), environment, define.cwd);
+    const miss = kind && VERIFIERS[kind](entry.slice(kind.length + 1), environment, define.cwd, locate);
     if (!miss) continue;
     throw new Refusal(
       "environment",

@@ -36,8 +36,8 @@ export function starterText(define: Define, directory: string): string {
       '# Run "sideeye explore" beside this file. Relative paths start here.',
       `[world]\n${
         key(
-          "The directory that holds the files under test. It is backed up, rewritten for each crash, and put back,\n" +
-            "so keep it small, and let nothing else use it meanwhile.",
+          "The directory that holds the files under test. The commands get a private copy of it, or else it is\n" +
+            "backed up and put back, so a small one is quicker.",
           "state",
           tomlValue(place(define.state)),
         )

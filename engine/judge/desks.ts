@@ -1,90 +1,57 @@
-// Where checks run: in the state itself, or with --jobs in several copies, each mounted at the state's path for its
-// own check alone.
-import { fromText } from "../../ffi/bytes.ts";
-import { MountDenied } from "../commands/keeper.ts";
-import { type CommandSetting, runCommand } from "../commands/runner.ts";
+// Where checks run: in the state itself, or with --jobs in several private copies.
 import type { Lab } from "../lab.ts";
+import type { CommandRunner } from "../record/command_runner.ts";
 import type { Journal } from "../record/journal.ts";
-import { messageOf, Refusal } from "../refusal.ts";
-import { canRecreate } from "../state/access.ts";
+import type { PrivateCopy } from "../state/private_copy.ts";
 import type { Showcase } from "../state/stage.ts";
-import { keyOf } from "../state/vault.ts";
-import { writeTree } from "../state/write_tree.ts";
-import { ROOT_SLOT, Tree } from "../tree/tree.ts";
+import { NeedsRealDirectory } from "../state/state_directory.ts";
+import { ROOT_SLOT } from "../tree/tree.ts";
 
 export interface Desk {
   directory: Showcase;
-  setting: CommandSetting;
+  commands: CommandRunner;
 }
 
-export function homeDesk({ state, setting }: Lab): Desk {
-  return { directory: state, setting };
-}
-
-/** `worlds` is how many there are to examine. Returns whether the desks were copies. */
+/** `worlds` is how many there are to examine. `use` is called again with one desk where several turn out not to do. */
 export async function withDesks(
   lab: Lab,
   journal: Journal,
   worlds: number,
   use: (desks: Desk[]) => Promise<void>,
-): Promise<boolean> {
-  // Named after the state, which this run holds, so that copies left by a killed run are known for what they are.
-  const parent = `${lab.work}/jobs-${await keyOf(lab.state.path)}`,
-    removeCopies = (): unknown => writeTree(fromText(parent), new Tree());
-  const jobs = Math.min(lab.options.jobs ?? 1, worlds);
-  removeCopies();
-  if (jobs < 2) return await use([homeDesk(lab)]), false;
-  Deno.mkdirSync(parent, { mode: 0o700 });
-  try {
-    const desks = Array.from({ length: jobs }, (_, index) => deskAt(`${parent}/${index}`, lab));
-    const obstacle = obstacleIn(journal) ?? await mountObstacle(lab, journal, desks[0]);
-    if (obstacle) lab.warn(`--jobs ran one check at a time, since ${obstacle}`);
-    await use(obstacle ? [homeDesk(lab)] : desks);
-    return !obstacle;
-  } finally {
-    removeCopies();
+): Promise<void> {
+  const { state, commands } = lab, jobs = Math.min(lab.options.jobs ?? 1, worlds), copies: PrivateCopy[] = [];
+  let obstacle = jobs > 1 ? obstacleToJobs(lab, journal) : undefined;
+  // The mount point must be there, whatever the last check did to it.
+  if (jobs > 1 && !obstacle) state.show(journal.start);
+  while (jobs > 1 && !obstacle && copies.length < jobs) {
+    const copy = state.copyFor(journal.start);
+    if (typeof copy === "string") obstacle = copy;
+    else copies.push(copy);
   }
+  const desks = copies.map((copy): Desk => ({
+    directory: { storage: copy.storage, show: (tree, writing) => copy.write(tree, writing) },
+    commands: commands.on(copy),
+  }));
+  try {
+    if (desks.length) return await use(desks);
+  } catch (error) {
+    if (!(error instanceof NeedsRealDirectory)) throw error;
+    obstacle = error.message;
+  } finally {
+    for (const desk of desks) desk.commands.close();
+    for (const copy of copies) copy.discard();
+  }
+  if (obstacle) lab.warn(`--jobs ran one check at a time, since ${obstacle}`);
+  await use([{ directory: state, commands }]);
 }
 
-function deskAt(copy: string, { state, setting }: Lab): Desk {
-  const root = fromText(copy);
-  Deno.mkdirSync(copy);
-  const show: Showcase["show"] = (tree, writing) => {
-    try {
-      return writeTree(root, tree, writing);
-    } catch (error) {
-      throw new Refusal(
-        "state_rewrite_failed",
-        `Cannot write a copy of the state for --jobs (${messageOf(error)})`,
-        "Give --work a directory with room for a copy per job, or drop --jobs.",
-      );
-    }
-  };
-  return { directory: { root, show }, setting: { ...setting, mount: { copy, place: state.path } } };
-}
-
-/** What a mounted copy could not show as the state itself would. */
-function obstacleIn({ start, calls }: Journal): string | undefined {
+function obstacleToJobs({ define, state }: Lab, { start, calls }: Journal): string | undefined {
   if (start.lookup("")?.kind !== "directory") return "the setup removed the state";
   const movesRoot = calls.some(({ effects }) =>
     effects.some((effect) => effect.type === "name" && effect.slot === ROOT_SLOT)
   );
   if (movesRoot) return "the operation replaces the state directory itself";
-  for (const [, { kind, attributes }] of start.walk()) {
-    if (kind === "socket" || !canRecreate(attributes)) {
-      return "the state holds a socket or another user's file, which a copy cannot";
-    }
-  }
-}
-
-async function mountObstacle({ state }: Lab, { start }: Journal, { setting }: Desk): Promise<string | undefined> {
-  // The mount point must be there, whatever the last check did to it.
-  state.show(start);
-  try {
-    // With no request to read, the keeper is a program that exits at once.
-    await runCommand("check", [setting.keeperPath], { ...setting, cwd: "/" });
-  } catch (error) {
-    if (error instanceof MountDenied) return `private mount namespaces are denied here (${error.message})`;
-    throw error;
+  if (define.invariants.includes("rerun") && state.outside.hasOperationFiles) {
+    return "the operation changes files outside the state, which its runs would share";
   }
 }

@@ -1,14 +1,11 @@
 // Puts worlds on disk one after another, and runs the check on each.
 import type { Bytes } from "../../ffi/bytes.ts";
-import { withVariables } from "../commands/environment.ts";
-import { RepeatedCommand } from "../commands/runner.ts";
 import type { Lab } from "../lab.ts";
-import { getOrMake } from "../maps.ts";
 import type { Journal } from "../record/journal.ts";
 import { Refusal } from "../refusal.ts";
 import { isSmall, Stage } from "../state/stage.ts";
 import type { Tree } from "../tree/tree.ts";
-import { type Desk, homeDesk, withDesks } from "./desks.ts";
+import { type Desk, withDesks } from "./desks.ts";
 import type { Examiner } from "./examiner.ts";
 import type { Violation } from "./windows.ts";
 
@@ -17,8 +14,6 @@ export interface Series {
   journal: Journal;
   /** Rising. */
   numbers: number[];
-  /** The world with no crash. */
-  baseline?: number;
   /** `moveTo` changes `world` in place, and returns the paths at which it may differ. */
   open(): { world: Tree; moveTo(number: number): Iterable<Bytes> };
   pointOf(number: number): number;
@@ -33,26 +28,12 @@ const LITTLE = { names: 64, bytes: 1024 * 1024 };
 
 /** Adds to `verdicts` as it goes, so that they tell how far it came where it throws. */
 export async function examineSeries(lab: Lab, examiner: Examiner, series: Series, verdicts: Verdicts): Promise<void> {
-  const { journal, numbers, baseline } = series, checksBefore = lab.facts.checks, home = [homeDesk(lab)];
-  const examine = async (desks: Desk[], numbers: number[], verdicts: Verdicts): Promise<void> => {
-    const pass = (watches: boolean): Promise<boolean> =>
-      examineAt(desks, { lab, examiner, series: { ...series, numbers }, verdicts, watches });
+  const { journal, numbers } = series, checksBefore = lab.facts.checks;
+  await withDesks(lab, journal, numbers.length, async (desks) => {
+    lab.facts.checks = checksBefore;
+    const pass = (watches: boolean): Promise<boolean> => examineAt(desks, { lab, examiner, series, verdicts, watches });
     if (!await pass(!staysSmall(journal))) await pass(false);
-  };
-  if (!await withDesks(lab, journal, numbers.length, (desks) => examine(desks, numbers, verdicts))) return;
-
-  // A mounted copy is not quite the state, so the failures that decide the verdict are tried on the state itself.
-  const decisive = numbers.filter((number) => verdicts.get(number)!.length)
-    .filter((number, index) => index === 0 || number === baseline);
-  const checksAfter = lab.facts.checks, again: Verdicts = new Map();
-  if (decisive.length) await examine(home, decisive, again);
-  lab.facts.checks = checksAfter;
-  if (decisive.every((number) => again.get(number)!.length === verdicts.get(number)!.length)) return;
-  lab.warn(
-    "--jobs ran one check at a time, since the check fails on a mounted copy of a state where it passes on the state",
-  );
-  lab.facts.checks = checksBefore;
-  await examine(home, numbers, verdicts);
+  });
 }
 
 /** The first and last worlds do not tell: a run may fill a directory and empty it again. */
@@ -81,21 +62,15 @@ interface Pass {
 async function examineAt(desks: Desk[], { lab, examiner, series, verdicts, watches }: Pass): Promise<boolean> {
   const { numbers } = series, failures: { number: number; error: unknown }[] = [];
   let taken = 0, done = 0;
-  const work = async ({ directory, setting }: Desk): Promise<boolean> => {
+  const work = async ({ directory, commands }: Desk): Promise<boolean> => {
     const { world, moveTo } = series.open(), stage = new Stage(directory, watches);
-    const checks = new Map<string, RepeatedCommand>();
-    const checkWith = (variables: Record<string, Bytes> = {}): RepeatedCommand | undefined =>
-      lab.define.check && getOrMake(checks, JSON.stringify(variables), () => {
-        const environment = withVariables(setting.environment, variables);
-        return new RepeatedCommand("check", lab.define.check!, { ...setting, environment });
-      });
     let number: number | undefined;
     try {
       while (taken < numbers.length && !failures.length) {
-        const changed = moveTo(number = numbers[taken++]), check = checkWith(series.variablesOf?.(number));
+        const changed = moveTo(number = numbers[taken++]), variables = series.variablesOf?.(number);
         lab.progress({ phase: "judging", done, total: numbers.length });
         stage.show(world, changed);
-        verdicts.set(number, await examiner.examine(() => stage.show(world, []), setting, check));
+        verdicts.set(number, await examiner.examine(() => stage.show(world, []), commands, variables));
         done++;
       }
       return failures.length > 0 || number === undefined || !stage.missedAChange(world, []);
@@ -103,7 +78,6 @@ async function examineAt(desks: Desk[], { lab, examiner, series, verdicts, watch
       failures.push({ number: number ?? numbers[0], error });
       return false;
     } finally {
-      for (const check of checks.values()) check.close();
       stage.close();
     }
   };

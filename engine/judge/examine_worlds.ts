@@ -25,7 +25,6 @@ export async function examineWorlds(
   const series: Series = {
     journal,
     numbers: [...new Set(standIns.values())].filter((point) => point !== START),
-    baseline: standIns.get(total),
     open: () => openWorlds(journal),
     pointOf: (point) => point,
   };

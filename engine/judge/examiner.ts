@@ -1,8 +1,9 @@
 // The invariants that run a command on what is on disk: the check, and `rerun`.
 import { type Bytes, toText } from "../../ffi/bytes.ts";
 import { describeEnding, lastLines, sameEnding, showOutput } from "../commands/ending.ts";
-import { type CommandSetting, didNotRun, type Ran, type RepeatedCommand, runCommand } from "../commands/runner.ts";
+import { didNotRun, type Ran } from "../commands/runner.ts";
 import type { Lab } from "../lab.ts";
+import type { CommandRunner } from "../record/command_runner.ts";
 import type { Recording } from "../record/journal.ts";
 import { type Ending, Refusal } from "../refusal.ts";
 import { corrupted } from "../state/probe.ts";
@@ -44,6 +45,7 @@ export class Examiner {
     }
     if (!this.reruns) return;
     lab.state.show(this.#recording.final);
+    lab.state.outside.putBackOperation();
     this.#cleanEndings = [{ code: expectedStatus }, (await this.#runOperation()).ending];
   }
 
@@ -70,14 +72,14 @@ export class Examiner {
     if (ran.ending.code === 0 || didNotRun(ran)) throw notFalsified(role, ran);
   }
 
-  async check(command?: RepeatedCommand): Promise<Violation | undefined> {
-    const ran = await this.#runCheck(command);
+  async check(commands?: CommandRunner, variables?: Record<string, Bytes>): Promise<Violation | undefined> {
+    const ran = await this.#runCheck(commands, variables);
     return ran.ending.code === 0 ? undefined : violation("checker", ran);
   }
 
-  async rerun(setting?: CommandSetting): Promise<Violation | undefined> {
+  async rerun(commands?: CommandRunner): Promise<Violation | undefined> {
     try {
-      const ran = await this.#runOperation(setting);
+      const ran = await this.#runOperation(commands);
       return this.#cleanEndings.some((clean) => sameEnding(clean, ran.ending)) ? undefined : violation("stuck", ran);
     } catch (error) {
       // Waiting for ever on a stale lock is the commonest way to be stuck.
@@ -86,11 +88,19 @@ export class Examiner {
     }
   }
 
-  /** Runs each of the two that is configured. `showAgain` undoes whatever the check changed. */
-  async examine(showAgain: () => void, setting?: CommandSetting, check?: RepeatedCommand): Promise<Violation[]> {
-    const failure = this.hasCheck ? await this.check(check) : undefined;
+  /**
+   * Runs each of the two that is configured. `showAgain` undoes whatever the check changed. Without `commands`, the
+   * world is what a real kill left, and so are the files outside it.
+   */
+  async examine(
+    showAgain: () => void,
+    commands?: CommandRunner,
+    variables?: Record<string, Bytes>,
+  ): Promise<Violation[]> {
+    const failure = this.hasCheck ? await this.check(commands, variables) : undefined;
     if (this.hasCheck && this.reruns) showAgain();
-    return [failure ?? [], (this.reruns ? await this.rerun(setting) : undefined) ?? []].flat();
+    if (this.reruns && commands === this.#lab.commands) this.#lab.state.outside.putBackOperation();
+    return [failure ?? [], (this.reruns ? await this.rerun(commands) : undefined) ?? []].flat();
   }
 
   async #checkStart(): Promise<Ran> {
@@ -99,17 +109,17 @@ export class Examiner {
     const ran = await this.#runCheck();
     if (ran.ending.code === 0 || lab.facts.strategy !== "rerun" || !recording.outsideWrites.length) return ran;
     // The files outside are as a whole run left them. A kill before the first call shows both sides at one moment.
-    await killAt(lab, recording, 1);
+    await lab.state.read((await killAt(lab, recording, 1)).run.final);
     return await this.#runCheck();
   }
 
-  #runCheck(command?: RepeatedCommand): Promise<Ran> {
+  #runCheck(commands = this.#lab.commands, variables?: Record<string, Bytes>): Promise<Ran> {
     this.#lab.facts.checks++;
-    return command?.run() ?? runCommand("check", this.#lab.define.check!, this.#lab.setting);
+    return commands.run("check", this.#lab.define.check!, variables);
   }
 
-  #runOperation(setting = this.#lab.setting): Promise<Ran> {
-    return runCommand("repeated operation", this.#lab.define.operation, setting);
+  #runOperation(commands = this.#lab.commands): Promise<Ran> {
+    return commands.run("repeated operation", this.#lab.define.operation);
   }
 }
 

@@ -1,5 +1,5 @@
 // A check that fails because its own script was corrupted has proved nothing.
-import { type Bytes, fromText } from "../../ffi/bytes.ts";
+import { type Bytes, fromText, toExactText } from "../../ffi/bytes.ts";
 import { commandsOf, type Define } from "../define/define.ts";
 import { baseName, below, dirname, isWithin, join, parentOf } from "../paths.ts";
 import type { Tree } from "../tree/tree.ts";
@@ -10,8 +10,13 @@ const EXTENSION = /\.\w+$/;
 
 /** The config and the commands' own files, as state-relative paths. What the operation changes is data, whoever runs it. */
 export function sparedPaths(define: Define, state: string, tree: Tree, touched: ReadonlySet<Bytes>): Set<Bytes> {
+  // The commands may see a copy at the state's path.
+  const targetIn = (path: string): string | undefined =>
+    isWithin(path, state)
+      ? toExactText(tree.lookup(fromText(below(state, path)))?.target ?? "") || undefined
+      : targetOf(path);
   const inState = (path: string): Bytes[] =>
-    routeTo(path).filter((step) => isWithin(step, state)).map((step) => fromText(below(state, step)));
+    routeTo(path, targetIn).filter((step) => isWithin(step, state)).map((step) => fromText(below(state, step)));
   const isExecutable = (path: Bytes): boolean => {
     const inode = tree.lookup(path);
     return inode?.kind === "file" && (inode.attributes.mode & 0o100) !== 0;
@@ -33,12 +38,12 @@ function modulesBeside(script: Bytes, tree: Tree): Bytes[] {
 }
 
 /** Each symlink that is followed on the way to an absolute path, and then the real path. */
-function routeTo(path: string): string[] {
+function routeTo(path: string, targetAt: (path: string) => string | undefined): string[] {
   const links: string[] = [], pending = path.split("/").reverse();
   let reached = "/";
   for (let name; (name = pending.pop()) !== undefined && links.length < MOST_SYMLINKS;) {
     const next = name === ".." ? dirname(reached) : name === "." ? reached : join(reached, name);
-    const target = targetOf(next);
+    const target = targetAt(next);
     if (target === undefined) reached = next;
     else {
       links.push(next);

@@ -31,6 +31,22 @@ export class Drift {
     return child && dirname(child.path);
   }
 
+  /** Brings the mirror up to date with what another program did to these, and returns those that it changed. */
+  absorb(operands: Operand[]): Operand[] {
+    return operands.filter((operand) => {
+      const { slot, place, path, inode } = operand, mirror = this.#mirror;
+      if (this.#hasOtherInode(operand)) mirror.syncNames([{ slot: slot!, entry: { ...place, path } }]);
+      else if (place.status?.kind === "file" && this.#hasChanged(operand)) {
+        const hasOtherSize = mirror.tree.get(inode!).content.size !== place.status.size;
+        const hasOtherBytes = mirror.syncBytes(inode!, mirror.reader(inode!, place));
+        mirror.syncAttributes(inode!, place.status);
+        return hasOtherSize || hasOtherBytes;
+      } else return false;
+      operand.inode = mirror.tree.at(slot!)?.id;
+      return true;
+    });
+  }
+
   #hasOtherInode(operand: Operand): boolean {
     const { inode, place: { status } } = operand;
     return hasName(operand) && (this.#mirror.tree.at(operand.slot)?.id !== inode || (inode === undefined && !!status));

@@ -1,7 +1,7 @@
 // The ptrace side of a recording: follows every thread, and turns its stops into requests.
 import { kill } from "../../ffi/process.ts";
-import { awaitStop, beginTrace, denyCall, endTrace, lastStop, Resume, resume, Stop } from "../../ffi/trace.ts";
-import { SystemError } from "../../ffi/errno.ts";
+import { awaitStop, beginTrace, endTrace, lastStop, Resume, resume, skipCall, Stop } from "../../ffi/trace.ts";
+import { Errno, SystemError } from "../../ffi/errno.ts";
 import { GateDenied, type Keeper } from "../commands/keeper.ts";
 import { Refusal } from "../refusal.ts";
 import type { Gate } from "./gate.ts";
@@ -15,6 +15,8 @@ import type { Asker, Turnstile } from "./turnstile.ts";
 const isRestart = (result: number): boolean => result <= -512 && result >= -516;
 
 export class KernelGate implements Gate {
+  /** Sees each call that the filter stops, before the recorder does. */
+  onCall?: (thread: TracedThread, number: number) => void;
   protected readonly threads = new Map<number, TracedThread>();
   protected readonly keeper: Keeper;
   protected readonly turnstile: Turnstile;
@@ -103,6 +105,7 @@ export class KernelGate implements Gate {
   protected onEntry(thread: TracedThread): void {
     const number = lastStop.detail;
     if (lastStop.isForeignAbi || (number > 0 && number & X32_BIT)) throw foreignAbi(thread);
+    this.onCall?.(thread, number);
     const syscall = NATIVE_SYSCALLS.get(number), decoded = syscall?.decode(thread.argumentsOf(syscall.name));
     if (Array.isArray(decoded)) this.#recorder.mappings.unprotect(thread.tid, decoded);
     else if (typeof decoded === "object") {
@@ -110,7 +113,7 @@ export class KernelGate implements Gate {
     }
     if (decoded === "new code") this.#recorder.stacks.forget(thread.process().pid);
     if (decoded === "deny") {
-      denyCall(thread.tid);
+      skipCall(thread.tid, -Errno.ENOSYS);
       this.#recorder.wasIoUringDenied = true;
     }
     this.#letRun(thread);

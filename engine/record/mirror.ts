@@ -4,7 +4,7 @@ import { close, type FileStatus, Open, stat, statOpen, tryStat } from "../../ffi
 import { LIMITS } from "../limits.ts";
 import { runToEnd } from "../pace.ts";
 import { Refusal } from "../refusal.ts";
-import { attributesOf, openAsOwner } from "../state/access.ts";
+import { attributesOf, openEntry } from "../state/access.ts";
 import { type Entry, readInto, type Snapshot } from "../state/read_tree.ts";
 import { contentOfFile, type Spool, storeOfFile } from "../state/stores.ts";
 import { ChurnMap } from "../tree/churn_map.ts";
@@ -18,25 +18,33 @@ const MOST_OPEN_READERS = 64;
 export class Mirror {
   readonly start: Tree;
   readonly tree: Tree;
-  /** By identity on disk, each inode that has a name in the tree. While it has one, the identity cannot be reused. */
-  readonly known: Map<string, InodeId>;
   /** Identities that were in the tree and left it. */
   readonly departed = new Set<string>();
-  /** The inodes that were not there at the start. */
-  readonly arrived = new Set<InodeId>();
+  /** The inodes whose bytes the run has made or changed. */
+  readonly written = new Set<InodeId>();
   readonly spool: Spool;
   readonly #identities = new Map<InodeId, string>();
   readonly #readers = new Map<InodeId, number>();
   readonly #spoolSizeAtStart: number;
+  readonly #snapshot: Snapshot;
+  #known?: Map<string, InodeId>;
   #effects: Effect[] = [];
 
-  constructor({ tree, known }: Snapshot, spool: Spool) {
-    this.start = tree;
-    this.tree = tree.fork();
-    this.known = new ChurnMap(known);
+  constructor(snapshot: Snapshot, spool: Spool) {
+    this.start = snapshot.tree;
+    this.tree = snapshot.tree.fork();
+    this.#snapshot = snapshot;
     this.spool = spool;
     this.#spoolSizeAtStart = spool.size;
-    for (const [identity, id] of known) this.#identities.set(id, identity);
+  }
+
+  /** By identity on disk, each inode that has a name in the tree. While it has one, the identity cannot be reused. */
+  get known(): Map<string, InodeId> {
+    // Most checks change no file, and are spared a pass over the state.
+    if (this.#known) return this.#known;
+    this.#known = new ChurnMap(this.#snapshot.known);
+    for (const [identity, id] of this.#known) this.#identities.set(id, identity);
+    return this.#known;
   }
 
   /** The effects since the last call of this. */
@@ -125,6 +133,7 @@ export class Mirror {
   #emit(effect: Effect): void {
     this.tree.apply(effect);
     this.#effects.push(effect);
+    if (effect.type !== "name" && effect.type !== "attributes") this.written.add(effect.inode);
   }
 
   #readArrival(slot: Slot, entry: Entry): void {
@@ -132,10 +141,7 @@ export class Mirror {
       spool: this.spool,
       known: this.known,
       emit: (effect) => this.#emit(effect),
-      found: (id, { identity }) => {
-        this.noteIdentity(id, identity);
-        this.arrived.add(id);
-      },
+      found: (id, { identity }) => this.noteIdentity(id, identity),
     }));
   }
 
@@ -145,7 +151,7 @@ export class Mirror {
     this.known.delete(identity);
     this.#identities.delete(id);
     this.departed.add(identity);
-    this.arrived.delete(id);
+    this.written.delete(id);
     this.#closeReader(id);
     for (const [name, childId] of [...entries ?? []] as [Bytes, InodeId][]) {
       // A file with another name stays, and must not keep this one.
@@ -162,6 +168,6 @@ export class Mirror {
   }
 }
 
-export function openToRead({ directory, name, follow }: Place): number {
-  return openAsOwner(directory, name, Open.READ | (follow ? Open.FOLLOW : 0));
+export function openToRead(place: Place): number {
+  return openEntry(place, Open.READ);
 }

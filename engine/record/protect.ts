@@ -10,7 +10,7 @@ import type { Scope } from "./scope.ts";
 export function protecting(scope: Scope, directories: readonly Bytes[]): Scope {
   if (!directories.length) return scope;
   return {
-    root: scope.root,
+    ...scope,
     find(place, request) {
       const standing = scope.find(place, request);
       if (standing.slot || standing.inode !== undefined || isHarmless(place, request)) return standing;

@@ -1,17 +1,19 @@
-// One run of the operation, under a gate.
+// One run of a command under a gate, with every change that it makes to the state.
 import { type Bytes, fromText, toText } from "../../ffi/bytes.ts";
 import { listenOn } from "../../ffi/channel.ts";
 import { SystemError, tolerating } from "../../ffi/errno.ts";
 import { BY_PATH, close, remove } from "../../ffi/files.ts";
 import { IS_MACOS } from "../../ffi/system.ts";
-import { describeProcess, Keeper } from "../commands/keeper.ts";
+import { describeProcess, Keeper, type PrivateMount } from "../commands/keeper.ts";
 import { variableOf, withVariables } from "../commands/environment.ts";
 import { type CommandSetting, timedOut } from "../commands/runner.ts";
 import { refuseShimless } from "../platform/shimless.ts";
 import { Refusal } from "../refusal.ts";
 import type { Snapshot } from "../state/read_tree.ts";
+import type { BackEnd } from "../state/state_directory.ts";
 import type { Spool } from "../state/stores.ts";
 import { some } from "../words.ts";
+import { commandFilter, inspectCall } from "./command_calls.ts";
 import type { Gate } from "./gate.ts";
 import type { Observe, Recording } from "./journal.ts";
 import { KernelGate } from "./kernel_gate.ts";
@@ -25,12 +27,15 @@ import { GATE_VARIABLE } from "./shim_message.ts";
 import { describeSurvivors, refuseHiddenSurvivors } from "./survivors.ts";
 import { Turnstile } from "./turnstile.ts";
 
-export interface RecordingPlan extends Pick<RecorderHooks, "killSwitch" | "movedIn"> {
+export interface RecordingPlan extends Pick<RecorderHooks, "killSwitch" | "guard"> {
+  /** For a command that is not the operation, and is followed only so that its writes are known for its own. */
+  unjudged?: { role: string; seesReads: boolean };
   argv: readonly string[];
   marker?: string;
   observe: Observe;
   shimPath: string;
-  root: Bytes;
+  directory: Pick<BackEnd, "root" | "storage"> & { mount?: PrivateMount };
+  watchdog?: number;
   /** Real paths that the operation must not change. */
   protect?: readonly Bytes[];
   /** What is on disk now. */
@@ -69,31 +74,37 @@ export function record(plan: RecordingPlan): Promise<Recording> {
 }
 
 async function recordWith(plan: RecordingPlan, defer: (cleanUp: () => void) => void): Promise<Recording> {
-  const { argv, marker, observe, setting } = plan;
-  if (IS_MACOS) refuseShimless(argv[0], setting.cwd ?? ".", toText(variableOf(setting.environment, "PATH") ?? ""));
+  const { argv, marker, observe, setting, directory, guard, unjudged } = plan, role = unjudged?.role ?? "operation";
+  if (IS_MACOS && !unjudged) {
+    refuseShimless(argv[0], setting.cwd ?? ".", toText(variableOf(setting.environment, "PATH") ?? ""));
+  }
   const gateName = observe === "wrappers" ? `${GATE_PREFIX}${crypto.randomUUID()}` : undefined;
   const listener = gateName === undefined ? undefined : listenOn(gateName);
   if (listener !== undefined) defer(() => close(listener));
   if (IS_MACOS && gateName) defer(() => tolerating(() => remove(BY_PATH, gateName)));
   const mirror = new Mirror(plan.start, plan.spool);
+  defer(() => guard?.end(mirror));
   defer(() => mirror.close());
   const keeper = new Keeper(setting.keeperPath, {
-    role: "operation",
+    role,
+    mount: directory.mount,
+    watchdog: plan.watchdog,
     argv,
     marker,
     cwd: setting.cwd,
     environment: environmentFor(plan, gateName),
-    filter: gateName ? undefined : seccompFilter(),
+    filter: gateName ? undefined : unjudged ? commandFilter(true, unjudged.seesReads) : seccompFilter(),
     waitsForTracer: !gateName,
   });
   defer(() => keeper.close());
   // Closing the shim's gate closes the keeper too, and its output with it.
   let hadMarkerAtEnd: boolean | undefined;
-  const recorder = new Recorder(mirror, protecting(directoryScope(plan.root, mirror), plan.protect ?? []), {
+  const recorder = new Recorder(mirror, protecting(directoryScope(directory, mirror), plan.protect ?? []), {
     hasMarker: () => hadMarkerAtEnd ?? keeper.hasMarker(),
     killSwitch: plan.killSwitch,
-    movedIn: plan.movedIn,
-    distrustsGate: observe === "wrappers",
+    guard,
+    isUnjudged: unjudged !== undefined,
+    distrustsGate: observe === "wrappers" && !unjudged,
   });
   defer(() => recorder.stacks.close());
   const turnstile = new Turnstile(recorder);
@@ -101,20 +112,21 @@ async function recordWith(plan: RecordingPlan, defer: (cleanUp: () => void) => v
   const gate: Gate = listener === undefined
     ? new KernelGate(keeper, recorder, turnstile)
     : new ShimGate(listener, keeper, recorder, turnstile);
+  if (gate instanceof KernelGate && unjudged && guard) gate.onCall = (...call) => inspectCall(guard, ...call);
 
   let leftovers: ReturnType<typeof describeSurvivors>, end: "done" | "late";
   try {
     end = await serveUntilDone(gate, keeper, recorder, plan);
     if (end === "late" && keeper.ending) throw neverQuiet(keeper, setting);
     const survivors = recorder.isKilling ? [] : [...new Set([...keeper.survivors(), ...gate.pids ?? []])];
-    refuseHiddenSurvivors(survivors);
+    if (!unjudged) refuseHiddenSurvivors(survivors);
     leftovers = describeSurvivors(survivors, mirror);
     hadMarkerAtEnd = keeper.hasMarker();
   } finally {
     gate.close();
   }
-  if (end === "late") throw timedOut("operation", setting, keeper.close());
-  if (gate instanceof ShimGate && !gate.hasShimLoaded) throw shimNeverLoaded(argv[0]);
+  if (end === "late") throw timedOut(role, setting, keeper.close());
+  if (gate instanceof ShimGate && !gate.hasShimLoaded && !unjudged) throw shimNeverLoaded(argv[0]);
   turnstile.close();
   const wasKilled = recorder.isKilling, ending = keeper.ending ?? { signal: 9 };
   return { ...recorder.finish(), ...leftovers, observe, wasKilled, ending, output: keeper.close() };
@@ -133,6 +145,7 @@ async function serveUntilDone(
     if (isBusy && !pace.isDue) continue;
     keeper.listen(0);
     if (keeper.isDone && !gate.pids?.length) return "done";
+    if (keeper.ending && plan.unjudged) return "done";
     const now = performance.now();
     if (keeper.ending && now - Math.max(exitTime ??= now, recorder.lastCallTime) > QUIET_MILLISECONDS) return "done";
     if (now > deadline && (!keeper.ending || recorder.lastCallTime > deadline)) return "late";
@@ -142,16 +155,26 @@ async function serveUntilDone(
   }
 }
 
-function environmentFor({ observe, shimPath, setting: { environment } }: RecordingPlan, gateName?: string): Bytes[] {
-  const adding = (name: string, value: Bytes): Bytes =>
-    [variableOf(environment, name), value].filter(Boolean).join(":");
+function environmentFor({ observe, shimPath, setting }: RecordingPlan, gateName?: string): Bytes[] {
+  const environment = forTracing(setting.environment);
   return withVariables(environment, {
-    // AddressSanitizer refuses to come after a preloaded library, and LeakSanitizer needs ptrace for itself.
-    ASAN_OPTIONS: adding("ASAN_OPTIONS", "verify_asan_link_order=0:detect_leaks=0"),
-    LSAN_OPTIONS: adding("LSAN_OPTIONS", "detect_leaks=0"),
-    ...observe === "supervised" ? {} : { [PRELOAD_VARIABLE]: adding(PRELOAD_VARIABLE, fromText(shimPath)) },
+    ...observe === "supervised"
+      ? {}
+      : { [PRELOAD_VARIABLE]: extended(environment, PRELOAD_VARIABLE, fromText(shimPath)) },
     ...gateName ? { [GATE_VARIABLE]: gateName } : {},
   });
+}
+
+/** AddressSanitizer refuses to come after a preloaded library, and LeakSanitizer needs ptrace for itself. */
+export function forTracing(environment: readonly Bytes[]): Bytes[] {
+  return withVariables(environment, {
+    ASAN_OPTIONS: extended(environment, "ASAN_OPTIONS", "verify_asan_link_order=0:detect_leaks=0"),
+    LSAN_OPTIONS: extended(environment, "LSAN_OPTIONS", "detect_leaks=0"),
+  });
+}
+
+function extended(environment: readonly Bytes[], name: string, value: Bytes): Bytes {
+  return [variableOf(environment, name), value].filter(Boolean).join(":");
 }
 
 function neverQuiet(keeper: Keeper, { timeoutSeconds }: CommandSetting): Refusal {

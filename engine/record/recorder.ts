@@ -1,10 +1,15 @@
 // Turns the calls that a gate stops into a journal.
 import type { Bytes } from "../../ffi/bytes.ts";
+import { Errno } from "../../ffi/errno.ts";
 import { LIMITS } from "../limits.ts";
+import { join } from "../paths.ts";
 import { Refusal } from "../refusal.ts";
 import { StackTaker } from "../site/stacks.ts";
-import type { Effect, Inode, Tree } from "../tree/tree.ts";
+import type { AfterCall } from "../state/outside_files.ts";
+import { storagePathOf } from "../state/private_copy.ts";
+import { type Effect, ROOT_SLOT } from "../tree/tree.ts";
 import { count, quoted } from "../words.ts";
+import type { CallGuard, Side } from "./call_guard.ts";
 import { Drift } from "./drift.ts";
 import type { Call, Journal, Observations } from "./journal.ts";
 import { Mappings } from "./mappings.ts";
@@ -27,8 +32,9 @@ export interface KillSwitch {
 export interface RecorderHooks {
   hasMarker(): boolean;
   killSwitch?: KillSwitch;
-  /** Called when something that was outside before the run has been moved to `path` in the state. */
-  movedIn?(tree: Tree, inode: Inode, path: Bytes, identities: string[]): void;
+  guard?: CallGuard;
+  /** For a command that is not the operation: it is followed only so that its writes are known for its own. */
+  isUnjudged?: boolean;
   /** Whether a changed time shows that a call was missed. */
   distrustsGate?: boolean;
 }
@@ -50,7 +56,7 @@ export type Plan = Turn | "outside" | "unrelated";
 export class Recorder {
   readonly mirror: Mirror;
   readonly mappings: Mappings;
-  readonly stacks = new StackTaker();
+  readonly stacks: StackTaker;
   /** Once set, no call may pass. */
   isKilling = false;
   lastCallTime = 0;
@@ -58,7 +64,7 @@ export class Recorder {
   readonly #scope: Scope;
   readonly #hooks: RecorderHooks;
   readonly #drift: Drift;
-  readonly #outside: Outside;
+  readonly #outside = new Outside();
   readonly #syncs: Syncs;
   readonly #lead: Effect[] = [];
   readonly #calls: Call[] = [];
@@ -70,9 +76,9 @@ export class Recorder {
     this.mirror = mirror;
     this.#scope = scope;
     this.#hooks = hooks;
-    this.mappings = new Mappings(scope.root, mirror);
+    this.mappings = new Mappings(scope.storage, mirror);
     this.#drift = new Drift(mirror, this.mappings, hooks.distrustsGate === true);
-    this.#outside = new Outside(mirror);
+    this.stacks = new StackTaker((path) => storagePathOf(scope, path));
     this.#syncs = new Syncs(scope.root, mirror, () => {
       this.#lookForMarker();
       return { callsBefore: this.#calls.length, isAfterMarker: this.#markerPoint !== undefined };
@@ -103,9 +109,9 @@ export class Recorder {
         if (place) places.push(place);
         else if (!request.others) return plan = "unrelated";
       }
-      return plan = !places.length || isStream(request, places[0])
-        ? "unrelated"
-        : this.#planAt(caller, request, places);
+      if (places.length && !isStream(request, places[0])) return plan = this.#planAt(caller, request, places);
+      if (places.length && request.action === "open") this.#hooks.guard?.beforeOpeningStream(places[0]);
+      return plan = "unrelated";
     } finally {
       if (typeof plan !== "object") places.forEach(release);
     }
@@ -136,39 +142,46 @@ export class Recorder {
   #planAt(caller: Caller, request: Request, places: Place[]): Plan {
     if (request.action === "map" && !isOpenForWriting(caller.describe(request.target.fd).flags)) return "unrelated";
     const standings = places.map((place) => this.#scope.find(place, request));
+    const sides = standings.map(({ slot, inode }, index): Side =>
+      slot === ROOT_SLOT
+        ? "root"
+        : slot || (inode !== undefined && !isAboutName(request, places[index]))
+        ? "inside"
+        : "outside"
+    );
     if (request.action === "map") {
+      this.#hooks.guard?.before(request, places, sides);
       this.mappings.add(places[0].status!.identity, request.isWritableMapping === true);
       return "unrelated";
     }
-    const inside = standings.findIndex(({ slot, inode }, index) =>
-      slot !== undefined || (inode !== undefined && !isAboutName(request, places[index]))
-    );
-    if (inside < 0) return this.#passOutside(caller, request, places);
+    const inside = sides.findIndex((side) => side !== "outside");
+    if (inside < 0) return this.#passOutside(caller, request, places, sides);
     const { tree } = this.mirror, { root } = this.#scope;
     const operands = places.map((place, index) => operandOf(tree, root, request, place, standings[index]));
     if (request.action === "unseen") throw unseenWrite(caller, request, operands[inside].path);
-    return this.#turn(caller, request, operands);
+    return this.#turn(caller, request, operands, sides);
   }
 
-  #passOutside(caller: Caller, request: Request, places: Place[]): Plan {
+  #passOutside(caller: Caller, request: Request, places: Place[], sides: Side[]): Plan {
     const turn = request.action === "fsync" && this.#syncs.planOutsideFsync(places[0].status);
     if (turn) {
       places.forEach(release);
       return turn;
     }
     this.#syncs.noteChange(caller, request, places[0]);
-    if (request.action === "rename") this.#outside.noteRename(places[0]);
-    const copy = request.action === "unlink" && this.#hooks.movedIn && this.#outside.copyInState(places[0]);
-    if (copy) this.#reportMovedIn(copy);
     for (const place of request.action === "link" ? places.slice(1) : places) this.#outside.note(request, place);
-    return "outside";
+    const afterCall = this.#hooks.guard?.before(request, places, sides);
+    if (!afterCall) return "outside";
+    places.forEach(release);
+    return { imports: false, cancel: () => {}, begin: () => true, end: afterCall };
   }
 
-  #turn(caller: Caller, request: Request, operands: Operand[]): Turn {
-    const op = opOf(request), cancel = (): void => operands.forEach(({ place }) => release(place));
+  #turn(caller: Caller, request: Request, operands: Operand[], sides: Side[]): Turn {
+    const op = opOf(request), places = operands.map(({ place }) => place), { guard, isUnjudged } = this.#hooks;
+    const cancel = (): void => places.forEach(release);
     const foreign = operands.length === 2 ? operands.find(({ slot }) => !slot) : undefined;
     const imports = foreign?.place.status !== undefined && foreign.inode === undefined;
-    let observe: ReturnType<typeof observerFor>, call: Call | undefined, isPrecious = false;
+    let observe: ReturnType<typeof observerFor>, call: Call | undefined, afterCall: AfterCall | undefined;
     let noteSyncs: ReturnType<Syncs["annotate"]> | undefined;
     return {
       imports,
@@ -177,28 +190,28 @@ export class Recorder {
         const [{ path }, second] = operands, process = caller.process();
         call = op &&
           { op, path, to: second?.path, function: request.function, process, failed: false, effects: [], trailing: 0 };
-        if (call) call.stack = this.stacks.take(caller);
+        if (call && !isUnjudged) call.stack = this.stacks.take(caller);
         if (call && !this.#reachPoint(call)) return false;
-        this.#refuseDrift(operands, caller, request);
-        if (foreign && op === "rename") {
-          isPrecious = imports && this.#outside.isOlderThanRun(foreign.place);
-          this.#outside.note(request, foreign.place);
-        }
-        observe = observerFor(this.mirror, this.#scope.root, caller, request, operands);
+        afterCall = guard?.before(request, places, sides);
+        if (isUnjudged) this.#absorbDrift(operands);
+        else this.#refuseDrift(operands, caller, request);
+        if (foreign && op === "rename") this.#outside.note(request, foreign.place);
+        observe = observerFor(this.mirror, this.#scope.storage, caller, request, operands);
         noteSyncs = call && this.#syncs.annotate(call, caller, request, operands);
         return true;
       },
       end: (outcome) => {
-        const result = typeof outcome === "number" ? outcome : outcome === "restart" ? -1 : undefined;
+        let result = typeof outcome === "number" ? outcome : outcome === "restart" ? -1 : undefined;
         try {
+          const crossed = result === -Errno.EXDEV && foreign ? guard?.crossMount(caller, request, places) : undefined;
+          if (crossed !== undefined) caller.replaceResult!(outcome = result = crossed);
+          afterCall?.();
           observe(result);
         } finally {
           cancel();
         }
         const [{ place, slot }] = operands, made = op === "open" && !place.status && slot && this.mirror.tree.at(slot);
         if (made) this.mappings.forget(this.mirror.identityOf(made.id)!);
-        const arrival = isPrecious ? this.mirror.known.get(foreign!.place.status!.identity) : undefined;
-        if (arrival !== undefined) this.#reportMovedIn(this.mirror.tree.get(arrival));
         if (call) {
           call.effects = this.mirror.takeEffects();
           noteSyncs?.(result);
@@ -256,14 +269,17 @@ export class Recorder {
     throw unaccounted(what, this.#calls.length, this.#hooks.distrustsGate === true);
   }
 
-  #reportMovedIn(inode: Inode): void {
-    const { tree } = this.mirror, [path] = tree.pathsOf(inode.id);
-    const identities = [...tree.walk(path, inode)].flatMap(([, { id }]) => this.mirror.identityOf(id) ?? []);
-    this.#hooks.movedIn?.(tree, inode, path, identities);
+  #absorbDrift(operands: Operand[]): void {
+    const { tree } = this.mirror, { root } = this.#scope;
+    for (const { inode } of this.#drift.absorb(operands)) {
+      if (inode === undefined) continue;
+      const [top] = tree.pathsOf(inode);
+      for (const [path, found] of tree.walk(top, tree.get(inode))) this.#hooks.guard?.rescue(join(root, path), found);
+    }
   }
 }
 
-function isStream({ action, target }: Request, { status }: Place): boolean {
+export function isStream({ action, target }: Request, { status }: Place): boolean {
   if (!status || status.kind === "file" || status.kind === "directory" || status.kind === "symlink") return false;
   return action === "open" || (target.path === undefined && action !== "attributes" && action !== "unseen");
 }

@@ -54,6 +54,8 @@ export interface Request {
   follows?: boolean;
   truncates?: boolean;
   isWritableMapping?: boolean;
+  /** Those of renameat2. */
+  renameFlags?: number;
   /** Its source may be a pipe or a socket. */
   mayBlock?: boolean;
   /** Where a write lands. Undefined for the descriptor's position. */
@@ -76,6 +78,8 @@ export interface Caller {
   /** A descriptor's position and open flags, as far as the kernel tells. */
   describe(fd: number): { position?: number; flags?: number };
   frame(): Frame | undefined;
+  /** Once the call has returned, makes it return this instead. */
+  replaceResult?(result: number): void;
 }
 
 /** Undefined for a call that is no crash point. */

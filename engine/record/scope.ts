@@ -15,11 +15,13 @@ export interface Standing {
 export interface Scope {
   /** The absolute path of the tree's root. */
   readonly root: Bytes;
+  /** Where Sideeye reaches that. */
+  readonly storage: Bytes;
   find(place: Place, request: Request): Standing;
 }
 
 /** One directory, which the mirror holds whole. Membership goes by inode, so no spelling of a path escapes it. */
-export function directoryScope(root: Bytes, mirror: Mirror): Scope {
+export function directoryScope({ root, storage }: Pick<Scope, "root" | "storage">, mirror: Mirror): Scope {
   const namesOnTheWay = new Set(root.split("/"));
   const canMoveRoot = (place: Place, request: Request): boolean => {
     if (!place.parent || place.rest !== undefined || !namesOnTheWay.has(place.name)) return false;
@@ -28,6 +30,7 @@ export function directoryScope(root: Bytes, mirror: Mirror): Scope {
   };
   return {
     root,
+    storage,
     find(place, request) {
       const directory = place.parent && mirror.known.get(place.parent.identity);
       const inode = place.status && mirror.known.get(place.status.identity);

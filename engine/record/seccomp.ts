@@ -1,5 +1,5 @@
 // Assembles the filter that stops only the calls that can change a file.
-import { type FilterTest, NATIVE_SYSCALLS, type Verdict, X32_BIT } from "./syscalls.ts";
+import { type FilterTest, NATIVE_SYSCALLS, type Syscall, type Verdict, X32_BIT } from "./syscalls.ts";
 
 type Instruction = [code: number, skipIfTrue: number, skipIfFalse: number, operand: number];
 
@@ -22,16 +22,20 @@ function assembleTest(test: FilterTest): Instruction[] {
   return [load(ARGUMENTS + 8 * test.argument), jump, decide(test.then)];
 }
 
-export function seccompFilter(): Uint8Array {
+/** `syscalls` are by number. A call through a foreign ABI cannot be read, and gets `ifForeign`. */
+export function seccompFilter(
+  syscalls: ReadonlyMap<number, Pick<Syscall, "filter">> = NATIVE_SYSCALLS,
+  ifForeign: Verdict = "stop",
+): Uint8Array {
   const program: Instruction[] = [
     load(ABI),
     [IF_EQUAL, 1, 0, NATIVE_ABI],
-    decide("stop"),
+    decide(ifForeign),
     load(NUMBER),
     [IF_ANY_BIT, 0, 1, X32_BIT],
-    decide("stop"),
+    decide(ifForeign),
   ];
-  for (const [number, { filter }] of NATIVE_SYSCALLS) {
+  for (const [number, { filter }] of syscalls) {
     const body = filter ? [...filter.flatMap(assembleTest), decide("allow")] : [decide("stop")];
     program.push([IF_EQUAL, 0, body.length, number], ...body);
   }

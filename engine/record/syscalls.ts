@@ -46,10 +46,10 @@ const ZEROING_IOCTLS = [0x40305829, 0x4030582b, 0x40305839];
 
 const descriptor = (a: Arguments, index: number): Target => ({ fd: a.int(index) });
 /** An unreadable path is empty, and like an empty one makes the call fail. */
-const path = (a: Arguments, index: number): Target => ({ fd: AT_FDCWD, path: a.text(a.long(index)) ?? "" });
+export const path = (a: Arguments, index: number): Target => ({ fd: AT_FDCWD, path: a.text(a.long(index)) ?? "" });
 
 /** A directory descriptor and the path after it. */
-function pathAt(a: Arguments, index: number, flags = 0): Target {
+export function pathAt(a: Arguments, index: number, flags = 0): Target {
   const name = a.text(a.long(index + 1)) ?? "";
   return { fd: a.int(index), path: !name && flags & AT_EMPTY_PATH ? undefined : name };
 }
@@ -187,7 +187,12 @@ const ROWS: Row[] = [
 
   ["rename", 82, _, (a) => ({ action: "rename", target: path(a, 0), second: path(a, 1) })],
   ["renameat", 264, 38, (a) => ({ action: "rename", target: pathAt(a, 0), second: pathAt(a, 2) })],
-  ["renameat2", 316, 276, (a) => ({ action: "rename", target: pathAt(a, 0), second: pathAt(a, 2) })],
+  [
+    "renameat2",
+    316,
+    276,
+    (a) => ({ action: "rename", target: pathAt(a, 0), second: pathAt(a, 2), renameFlags: a.int(4) }),
+  ],
   ["link", 86, _, (a) => ({ action: "link", target: path(a, 0), second: path(a, 1) })],
   ["linkat", 265, 37, linkat],
   ["unlink", 87, _, (a) => ({ action: "unlink", target: path(a, 0) })],

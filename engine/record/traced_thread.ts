@@ -2,7 +2,7 @@
 import { type Bytes, fromArray } from "../../ffi/bytes.ts";
 import { Errno, tolerating } from "../../ffi/errno.ts";
 import { BY_PATH, readAll, stat } from "../../ffi/files.ts";
-import { type Frame, frameOf, lastStop, readMemory } from "../../ffi/trace.ts";
+import { type Frame, frameOf, lastStop, readMemory, replaceResult } from "../../ffi/trace.ts";
 import { processName } from "../commands/keeper.ts";
 import type { Process } from "./journal.ts";
 import { unresolvable } from "./place.ts";
@@ -57,6 +57,10 @@ export class TracedThread implements Caller {
 
   frame(): Frame | undefined {
     return frameOf(this.tid);
+  }
+
+  replaceResult(result: number): void {
+    replaceResult(this.tid, result);
   }
 
   /** Whether it waits for something that a signal could interrupt, as opposed to being busy. */

@@ -5,6 +5,7 @@ import type { Window } from "../judge/windows.ts";
 import type { Options } from "../options.ts";
 import { PERSISTENCE_MODELS, type PersistenceModel } from "../power/model_names.ts";
 import type { Observe, Recording } from "../record/journal.ts";
+import type { Isolation } from "../state/state_directory.ts";
 
 /** What a run has established so far. A report is made from it at whatever point the run ends. */
 export class Facts {
@@ -14,6 +15,10 @@ export class Facts {
   leansOnRenameRule?: boolean;
   observe: Observe;
   define?: Define;
+  /** `cause` is why there is no private copy. */
+  isolation?: { isolation: Isolation; cause?: string };
+  /** Absolute paths outside the state, known once everything is back. */
+  outside?: { restored: Bytes[]; made: Bytes[] };
   recording?: Recording;
   isReconciled = false;
   rulebook?: Rulebook;

@@ -1,6 +1,6 @@
 // From what a run established to its report.
 import { NativePartsError } from "../../ffi/build.ts";
-import { toText } from "../../ffi/bytes.ts";
+import { type Bytes, toText } from "../../ffi/bytes.ts";
 import { countWorlds } from "../judge/windows.ts";
 import { isSetupError, messageOf, Refusal } from "../refusal.ts";
 import { count } from "../words.ts";
@@ -68,9 +68,20 @@ export function buildReport(facts: Facts, conclusion: Conclusion, show: ShowPath
   };
 }
 
-/** The finished document: with every warning, and without fields that have no value. */
-export function withWarnings<T extends { warnings?: string[] }>(document: T, facts: Facts): T {
-  return JSON.parse(JSON.stringify({ ...document, warnings: facts.warnings.length ? facts.warnings : undefined }));
+/** The finished document: with what is known only once everything is back, and without fields that have no value. */
+export function withWarnings(report: Report, { warnings, isolation, outside }: Facts): Report {
+  const listed = (paths: Bytes[] = []): string[] | undefined =>
+    paths.length ? paths.slice(0, MOST_LISTED_PATHS).map(toText) : undefined;
+  return JSON.parse(JSON.stringify(
+    {
+      ...report,
+      isolation: isolation?.isolation,
+      isolation_reason: isolation?.cause,
+      restored_outside_state: listed(outside?.restored),
+      created_outside_state: listed(outside?.made),
+      warnings: warnings.length ? warnings : undefined,
+    } satisfies Report,
+  ));
 }
 
 /** For an error that came before any run. */

@@ -3,6 +3,7 @@ import { RULES } from "../judge/rulebook.ts";
 import { PERSISTENCE_MODELS } from "../power/model_names.ts";
 import { OBSERVE_MODES, OPS } from "../record/journal.ts";
 import { SETUP_ERROR_REASONS, UNKNOWN_REASONS } from "../refusal.ts";
+import { ISOLATIONS } from "../state/state_directory.ts";
 import { z } from "../zod.ts";
 import { PATTERNS, POWER_PATTERNS } from "./advice.ts";
 
@@ -160,6 +161,8 @@ export const reportSchema = z.object({
 
   source: z.optional(z.string()),
   state: z.optional(z.string()),
+  isolation: z.optional(z.enum(ISOLATIONS)),
+  isolation_reason: z.optional(z.string()),
   command_cwd: z.optional(z.string()),
   scratch: z.optional(texts),
   apparatus: z.optional(texts),
@@ -167,6 +170,8 @@ export const reportSchema = z.object({
   define_warnings: z.optional(texts),
   warnings: z.optional(texts),
   writes_outside_state: z.optional(texts),
+  restored_outside_state: z.optional(texts),
+  created_outside_state: z.optional(texts),
   l0_judged_paths: z.optional(texts),
   l0_judged_paths_omitted: z.optional(count),
 

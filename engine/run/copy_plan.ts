@@ -4,7 +4,7 @@ import { tolerating } from "../../ffi/errno.ts";
 import { BY_PATH, closing, list, Open, open, readAll, readLink, stat } from "../../ffi/files.ts";
 import { baseName, below, dirname, isWithin, join, resolve } from "../paths.ts";
 import { realPath } from "../state/places.ts";
-import { isCache } from "./territory.ts";
+import { isCache } from "../state/caches.ts";
 import type { Watched } from "./watch.ts";
 
 export interface Command {

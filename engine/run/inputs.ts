@@ -1,10 +1,10 @@
 // What a watched command reads and starts. None of it is judged: it decides when to let go, and what a copy needs.
 import type { Bytes } from "../../ffi/bytes.ts";
 import { tolerating } from "../../ffi/errno.ts";
-import { BY_PATH, closing, Open, open, readLink, readXattrs, tryStat } from "../../ffi/files.ts";
+import { BY_PATH, readLink, tryStat } from "../../ffi/files.ts";
 import { resolve } from "../paths.ts";
-import { absolutePathOf, locate, release } from "../record/place.ts";
-import { AT_FDCWD, type Target } from "../record/request.ts";
+import { privilegedProgram } from "../record/privileged.ts";
+import { AT_FDCWD } from "../record/request.ts";
 import type { TracedThread } from "../record/traced_thread.ts";
 
 type Row = [name: string, x86_64: number, aarch64: number | undefined, kind: "path" | "path at" | "read"];
@@ -33,7 +33,6 @@ const CALLS = new Map(
   ROWS.map(([name, x86_64, aarch64, kind]) => [{ x86_64, aarch64 }[Deno.build.arch], { name, kind }]),
 );
 const MOST_PATHS = 100_000;
-const SET_ID_BITS = 0o6000, GROUP_EXECUTES = 0o010, SETUID = 0o4000;
 
 export class Inputs {
   /** Absolute, with symlinks unresolved. */
@@ -62,19 +61,5 @@ export class Inputs {
     const own = this.#stdin, theirs = tryStat(BY_PATH, thread.pathTo(0), true);
     if (typeof own === "number" || typeof theirs === "number" || own.identity !== theirs.identity) return false;
     return own.kind !== "device" || Deno.stdin.isTerminal();
-  }
-}
-
-/** Under ptrace, the kernel would start such a program without its privileges. */
-function privilegedProgram(thread: TracedThread, target: Target): Bytes | undefined {
-  const place = locate(thread, { action: "open", function: "execve", target }, target, true);
-  try {
-    if (place?.status?.kind !== "file") return undefined;
-    const { mode } = place.status, how = Open.READ | (place.follow ? Open.FOLLOW : 0);
-    const isSetId = (mode & SET_ID_BITS) !== 0 && (mode & (SETUID | GROUP_EXECUTES)) !== 0;
-    const xattrs = tolerating(() => closing(open(place.directory, place.name, how), readXattrs));
-    return isSetId || xattrs?.some(([name]) => name === "security.capability") ? absolutePathOf(place) : undefined;
-  } finally {
-    release(place);
   }
 }

@@ -18,6 +18,7 @@ import type { Territory } from "./territory.ts";
 
 export class LazyScope implements Scope {
   readonly root = "/";
+  readonly storage = "/";
   /** Whether the command named any judged file by an absolute path. */
   usedAbsolutePaths = false;
   readonly #mirror: Mirror;

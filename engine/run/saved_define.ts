@@ -2,7 +2,7 @@
 import { type Bytes, fromText, toArray } from "../../ffi/bytes.ts";
 import { tomlCommand, tomlValue } from "../define/config_text.ts";
 import { below, isWithin, relative } from "../paths.ts";
-import { subtree } from "../state/keepsakes.ts";
+import { subtree } from "../tree/subtree.ts";
 import { writeTree } from "../state/write_tree.ts";
 import { shellWord } from "../words.ts";
 import { type Command, type CopyPlan, planCopy } from "./copy_plan.ts";

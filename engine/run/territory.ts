@@ -1,17 +1,13 @@
 // Which files `sideeye run` judges.
 import { type Bytes, fromText } from "../../ffi/bytes.ts";
 import { isWithin } from "../paths.ts";
+import { CACHE_NAME } from "../state/caches.ts";
 import { homeDirectory, realPath, temporaryDirectory } from "../state/places.ts";
 
 export type Territory = (path: Bytes) => boolean;
 
 const DEVICE_DIRECTORIES = ["/dev", "/proc", "/sys"];
 const PASSING_DIRECTORIES = ["/tmp", "/var/tmp", "/run", "/var/cache"];
-const CACHE_NAME = /\/(\.cache|__pycache__)(\/|$)/;
-
-export function isCache(path: Bytes): boolean {
-  return CACHE_NAME.test(path) || path.includes("/.npm/");
-}
 
 /** All paths are real and absolute. */
 export function territoryOf(cwd: string, state: string | undefined): Territory {

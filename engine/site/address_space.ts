@@ -23,14 +23,16 @@ export class AddressSpace {
   readonly #modules: Map<string, Module>;
   /** Null for code that belongs to no readable module. */
   readonly #instructions = new Map<number, Instruction | null>();
+  readonly #storagePathOf: (path: Bytes) => Bytes;
   #mappings: Mapping[] = [];
   #listing = "";
   #executable: Bytes = "";
   #tid = 0;
   #isFresh = false;
 
-  constructor(modules: Map<string, Module>) {
+  constructor(modules: Map<string, Module>, storagePathOf: (path: Bytes) => Bytes) {
     this.#modules = modules;
+    this.#storagePathOf = storagePathOf;
   }
 
   /** The process has run since it was last looked at, and is now waiting in this thread. */
@@ -77,11 +79,17 @@ export class AddressSpace {
     const isExecutable = path === this.#executable;
     // An interpreter's own frames say nothing about the script, and its tables are large.
     if (isExecutable && this.isInterpreter) return undefined;
-    const source = isExecutable ? `/proc/${this.#tid}/exe` : path, status = tryStat(BY_PATH, source, true);
+    const storage = this.#storagePathOf(path);
+    const source = isExecutable ? `/proc/${this.#tid}/exe` : storage, status = tryStat(BY_PATH, source, true);
     // The name may lead to another file by now. Devices are not compared: on overlayfs and btrfs they differ.
     if (typeof status === "number" || !(isExecutable || status.identity.endsWith(`:${inode}`))) return undefined;
     const key = `${stampOf(status)} ${path}`;
-    if (!this.#modules.has(key)) this.#modules.set(key, withElf(source, (elf) => new Module(elf, path, isExecutable)));
+    if (!this.#modules.has(key)) {
+      this.#modules.set(
+        key,
+        withElf(source, (elf) => new Module(elf, path, isExecutable, storage)),
+      );
+    }
     return this.#modules.get(key);
   }
 }

@@ -20,16 +20,16 @@ export interface Description {
 
 /** Throws where the file is gone, malformed, or no longer the one that ran. */
 export async function describe(file: ModuleFile, addresses: number[]): Promise<Map<number, Description>> {
-  const debugPath = withElf(file.path, (elf) => {
+  const debugPath = withElf(file.storage, (elf) => {
     assertSame(elf, file);
-    return elf.sections.has(".debug_line") ? file.path : separateDebugFile(elf, file) ?? file.path;
+    return elf.sections.has(".debug_line") ? file.storage : separateDebugFile(elf, file) ?? file.storage;
   });
   const symbols = withElf(debugPath, (elf) => symbolsAt(elf, addresses));
   const [rows, answers] = await Promise.all([
     lineRows(debugPath, addresses).catch(() => new Map<number, LineRow>()),
     addr2line(toText(debugPath), addresses),
   ]);
-  withElf(file.path, (elf) => assertSame(elf, file));
+  withElf(file.storage, (elf) => assertSame(elf, file));
   return new Map(addresses.map((at) => [at, combine(symbols.get(at), rows.get(at), answers.get(at) ?? [])]));
 }
 
@@ -57,7 +57,7 @@ function assertSame(elf: Elf, { path, stamp, buildId }: ModuleFile): void {
 }
 
 /** Looks where GDB does. */
-function separateDebugFile(elf: Elf, { path, buildId }: ModuleFile): Bytes | undefined {
+function separateDebugFile(elf: Elf, { storage: path, buildId }: ModuleFile): Bytes | undefined {
   if (!buildId) return undefined;
   const candidates = [`/usr/lib/debug/.build-id/${buildId.slice(0, 2)}/${buildId.slice(2)}.debug`];
   if (elf.sections.has(".gnu_debuglink")) {

@@ -10,6 +10,8 @@ import { type Owner, ownerOfLibrary } from "./whose_code.ts";
 /** Enough to find the file again after the run, and to know whether it is still the same. */
 export interface ModuleFile {
   path: Bytes;
+  /** Where Sideeye finds it, which for a file in a private copy is not its path. */
+  storage: Bytes;
   stamp: string;
   buildId: string;
   owner: Owner;
@@ -43,13 +45,14 @@ export class Module {
   readonly #ehFrame: EhFrame;
   readonly #instructions = new Map<number, Instruction>();
 
-  constructor(elf: Elf, path: Bytes, isExecutable: boolean) {
+  constructor(elf: Elf, path: Bytes, isExecutable: boolean, storage = path) {
     this.isShim = !isExecutable && isShim(elf);
     const byName = ownerOfLibrary(path);
     // Go's frames are not in .eh_frame, so only the runtime's innermost one would be seen.
     const isRuntime = this.isShim || byName === "runtime" || elf.sections.has(".go.buildinfo");
     this.file = {
       path,
+      storage,
       stamp: stampOf(elf.status),
       buildId: elf.buildId(),
       owner: isRuntime ? "runtime" : isExecutable ? "program" : byName,

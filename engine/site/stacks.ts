@@ -1,4 +1,5 @@
 // Takes a stopped thread's call stack, from outside and without changing it.
+import type { Bytes } from "../../ffi/bytes.ts";
 import type { Process } from "../record/journal.ts";
 import type { Caller } from "../record/request.ts";
 import { AddressSpace } from "./address_space.ts";
@@ -31,7 +32,13 @@ export class StackTaker {
   readonly #met = new WeakSet<Process>();
   readonly #memory = new StackMemory();
   #root: Branch = {};
+  readonly #storagePathOf: (path: Bytes) => Bytes;
   #branches = 0;
+
+  /** `storagePathOf` gives where Sideeye finds a file that the process sees at a path. */
+  constructor(storagePathOf = (path: Bytes): Bytes => path) {
+    this.#storagePathOf = storagePathOf;
+  }
 
   /** Never throws: a call without a site is still a call. */
   take(caller: Caller): Stack | undefined {
@@ -64,7 +71,7 @@ export class StackTaker {
     let space = this.#spaces.get(process.pid);
     if (!space) {
       if (this.#spaces.size >= MAX_PROCESSES) this.forget(this.#spaces.keys().next().value!);
-      this.#spaces.set(process.pid, space = new AddressSpace(this.#modules));
+      this.#spaces.set(process.pid, space = new AddressSpace(this.#modules, this.#storagePathOf));
     }
     space.enter(caller.tid);
     // A forked child can have the id of a process that is gone.

@@ -62,6 +62,10 @@ export function openAsOwner(directory: number, name: Bytes, how: number): number
   });
 }
 
+export function openEntry({ directory, name, follow }: Omit<Entry, "path">, how: number): number {
+  return openAsOwner(directory, name, how | (follow ? Open.FOLLOW : 0));
+}
+
 /** Where there is no handle to be had on a file that cannot be read. */
 function openLendingByName(directory: number, name: Bytes, how: number): number {
   const status = stat(directory, name, (how & Open.FOLLOW) !== 0);

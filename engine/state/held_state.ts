@@ -1,216 +1,325 @@
-// A state directory from the moment that it is locked and backed up until it is given back.
-import { type Bytes, toText } from "../../ffi/bytes.ts";
-import { type FileStatus, stat } from "../../ffi/files.ts";
+// A state from the moment that it is locked until it is given back, whichever back end holds its bytes.
+import { type Bytes, fromText } from "../../ffi/bytes.ts";
+import { stat } from "../../ffi/files.ts";
 import type { Pace } from "../pace.ts";
-import { below, dirname, isWithin } from "../paths.ts";
-import { messageOf, Refusal } from "../refusal.ts";
-import type { Inode, InodeId, Tree } from "../tree/tree.ts";
-import { some } from "../words.ts";
+import { below } from "../paths.ts";
+import { Refusal } from "../refusal.ts";
+import { subtree } from "../tree/subtree.ts";
+import type { InodeId, Tree } from "../tree/tree.ts";
 import { atPath, canRecreate } from "./access.ts";
-import { raiseBeacon } from "./beacon.ts";
+import type { BackupStore } from "./backup_store.ts";
+import { CopyArea } from "./copy_area.ts";
 import { mountPoints, mountsAbove } from "./guard.ts";
-import { subtree } from "./keepsakes.ts";
-import { restoreEarlierRuns } from "./late_restore.ts";
+import { InPlace } from "./in_place.ts";
+import {
+  holdsAnything,
+  makeStateDirectory,
+  missingDirectories,
+  mountObstacle,
+  refuseNonDirectory,
+} from "./isolation.ts";
 import type { Backup } from "./manifest.ts";
-import { Arrivals, speaksOfMoving } from "./moved_in.ts";
-import { lstatIfPresent, symlinkOnTheWay } from "./places.ts";
-import { type Entry, type Reading, readTree, type Snapshot } from "./read_tree.ts";
-import { StateDirectory } from "./state_directory.ts";
-import type { Spool } from "./stores.ts";
-import { Vault } from "./vault.ts";
-import type { Original, Writing, Written } from "./write_tree.ts";
+import { Originals } from "./originals.ts";
+import { OutsideFiles } from "./outside_files.ts";
+import { OwnWrites } from "./own_writes.ts";
+import { obstacleToCopying, PrivateCopy } from "./private_copy.ts";
+import { identitiesOnDisk, type Reading, readTree, type Snapshot } from "./read_tree.ts";
+import { RescuedFiles } from "./rescued_files.ts";
+import type { Isolation, NeedsRealDirectory, StateDirectory } from "./state_directory.ts";
+import { Spool } from "./stores.ts";
+import { lockWithStore, notRestored, restoreEarlierRuns } from "./waiting_backups.ts";
+import { Watchdog } from "./watchdog.ts";
+import type { Writing, Written } from "./write_tree.ts";
 
 export interface Holding {
   lasting: string;
-  /** Holds every copy but the backup. */
+  work: string;
+  keeperPath: string;
+  /** Default: a private copy of a state that holds anything, where there can be one. */
+  isolation?: Isolation;
+  /** Holds every copy but that of the state as it was found. */
   spool: Spool;
   pace: Pace;
   warn(warning: string): void;
-  /** The setup that will run, and where: one that speaks of moving files has more of what it brings kept. */
-  setup?: readonly string[];
-  cwd?: string;
+  /** `cause` is why it is not the private copy, as a clause. */
+  onIsolation?(isolation: Isolation, cause?: string): void;
+  /** Once everything is back: the paths outside the state that were put back, and those that the operation made. */
+  onOutside?(restored: Bytes[], made: Bytes[]): void;
 }
 
 export class HeldState {
   readonly path: string;
+  /** Where the commands see it. */
   readonly root: Bytes;
+  readonly outside: OutsideFiles;
+  readonly rescued: RescuedFiles;
+  /** Holds what setup, checks and recovery write, until the state is next rewritten. */
+  readonly commandSpool: Spool;
+  /** Only in place. */
+  ownWrites?: OwnWrites;
   readonly #holding: Holding;
-  readonly #vault: Vault;
-  readonly #directory: StateDirectory;
-  readonly #arrivals: Arrivals;
-  readonly #originals = new Map<InodeId, Original>();
+  readonly #store: BackupStore;
+  readonly #watchdog: Watchdog;
+  readonly #originals: Originals;
+  readonly #foundSpool: Spool;
+  readonly #since = Date.now();
+  #directory?: StateDirectory;
+  #area?: CopyArea;
   #backup?: Backup;
-  #asFound?: Snapshot;
+  /** The state as it was found, where nothing has changed it yet. */
+  #untouched?: Snapshot;
+  /** What the last writing, reading or watched command left there, and whether its links to the outside are real. */
+  #onDisk!: { tree: Tree; isLinked: boolean };
+  /** The last tree that was written, and the last that has bytes in the commands' spool. */
+  #written?: Tree;
+  #leftByCommand?: Tree;
 
-  private constructor(vault: Vault, holding: Holding, arrivals: Arrivals) {
-    this.path = vault.state;
-    this.#vault = vault;
+  private constructor(store: BackupStore, holding: Holding) {
+    this.path = store.state;
+    this.root = fromText(this.path);
+    this.#store = store;
     this.#holding = holding;
-    this.#arrivals = arrivals;
-    this.#directory = new StateDirectory(
-      vault,
-      holding.lasting,
-      (entry, status, survives) => !survives && arrivals.wasMovedIn(entry, status),
-    );
-    this.root = this.#directory.root;
+    this.rescued = new RescuedFiles(holding.lasting);
+    this.outside = new OutsideFiles(store, this.rescued);
+    this.#originals = new Originals(this.outside);
+    this.#foundSpool = Spool.temporary(store.directory);
+    this.commandSpool = Spool.temporary(holding.work);
+    this.#watchdog = new Watchdog(holding.keeperPath, holding.lasting, this.path);
   }
 
-  /** Runs `use` on a state that exists, and then puts it back as it was found, whatever happened. */
+  /** Runs `use` on a state that exists, and then leaves everything as it was found, whatever happened. */
   static async during<T>(path: string, holding: Holding, use: (state: HeldState) => Promise<T>): Promise<T> {
-    const arrivals = new Arrivals(speaksOfMoving(holding.setup ?? [], holding.cwd ?? "."));
-    const lowerBeacon = await raiseBeacon(path);
-    let vault: Vault | undefined;
+    const { store, unlock } = await lockWithStore(holding.lasting, path);
     try {
-      vault = await Vault.lock(holding.lasting, path);
-      await restoreEarlierRuns(vault, holding.lasting, holding.warn);
-      const state = new HeldState(vault, holding, arrivals);
-      await state.#backUp();
+      await restoreEarlierRuns(store, holding.lasting, holding.warn);
+      refuseNonDirectory(path);
+      const state = new HeldState(store, holding);
       try {
-        await arrivals.settle();
-        state.#create();
+        await state.#isolate();
         return await use(state);
       } finally {
         state.#giveBack();
       }
     } finally {
-      lowerBeacon();
-      vault?.unlock();
+      unlock();
     }
+  }
+
+  get directory(): StateDirectory {
+    return this.#directory!;
+  }
+
+  get storage(): Bytes {
+    return this.directory.storage;
+  }
+
+  /** For each keeper to hold open. */
+  get watchdog(): number | undefined {
+    return this.#watchdog.descriptor;
+  }
+
+  /** What is on disk now. Which file is which is looked up only when it is asked for. */
+  get snapshot(): Snapshot {
+    const { tree } = this.#onDisk, { storage } = this.directory;
+    return {
+      tree,
+      get known() {
+        return identitiesOnDisk(storage, tree);
+      },
+    };
+  }
+
+  /** A command that was followed call by call has left this on disk. */
+  noteLeftByCommand(tree: Tree): void {
+    this.#onDisk.tree = this.#leftByCommand = tree;
   }
 
   /** Reads the disk. Bytes that `like` has are not copied again. */
-  read(like: Tree): Promise<Snapshot> {
-    return this.#read(this.#holding.spool, { like });
+  async read(like = this.#written, more: Pick<Reading, "found" | "unchanged"> = {}): Promise<Snapshot> {
+    const { directory } = this, { spool, pace } = this.#holding;
+    if (directory.isolation === "in-place") directory.refuseDetours();
+    const snapshot = await pace.run(readTree(directory.storage, spool, { ...more, like }));
+    this.#rescueForeign(snapshot);
+    this.#onDisk.tree = snapshot.tree;
+    return snapshot;
   }
 
-  /** Reads the disk as a state that runs will start from, and keeps what setup moved in before a run can change it. */
+  /** Reads the disk as a state that runs will start from. */
   async readStart(mayHaveChanged = true): Promise<Snapshot> {
-    if (!mayHaveChanged && this.#asFound?.tree.lookup("")) return this.#arrivals.endSetup(), this.#asFound;
-    const moved: { id: InodeId; path: Bytes; identity: string }[] = [];
-    const snapshot = await this.#readPinning(this.#holding.spool, this.#backup!.tree, (id, status, entry) => {
-      if (!this.#arrivals.wasMovedIn(entry, status)) return;
-      moved.push({ id, path: below(this.root, entry.path), identity: status.identity });
-    });
-    let lastKept: Bytes | undefined;
-    for (const { id, path, identity } of moved) {
-      if (this.#originals.has(id)) continue;
-      // A directory is kept with all that it holds, and was read just before that.
-      if (lastKept === undefined || !isWithin(path, lastKept)) {
-        this.#directory.keepsakes.keep(snapshot.tree, snapshot.tree.get(id), lastKept = path);
-      }
-      this.#arrivals.markSafe([identity]);
-    }
-    this.#arrivals.endSetup();
+    if (!mayHaveChanged && this.#untouched) return this.#untouched;
+    const finder = this.#originals.finder(), snapshot = await this.read(undefined, { found: finder.found });
     const kind = snapshot.tree.lookup("")?.kind ?? "directory";
     if (kind !== "directory") throw replacedBySetup(this.path, kind);
+    finder.pin(snapshot.tree, this.directory);
     return snapshot;
   }
 
   /** Puts a tree on disk for a check. Files are private copies, so that a check cannot reach outside through them. */
   show(tree: Tree, writing: Writing = {}): Written {
     // The kernel may refuse to link another user's file back, so that one stays.
-    const originalOf = ({ id, kind, attributes }: Inode): Original | undefined =>
-      kind === "socket" || !canRecreate(attributes) ? this.#originals.get(id) : undefined;
-    return this.#directory.write(tree, { ...writing, originalOf });
+    return this.#write(tree, false, {
+      ...writing,
+      originalOf: ({ id, kind, attributes }) =>
+        kind === "socket" || !canRecreate(attributes) ? this.#originals.byId.get(id) : undefined,
+    });
   }
 
   /** Puts a starting state on disk for the operation, with its links to the outside. */
   reset(tree: Tree): Snapshot {
-    const known = new Map<string, InodeId>();
-    this.#directory.write(tree, {
-      isExact: true,
-      originalOf: (inode) => this.#originals.get(inode.id),
-      visited: (_, inode, entry) => known.set(stat(entry.directory, entry.name)!.identity, inode.id),
-    });
-    return { tree, known };
+    return this.#reset(tree).snapshot;
   }
 
   empty(): void {
-    const found = this.#backup!.tree, root = found.lookup("");
-    if (root) this.show(subtree(found, { ...root, entries: undefined }));
+    const { tree } = this.#onDisk, root = tree.lookup("")!;
+    this.show(subtree(tree, { ...root, entries: undefined }));
   }
 
-  /** Saves something that the operation moved in, before any world overwrites it. */
-  keep(tree: Tree, inode: Inode, path: Bytes, identities: string[]): void {
-    this.#directory.keepsakes.keep(tree, inode, path);
-    this.#arrivals.markSafe(identities);
+  /** One more copy, for checks that run side by side; or why there can be none. */
+  copyFor(tree: Tree): PrivateCopy | string {
+    const { directory } = this, isCopy = directory.isolation === "private-copy";
+    const area = obstacleToCopying(tree) ?? (isCopy ? directory.area : this.#copyArea());
+    return typeof area === "string" ? area : new PrivateCopy(area, this.root, isCopy ? directory.real : undefined);
   }
 
-  async #backUp(): Promise<void> {
-    const symlink = symlinkOnTheWay(this.path);
-    if (symlink) throw unresolvable(this.path, symlink);
-    const status = lstatIfPresent(this.path);
-    if (status && !status.isDirectory) {
-      throw new Refusal(
-        "define_invalid",
-        `The state "${this.path}" is not a directory`,
-        "Name the directory that holds the files under test.",
-      );
+  /** Puts the state as it was before a command that was cut short, and in the real directory from now on. */
+  async startOver({ message }: NeedsRealDirectory): Promise<void> {
+    const { tree, isLinked } = this.#onDisk;
+    if (this.directory.isolation === "private-copy") {
+      await this.#goInPlace(message, true);
+      this.#originals.replaceStandIns();
     }
-    const madeParents: string[] = [];
-    for (let up = dirname(this.path); !lstatIfPresent(up); up = dirname(up)) madeParents.unshift(up);
-    const { tree, known } = this.#asFound = await this.#readPinning(this.#vault.spool);
-    this.#arrivals.markSafe(known.keys());
-    const mount = mountsAbove(this.path, mountPoints()).filter((mount) => mount !== "/").at(-1);
-    this.#backup = { tree, originals: this.#originals, madeParents, mount };
-    this.#vault.save(this.#backup);
+    if (isLinked) this.reset(tree);
+    else this.show(tree);
   }
 
-  #create(): void {
+  async #isolate(): Promise<void> {
+    const { isolation } = this.#holding;
+    if (isolation === "in-place" || (!isolation && !holdsAnything(this.root))) return await this.#goInPlace();
+    const made = missingDirectories(this.path);
+    if (made.length) this.#store.noteLeftovers({ made });
+    makeStateDirectory(this.path);
+    const area = this.#copyArea();
+    if (typeof area === "string") return await this.#goInPlace(area);
+    const obstacle = await this.#copyInto(area);
+    if (obstacle) await this.#goInPlace(obstacle, true);
+  }
+
+  /** Returns why there can be none. */
+  #copyArea(): CopyArea | string {
+    const { keeperPath, work, lasting } = this.#holding;
+    const area = this.#area ?? mountObstacle(keeperPath, work) ?? CopyArea.make(this.#store, [work, lasting]);
+    if (typeof area === "object") this.#area = area;
+    return area ?? "the state's file system has no other place that you may write to";
+  }
+
+  /** Returns why the copy would not be faithful. */
+  async #copyInto(area: CopyArea): Promise<string | undefined> {
+    const finder = this.#originals.finder();
+    const real = await this.#holding.pace.run(readTree(this.root, this.#foundSpool, { found: finder.found }));
+    const obstacle = obstacleToCopying(real.tree);
+    if (obstacle) return obstacle;
+    const copy = this.#directory = new PrivateCopy(area, this.root, real);
     try {
-      Deno.mkdirSync(this.path, { recursive: true });
-    } catch (error) {
-      throw new Refusal(
-        "environment",
-        `The state "${this.path}" cannot be created (${messageOf(error)})`,
-        "Name a state in a directory that you may write to.",
-      );
-    }
-  }
-
-  async #read(spool: Spool, options: Pick<Reading, "like" | "found">): Promise<Snapshot> {
-    this.#directory.refuseDetours();
-    return await this.#holding.pace.run(readTree(this.root, spool, options));
-  }
-
-  async #readPinning(spool: Spool, like?: Tree, alsoFound?: Reading["found"]): Promise<Snapshot> {
-    const linked: { id: InodeId; status: FileStatus; path: Bytes }[] = [];
-    const found = (id: InodeId, status: FileStatus, entry: Entry): void => {
-      if (status.kind === "socket" || (status.kind !== "directory" && status.links > 1)) {
-        linked.push({ id, status, path: below(this.root, entry.path) });
+      const { snapshot, written: { inexact: [inexact] } } = this.#reset(real.tree);
+      if (inexact !== undefined) {
+        return copy.discard(), `the attributes of "${below(copy.storage, inexact)}" cannot be copied`;
       }
-      alsoFound?.(id, status, entry);
-    };
-    const snapshot = await this.#read(spool, { like, found });
-    const pinned = new Map([...this.#originals.values()].map((original) => [original.identity, original]));
-    for (const { id, status: { kind, links, identity }, path } of linked) {
-      if (kind !== "socket" && links <= snapshot.tree.get(id).slots.length) continue;
-      const pin = (entry: Entry): Original => this.#vault.pin(entry, identity);
-      this.#originals.set(id, pinned.get(identity) ?? atPath(this.root, path, pin));
+      this.#untouched = snapshot;
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      return copy.discard(), `the copy could not be written (${(error.cause as Error).message.split(", at ")[0]})`;
     }
-    return snapshot;
+    finder.standIn(real.tree, copy);
+    this.#holding.onIsolation?.("private-copy");
+  }
+
+  async #goInPlace(cause?: string, warns = false): Promise<void> {
+    const { isolation, warn, pace, onIsolation } = this.#holding, store = this.#store;
+    if (isolation === "private-copy") throw noPrivateCopy(cause!);
+    if (warns) warn(`The real directory was used in place of a private copy, since ${cause}`);
+    onIsolation?.("in-place", cause);
+    refuseNonDirectory(this.path);
+    const finder = this.#originals.finder(), madeParents = missingDirectories(this.path).slice(0, -1);
+    const found = await pace.run(readTree(this.root, store.spool, { found: finder.found }));
+    const ownership = this.ownWrites = new OwnWrites(found, this.#since, (identity) => this.outside.hasSaved(identity));
+    const isShared = !!found.tree.lookup("")?.entries?.size;
+    const directory = new InPlace(this.path, store, { ownership, rescued: this.rescued, cause: "foreign", isShared });
+    finder.pin(found.tree, directory);
+    const mount = mountsAbove(this.path, mountPoints()).filter((mount) => mount !== "/").at(-1);
+    const backup = { tree: found.tree, originals: this.#originals.byId, madeParents, mount };
+    store.save(backup);
+    [this.#backup, this.#directory] = [backup, directory];
+    makeStateDirectory(this.path);
+    this.#untouched = found.tree.lookup("") ? found : await pace.run(readTree(this.root, this.#holding.spool));
+    this.#onDisk = { tree: this.#written = this.#untouched.tree, isLinked: true };
+  }
+
+  #reset(tree: Tree): { snapshot: Snapshot; written: Written } {
+    const known = new Map<string, InodeId>();
+    const written = this.#write(tree, true, {
+      isExact: true,
+      originalOf: (inode) => this.#originals.byId.get(inode.id),
+      visited: (_, inode, entry) => known.set(stat(entry.directory, entry.name)?.identity ?? "", inode.id),
+    });
+    return { snapshot: { tree, known }, written };
+  }
+
+  #write(tree: Tree, isLinked: boolean, writing: Writing): Written {
+    const written = this.directory.write(tree, writing);
+    [this.#onDisk, this.#untouched] = [{ tree, isLinked }, undefined];
+    if (tree === this.#leftByCommand) return written;
+    this.#written = tree;
+    this.ownWrites?.forgetCommands();
+    this.commandSpool.close();
+    return written;
+  }
+
+  /** What has been read becomes part of worlds, which commands then overwrite. */
+  #rescueForeign({ tree, known }: Snapshot): void {
+    const { ownWrites, directory } = this;
+    if (!ownWrites || directory.isolation !== "in-place") return;
+    for (const [identity, id] of known) {
+      const inode = tree.get(id);
+      if (inode.kind !== "file" && inode.kind !== "symlink") continue;
+      if (!ownWrites.knows(identity, inode)) {
+        atPath(this.root, tree.pathsOf(id)[0], (entry) => {
+          const status = stat(entry.directory, entry.name);
+          if (!status || ownWrites.isForeign(entry, status, inode)) directory.rescue(entry, inode);
+        });
+      }
+      ownWrites.adopt(identity, inode);
+    }
   }
 
   #giveBack(): void {
-    const { keepsakes } = this.#directory;
+    const { warn, onOutside } = this.#holding, directory = this.#directory;
     try {
-      this.#directory.restore(this.#backup!, this.#arrivals.since).forEach((warning) => this.#holding.warn(warning));
-      this.#vault.clear();
-    } finally {
-      if (keepsakes.paths.length) {
-        const paths = some(keepsakes.paths.map((path) => toText(path) || "."));
-        this.#holding.warn(`Moved into the state from outside, and kept in "${keepsakes.directory}": ${paths}`);
+      try {
+        this.outside.putBackAll();
+      } finally {
+        if (directory?.isolation === "in-place") {
+          directory.restore(this.#backup!, this.#since).forEach((one) => warn(one));
+        }
       }
+      this.rescued.persist();
+      this.#store.clear();
+    } catch (error) {
+      throw notRestored(this.#store, error);
+    } finally {
+      this.#watchdog.dismiss();
+      this.#foundSpool.close();
+      this.commandSpool.close();
+      this.rescued.warnings.forEach((warning) => warn(warning));
+      onOutside?.([...this.outside.restored].sort(), this.outside.made.ofOperation);
     }
   }
 }
 
-/** The guards go by the real path, so a state without one cannot be judged safe. */
-function unresolvable(state: string, symlink: string): Refusal {
+function noPrivateCopy(cause: string): Refusal {
   return new Refusal(
-    "define_invalid",
-    `The state "${state}" has no usable real path: "${symlink}" leads in a circle, or to a name that is not UTF-8`,
-    "Correct that symlink, or rename the directory that it leads to.",
+    "environment",
+    `--private-copy demands a copy of the state, and there can be none, since ${cause}`,
+    "Remove that cause; or drop the flag, and Sideeye backs the real directory up and works there.",
   );
 }
 

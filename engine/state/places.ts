@@ -100,3 +100,9 @@ export function makeLastingDirectory(work: string): string {
     return work;
   }
 }
+
+/** Stays the same when a directory is renamed, and across a reboot, which can change device numbers. */
+export function identityOfDirectory(path: string): string | undefined {
+  const status = lstatIfPresent(path);
+  return status?.isDirectory && status.birthtime ? `${status.ino} ${status.birthtime.getTime()}` : undefined;
+}

@@ -1,6 +1,6 @@
 // From the disk to a tree.
 import type { Bytes } from "../../ffi/bytes.ts";
-import { Errno, hasErrno, SystemError } from "../../ffi/errno.ts";
+import { Errno, hasErrno, SystemError, tolerating } from "../../ffi/errno.ts";
 import { BY_PATH, close, type FileStatus, list, Open, readLink, stat, statOpen } from "../../ffi/files.ts";
 import type { Steps } from "../pace.ts";
 import { join } from "../paths.ts";
@@ -20,6 +20,12 @@ export interface Entry {
   name: Bytes;
   /** Absolute, for messages. */
   path: Bytes;
+  /** For a name that leads to the file through a descriptor. */
+  follow?: boolean;
+}
+
+export function entryAt(path: Bytes): Entry {
+  return { directory: BY_PATH, name: path, path };
 }
 
 export interface Reading {
@@ -29,6 +35,8 @@ export interface Reading {
   emit(effect: Effect): void;
   /** A tree whose bytes are shared, not copied, wherever the disk agrees with it. */
   like?: Tree;
+  /** What a file still holds, where that is known without reading it. */
+  unchanged?(status: FileStatus): Inode | undefined;
   /** Called once for each inode that is read. */
   found?(id: InodeId, status: FileStatus, entry: Entry): void;
 }
@@ -47,12 +55,31 @@ export interface Snapshot {
 export function* readTree(
   root: Bytes,
   spool: Spool,
-  options: Pick<Reading, "like" | "found"> = {},
+  options: Pick<Reading, "like" | "found" | "unchanged"> = {},
 ): Steps<Snapshot> {
   const tree = new Tree(), known = new Map<string, InodeId>();
-  const entry = { directory: BY_PATH, name: root, path: root };
-  yield* readInto(ROOT_SLOT, entry, { ...options, spool, known, emit: (effect) => tree.apply(effect) });
+  yield* readInto(ROOT_SLOT, entryAt(root), { ...options, spool, known, emit: (effect) => tree.apply(effect) });
   return { tree, known };
+}
+
+/** For a tree that is on disk at `root`: which of its inodes each file there is. */
+export function identitiesOnDisk(root: Bytes, tree: Tree): Snapshot["known"] {
+  const known = new Map<string, InodeId>();
+  const look = (directory: number, name: Bytes, inode: Inode): void => {
+    const status = tolerating(() => stat(directory, name));
+    if (status?.kind !== inode.kind) return;
+    known.set(status.identity, inode.id);
+    const visit = inode.entries?.size ? tolerating(() => new Visit(directory, name, 0o100)) : undefined;
+    if (!visit) return;
+    try {
+      for (const [name, id] of inode.entries!) look(visit.fd, name, tree.get(id));
+    } finally {
+      visit.leave();
+    }
+  };
+  const top = tree.lookup("");
+  if (top) look(BY_PATH, root, top);
+  return known;
 }
 
 class Reader {
@@ -75,10 +102,20 @@ class Reader {
       if (known !== undefined) return this.#reading.emit({ type: "name", slot, inode: known });
       if (status.kind === "device") throw deviceNode(entry);
       if (status.kind === "directory") return yield* this.#directory(slot, entry, status, like, depth);
+      const same = status.kind === "file" ? this.#reading.unchanged?.(status) : undefined;
+      if (same) {
+        return void this.#add(slot, entry, status, {
+          kind: "file",
+          attributes: same.attributes,
+          content: same.content,
+        });
+      }
       if (status.kind === "file") return yield* this.#file(slot, entry, like);
       const target = status.kind === "symlink" ? readLink(entry.directory, entry.name) : undefined;
       this.#add(slot, entry, status, { kind: status.kind, attributes: attributesOf(status), target });
     } catch (error) {
+      // Another program has just removed it.
+      if (hasErrno(error, Errno.ENOENT) && depth > 0) return;
       throw error instanceof SystemError ? unreadable(entry, error) : error;
     }
   }

@@ -5,6 +5,7 @@ import { close, type FileStatus, list, Open, open, remove, stat, statOpen } from
 import { join } from "../paths.ts";
 import { openAsOwner, OWN_UID, setModeOf } from "./access.ts";
 import type { Entry } from "./read_tree.ts";
+import type { WriteGuard } from "./write_guard.ts";
 
 interface Level {
   name: Bytes;
@@ -13,16 +14,14 @@ interface Level {
   namesLeft: Bytes[];
 }
 
-type BeforeUnlinking = (entry: Entry, status: FileStatus) => void;
-
-export function removeTree(entry: Entry, status: FileStatus, beforeUnlinking: BeforeUnlinking): void {
-  if (status.kind === "directory") empty(entry, beforeUnlinking);
-  else beforeUnlinking(entry, status);
+export function removeTree(entry: Entry, status: FileStatus, guard?: WriteGuard): void {
+  if (status.kind === "directory") empty(entry, guard);
+  else if (guard) return guard.remove(entry, status);
   remove(entry.directory, entry.name, status.kind === "directory");
 }
 
 /** A command can nest deeper than any stack or limit on descriptors, so only one directory is open at a time. */
-function empty(top: Entry, beforeUnlinking: BeforeUnlinking): void {
+function empty(top: Entry, guard?: WriteGuard): void {
   const levels: Level[] = [];
   let fd = -1;
   const moveTo = (next: number): void => {
@@ -48,7 +47,7 @@ function empty(top: Entry, beforeUnlinking: BeforeUnlinking): void {
       }
       const child = { directory: fd, name, path: join(level.path, name) }, status = stat(fd, name);
       if (status?.kind === "directory") descend(child);
-      else if (status) removeTree(child, status, beforeUnlinking);
+      else if (status) removeTree(child, status, guard);
     }
   } finally {
     moveTo(-1);

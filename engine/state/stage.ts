@@ -21,7 +21,7 @@ export function isSmall(tree: Tree): boolean {
 }
 
 /** A directory that worlds can be put in. */
-export type Showcase = Pick<HeldState, "root" | "show">;
+export type Showcase = Pick<HeldState, "storage" | "show">;
 
 export class Stage {
   readonly #state: Showcase;
@@ -69,7 +69,7 @@ export class Stage {
   }
 
   #identityOnDisk(): string | undefined {
-    return tolerating(() => stat(BY_PATH, this.#state.root))?.identity;
+    return tolerating(() => stat(BY_PATH, this.#state.storage))?.identity;
   }
 
   #suspects(watcher: Watcher, world: Tree, changed: Iterable<Bytes>): Suspects {

@@ -95,9 +95,11 @@ export class Spool implements ByteStore {
     if (this.#fd !== undefined) sync(this.#fd);
   }
 
+  /** Drops what it holds. A temporary spool can then be used again. */
   close(): void {
     if (this.#fd !== undefined) close(this.#fd);
     this.#fd = undefined;
+    this.#flushed = this.#pending = 0;
   }
 
   #flush(): void {

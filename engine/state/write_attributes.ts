@@ -15,11 +15,13 @@ export interface Stamping {
 }
 
 /** Returns false where this user may not set them all. */
-export function writeAttributes({ directory, name }: Entry, { kind, attributes }: Inode, how: Stamping): boolean {
+export function writeAttributes(entry: Entry, { kind, attributes }: Inode, how: Stamping): boolean {
   const { mode, uid, gid, atime, mtime } = attributes;
+  // By its name, this could reach a file that another program has just put there.
+  const { directory, name } = how.fd === undefined ? entry : { directory: how.fd, name: "" };
   const look = (): FileStatus => {
     const status = stat(directory, name);
-    if (status?.kind !== kind) throw new SystemError(Errno.ENOENT, "find", name);
+    if (status?.kind !== kind) throw new SystemError(Errno.ENOENT, "find", entry.name);
     return status;
   };
   let status = how.untouched ?? look(), isComplete = true;

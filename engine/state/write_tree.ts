@@ -1,7 +1,7 @@
 // From a tree to the disk: compares, and changes only what differs. Every step starts at an open directory and follows
 // no symlink, and a file that has names elsewhere is replaced, never written to.
 import type { Bytes } from "../../ffi/bytes.ts";
-import { SystemError, tolerating } from "../../ffi/errno.ts";
+import { Errno, hasErrno, SystemError, tolerating } from "../../ffi/errno.ts";
 import * as files from "../../ffi/files.ts";
 import { BY_PATH, type FileStatus } from "../../ffi/files.ts";
 import { join } from "../paths.ts";
@@ -15,6 +15,7 @@ import { removeTree } from "./remove_tree.ts";
 import { select, type Selection, type Suspects } from "./selection.ts";
 import { writeAttributes } from "./write_attributes.ts";
 import { createFile, isIntact, mendFile } from "./write_file.ts";
+import { FileInUse, type WriteGuard } from "./write_guard.ts";
 
 /** A file that no copy can stand in for, because it has names outside the state or is a socket. */
 export interface Original {
@@ -32,8 +33,8 @@ export interface Writing {
   /** Whether access times count too. */
   isExact?: boolean;
   originalOf?(inode: Inode): Original | undefined;
-  /** Called before anything but a directory is unlinked or overwritten. It `survives` if it has another name. */
-  beforeLosing?(entry: Entry, status: FileStatus, survives: boolean): void;
+  /** For a directory that other programs can write to. */
+  guard?: WriteGuard;
   /** Called for each directory that is compared in full, and each name of a file that is. */
   visited?(path: Bytes, inode: Inode, entry: Entry): void;
 }
@@ -47,13 +48,17 @@ export interface Written {
   inexact: Bytes[];
 }
 
+/** How a call fails when another program has just changed the same name. */
+const LOST_RACE = [Errno.EEXIST, Errno.ENOENT, Errno.ENOTEMPTY, Errno.EISDIR, Errno.ENOTDIR];
+const MOST_PASSES = 10;
+
 /** Makes `root` hold `tree`. It goes on past an error, and throws the first at the end. */
 export function writeTree(root: Bytes, tree: Tree, writing: Writing = {}): Written {
+  let last = new Writer(root, tree, writing).run();
   // What the first pass removes may be what a full disk needed.
-  const first = new Writer(root, tree, writing).run();
-  const last = first.error
-    ? new Writer(root, tree, { ...writing, only: undefined, contentOnDisk: undefined }).run()
-    : first;
+  for (let passes = 1; last.error && passes < (hasErrno(last.error, ...LOST_RACE) ? MOST_PASSES : 2); passes++) {
+    last = new Writer(root, tree, { ...writing, only: undefined, contentOnDisk: undefined }).run();
+  }
   if (last.error) throw last.error;
   return last;
 }
@@ -78,15 +83,16 @@ class Writer {
     return this.#result;
   }
 
-  #conform(entry: Entry, path: Bytes, wanted: Inode | undefined, selection: Selection): void {
+  #conform(entry: Entry, path: Bytes, wanted: Inode | undefined, selection: Selection, isFree = false): void {
     try {
-      let status = files.stat(entry.directory, entry.name);
+      let status = isFree ? undefined : files.stat(entry.directory, entry.name);
       if (status && status.kind !== wanted?.kind) status = this.#vacate(entry);
       if (!wanted) return;
       if (wanted.kind === "directory") this.#directory(entry, path, wanted, status ? selection : true, status);
       else this.#leaf(entry, path, wanted, status);
       if (selection === true || !status || wanted.kind !== "directory") this.#writing.visited?.(path, wanted, entry);
     } catch (error) {
+      if (error instanceof FileInUse) return;
       if (!(error instanceof SystemError)) throw error;
       error.message += `, at ${quoted(entry.path)}`;
       this.#result.error ??= error;
@@ -101,7 +107,7 @@ class Writer {
     const visit = new Visit(entry.directory, entry.name, 0o700);
     try {
       // Names that must go come first, to make room.
-      const names = selection === true
+      const names = !status ? wanted.entries!.keys() : selection === true
         ? readingAhead(visit.fd, [
           ...files.list(visit.fd).filter((name) => !wanted.entries!.has(name)),
           ...wanted.entries!.keys(),
@@ -110,7 +116,7 @@ class Writer {
       for (const name of names) {
         const child = { directory: visit.fd, name, path: join(entry.path, name) };
         const inode = this.#tree.at({ directory: wanted.id, name });
-        this.#conform(child, join(path, name), inode, selection === true || selection.get(name)!);
+        this.#conform(child, join(path, name), inode, selection === true || selection.get(name)!, !status);
       }
       visit.endLoan();
       this.#stamp(entry, wanted, visit.fd);
@@ -129,9 +135,9 @@ class Writer {
     if (!original || !this.#useOriginal(entry, wanted, status, original)) {
       if (original) status = files.stat(entry.directory, entry.name);
       if (!status || !this.#mend(entry, path, wanted, status)) {
-        this.#vacate(entry);
+        if (status) this.#vacate(entry);
         this.#result.repairs++;
-        createFile(entry, wanted, (fd) => this.#stamp(entry, wanted, fd));
+        createFile(entry, wanted, (fd) => this.#stamp(entry, wanted, fd), this.#writing.guard);
       }
       if (original) this.#result.copied.push(entry.path);
     }
@@ -147,8 +153,8 @@ class Writer {
       if (!isSocket && !isIntact(entry, wanted, status)) return false;
     } else {
       if (path === undefined) return false;
-      const pin = { directory: BY_PATH, name: path, path }, pinned = files.stat(BY_PATH, path, follow);
-      if (pinned?.identity !== identity || (!isSocket && !isIntact(pin, wanted, pinned, follow))) return false;
+      const pin = { directory: BY_PATH, name: path, path, follow }, pinned = files.stat(BY_PATH, path, follow);
+      if (pinned?.identity !== identity || (!isSocket && !isIntact(pin, wanted, pinned))) return false;
       // A full disk is an error, to be tried again; that the kernel forbids the link is final.
       if (!tolerating(() => this.#link(pin, entry, follow), ...files.LINK_REFUSALS)) return false;
     }
@@ -159,15 +165,13 @@ class Writer {
   #mend(entry: Entry, path: Bytes, wanted: Inode, status: FileStatus): boolean {
     if (!canRecreate(status) && status.uid !== wanted.attributes.uid) return false;
     if (status.links > 1 && this.#namesOnDisk(wanted, status) < status.links) return false;
-    const known = this.#writing.contentOnDisk?.(path);
-    return mendFile(entry, wanted, status, {
-      known,
-      beforeWriting: () => {
-        if (!known) this.#writing.beforeLosing?.(entry, status, false);
-        this.#result.repairs++;
-      },
+    const outcome = mendFile(entry, wanted, status, {
+      known: this.#writing.contentOnDisk?.(path),
+      guard: this.#writing.guard,
       finish: (fd, untouched) => this.#stamp(entry, wanted, fd, untouched),
     });
+    if (outcome === "written") this.#result.repairs++;
+    return outcome !== "replace";
   }
 
   /** How many of the names that an inode should have lead to this file. */
@@ -187,7 +191,7 @@ class Writer {
   #vacate(entry: Entry): undefined {
     const status = files.stat(entry.directory, entry.name);
     if (!status) return;
-    removeTree(entry, status, (file, found) => this.#writing.beforeLosing?.(file, found, found.links > 1));
+    removeTree(entry, status, this.#writing.guard);
     this.#result.repairs++;
   }
 

@@ -9,7 +9,7 @@ export interface Difference {
 }
 
 /** Identity, as the built-in rules see it: kind, plus bytes or link target. */
-export function isSame(a: Inode, b: Inode): boolean {
+export function isSame(a: Pick<Inode, "kind" | "target" | "content">, b: typeof a): boolean {
   return a.kind === b.kind && a.target === b.target && sameBytes(a.content, b.content);
 }
 

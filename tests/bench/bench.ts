@@ -29,6 +29,13 @@ export class Bench {
     return { seconds, mebibytes: kibibytes / 1024, status };
   }
 
+  /** The seconds that `cp -a` of the state takes. Removing the copy is not counted. */
+  async copyState() {
+    const { seconds } = await this.measure(["cp", "-a", "state", "copy"]);
+    await capture(["rm", "-rf", "copy"], { cwd: this.directory });
+    return seconds;
+  }
+
   /** The run with the median time. */
   async median(rounds, once) {
     const results = [];

@@ -66,6 +66,20 @@ async function* manyFiles(bench) {
   yield ratioRow("the same, against 20 files", world, results[20].world, "with 20 files", 1);
 }
 
+/** The disk's speed drifts, so each round has a `cp -a` of its own. */
+async function* privateCopy(bench) {
+  await bench.freshState("populate", 20000);
+  for (const [what, flags, bound] of [["a private copy", [], 2], ["in place", ["--in-place"]]]) {
+    const rounds = [];
+    for (let round = 0; round < 5; round++) {
+      const own = await bench.explore("append 2", { points: 2, flags, rounds: 1, isCached: true });
+      rounds.push({ own: own.seconds, copy: await bench.copyState() });
+    }
+    const { own, copy } = rounds.sort((a, b) => a.own / a.copy - b.own / b.copy)[2];
+    yield ratioRow(`a small write among 20,000 files, ${what}`, own, copy, "cp -a", bound);
+  }
+}
+
 async function* largeFile(bench) {
   await bench.freshState("fill", 1024);
   const { seconds, mebibytes } = await bench.explore("overwrite 100", { points: 101, verdict: "FAIL", rounds: 1 });
@@ -162,6 +176,7 @@ export const WORKLOADS = {
   calls: manyCalls,
   "slow-program": slowProgram,
   files: manyFiles,
+  "private-copy": privateCopy,
   "large-file": largeFile,
   "more-calls": (bench) =>
     growth(bench, "200,000 calls", 200_000, (size) => [[], `append ${size}`, size], { rounds: 1 }),

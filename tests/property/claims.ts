@@ -98,9 +98,9 @@ export function assertStageShowsWorlds(lab, recording, real, dice) {
       stage.show(cursor.world, unshown);
       unshown = [];
       shown++;
-      assertSamePicture(pictureOfDisk(lab.state.path), picture, `The stage and world ${cursor.point}`);
+      assertSamePicture(pictureOfDisk(lab.state.storage), picture, `The stage and world ${cursor.point}`);
       const [path, entry] = [...picture][roll % picture.size];
-      if (path) MISCHIEF[roll % MISCHIEF.length](`${lab.state.path}/${path}`, entry);
+      if (path) MISCHIEF[roll % MISCHIEF.length](`${lab.state.storage}/${path}`, entry);
     }
   } finally {
     stage.close();
@@ -113,5 +113,5 @@ export async function assertConfirmationLands(lab, recording, real, dice) {
   const point = dice[1] % recording.calls.length + 1;
   const killed = await lab.recordAgain(killSwitchFor({ journal: recording, point, window: { rule: "hybrid" } }));
   assert.ok(killed.wasKilled, `No kill landed at point ${point}`);
-  assertSamePicture(pictureOfDisk(lab.state.path), real[point - 1], `Sideeye's kill and the real one at ${point}`);
+  assertSamePicture(pictureOfDisk(lab.state.storage), real[point - 1], `Sideeye's kill and the real one at ${point}`);
 }

@@ -36,7 +36,7 @@ async function tryProgram(s, interpreter, observe, program, totals) {
       totals.violating += claims.assertJudgesAgree(recording, real, { ...program, markerPoint });
       await claims.assertFingerprintsTellWorldsApart(recording, real);
       totals.staged += claims.assertStageShowsWorlds(lab, recording, real, dice);
-      // Nothing puts back what a first run did outside.
+      // What a first run made outside stays there.
       if (!program.mayLeave) await claims.assertConfirmationLands(lab, recording, real, dice);
       totals.programs++;
       totals.kills += killed.length;

@@ -2,6 +2,7 @@
 #define _GNU_SOURCE
 #include <err.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -41,6 +42,8 @@ int main(int count, char **words) {
     result = rewrite(path, 1);
   else if (!strcmp(verb, "socket"))
     result = mknod(path, S_IFSOCK | 0644, 0);
+  else if (!strcmp(verb, "rename"))
+    result = rename(path, words[3]);
   else if (!strcmp(verb, "nest"))
     result = nest(path, atoi(words[3]));
   else if (!strcmp(verb, "set-xattr"))

@@ -30,16 +30,26 @@ async function install(s, name) {
   await s.sh(`cp '${program}.bytes' '${program}'`);
 }
 
-/** A scratchTest with `list_state` and `meddle` on PATH, and "old" in state/a.txt. */
-export function safetyTest(name, body, options) {
-  scratchTest(name, async (s) => {
-    await install(s, "list_state");
-    await install(s, "meddle");
-    s.env.PATH = `${s.root}/bin:${Deno.env.get("PATH")}`;
-    s.lasting = `${s.env.HOME}/.local/state/sideeye`;
-    s.write({ "state/a.txt": "old\n" });
-    await body(s);
-  }, options);
+/** By name, the flags that ask for each. The default falls back on the real directory where it must. */
+const ISOLATIONS = { "by default": [], "in place": ["--in-place"] };
+/** For a test of what only happens to the real directory. */
+export const IN_PLACE = { isolations: ["in place"] };
+export const PRIVATE_COPY = { isolations: ["by default"], ignore: !CAN_MOUNT };
+
+/** A scratchTest in each isolation, with `list_state` and `meddle` on PATH, and "old" in state/a.txt. */
+export function safetyTest(name, body, { isolations = Object.keys(ISOLATIONS), ...options } = {}) {
+  for (const isolation of isolations) {
+    scratchTest(isolations.length > 1 ? `${name} (${isolation})` : name, async (s) => {
+      await install(s, "list_state");
+      await install(s, "meddle");
+      s.env.PATH = `${s.root}/bin:${Deno.env.get("PATH")}`;
+      s.lasting = `${s.env.HOME}/.local/state/sideeye`;
+      s.isolationFlags = ISOLATIONS[isolation];
+      s.isInPlace = isolation === "in place" || !CAN_MOUNT;
+      s.write({ "state/a.txt": "old\n" });
+      await body(s);
+    }, options);
+  }
 }
 
 export function fillState(s) {
@@ -108,15 +118,16 @@ export function start(s, define, { flags = [], prefix = [], env } = {}) {
 }
 
 /** Writes a config, and returns the words that explore it. */
-export function configure(s, { state = s.state, recovery, ...commands }) {
+export function configure(s, { state = s.state, recovery, invariant = [], ...commands }) {
   const keys = (table) =>
     Object.entries(table).map(([key, script]) => `${key} = ${JSON.stringify(["sh", "-ec", script])}\n`).join("");
   const config = `${s.root}/${crypto.randomUUID()}.toml`;
   s.write({
     [config]: `[world]\nstate = ${JSON.stringify(state)}\n[define]\ncwd = ${JSON.stringify(s.dir)}\n${keys(commands)}` +
+      `invariant = ${JSON.stringify(invariant)}\n` +
       (recovery ? `[recovery]\n${keys(recovery)}` : ""),
   });
-  return [...SIDEEYE, "explore", "--config", config, "--json", "-"];
+  return [...SIDEEYE, "explore", "--config", config, "--json", "-", ...s.isolationFlags ?? []];
 }
 
 export async function reportOf(child) {
@@ -134,6 +145,15 @@ export function hang(s) {
   return `{ : > '${s.root}/reached'; sleep 600; }`;
 }
 
+/** The same, but it goes on after {@link resume}, and never waits again. */
+export function pause(s) {
+  return `{ [ -e '${s.root}/resumed' ] || : > '${s.root}/reached'; until [ -e '${s.root}/resumed' ]; do sleep 0.02; done; }`;
+}
+
+export function resume(s) {
+  s.write({ [`${s.root}/resumed`]: "" });
+}
+
 /** Starts a run, and resolves once one of its commands hangs. */
 export async function startUntilHung(s, define, options) {
   const child = start(s, define, options);
@@ -145,10 +165,34 @@ export async function startUntilHung(s, define, options) {
   return child;
 }
 
-export async function killHard(s, child) {
-  child.kill("SIGKILL");
+/** The child of a run that would restore after it. It is the one keeper whose output goes nowhere. */
+function watchdogOf({ pid }) {
+  const children = Array.from(Deno.readDirSync(`/proc/${pid}/task`)).flatMap(({ name }) =>
+    Deno.readTextFileSync(`/proc/${pid}/task/${name}/children`).match(/\d+/g) ?? []
+  );
+  return +children.find((child) => Deno.readLinkSync(`/proc/${child}/fd/1`) === "/dev/null");
+}
+
+function isRunning(pid) {
+  try {
+    return !/\) Z /.test(Deno.readTextFileSync(`/proc/${pid}/stat`));
+  } catch {
+    return false;
+  }
+}
+
+/** Kills Sideeye alone, and resolves once its watchdog has finished. */
+export async function killHard(s, child, kill = () => child.kill("SIGKILL")) {
+  const watchdog = watchdogOf(child);
+  assert.ok(watchdog);
+  await kill(watchdog);
   await finished(child);
-  await until(() => !processesIn(s).length, "the commands to die");
+  await until(() => !processesIn(s).length && !isRunning(watchdog), "the commands and the watchdog to end");
+}
+
+/** Leaves things as a power cut would: nobody restores. */
+export function cutPower(s, child) {
+  return killHard(s, child, (watchdog) => (Deno.kill(watchdog, "SIGKILL"), child.kill("SIGKILL")));
 }
 
 export function warningOf(report, pattern) {

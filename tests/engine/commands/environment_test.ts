@@ -5,7 +5,13 @@ import { assertVerdict, exists, scratchTest } from "../../support/scratch.ts";
 
 const OPERATION = 'operation = ["sh", "-c", "env > seen; echo new > state/a"]';
 const configWith = (text) => `[world]\nstate = "state"\n[define]\n${OPERATION}\n${text}\n`;
-const seen = (s, pattern) => s.read("seen").split("\n").filter((line) => pattern.test(line)).sort();
+
+/** Removes the file, since one that was there before a run is put back. */
+function seen(s, pattern) {
+  const lines = s.read("seen").split("\n");
+  Deno.removeSync(s.path("seen"));
+  return lines.filter((line) => pattern.test(line)).sort();
+}
 
 scratchTest("every command gets env, with each {state} as the state's real path", async (s) => {
   // "$&" means something to String.replace.
@@ -77,7 +83,7 @@ scratchTest("PATH in env finds the commands, and apparatus sees env", async (s) 
 
 scratchTest("env is the same as an inline table, a table of its own and dotted keys", async (s) => {
   for (const text of ['env = { A = "1", B = "" }', '[define.env]\nA = "1"\nB = ""', 'env.A = "1"\nenv.B = ""']) {
-    s.write({ "state/a": "old\n", "seen": "", "sideeye.toml": configWith(text) });
+    s.write({ "state/a": "old\n", "sideeye.toml": configWith(text) });
     const report = await s.report(["explore"]);
     assert.deepEqual([seen(s, /^[AB]=/), report.define_warnings], [["A=1", "B="], undefined], text);
   }
@@ -138,7 +144,6 @@ scratchTest("--env reaches explore, the command that preflight prints, and the f
   s.write({ "state/a": "old\n", "save": "#!/bin/bash\nenv > seen; echo new > state/a\n" });
   const flags = ["--state", "state", "--operation", "./save", "--env", `A=it's "a=b" {state}`, "--env=b.c="];
   const assertExplores = async (run) => {
-    s.write({ seen: "" });
     assert.equal((await run()).code, 1);
     assert.deepEqual(seen(s, /^(A|b\.c)=/), [`A=it's "a=b" ${s.state}`, "b.c="]);
   };

@@ -88,16 +88,23 @@ scratchTest("a check that hangs under --jobs is refused, and its copies are remo
   assert.deepEqual([...Deno.readDirSync(s.work)], []);
 }, WITH_NAMESPACES);
 
-scratchTest("--jobs falls back on one job for a check that a mounted copy makes fail", async (s) => {
-  s.write({ "state/a": "0\n", "state/log": "0\n" });
-  for (const deed of ["rm -r state", "test ! -e state/t || ln -f state/t linked"]) {
-    const define = { operation: OPERATION, check: `grep -q 0 state/log; ${deed}`, scratch: ["a"] };
-    const one = await s.explore(define), two = await s.explore(define, { jobs: 2 });
-    assertVerdict(two, "PASS");
-    assert.match(two.warnings.join(), /fails on a mounted copy/);
-    assert.equal(withoutRunDetails({ ...two, warnings: one.warnings }), withoutRunDetails(one));
-  }
-}, WITH_NAMESPACES);
+scratchTest(
+  "--jobs falls back on one job for a check that removes the state, and not for one that links out of it",
+  async (s) => {
+    s.write({ "state/a": "0\n", "state/log": "0\n" });
+    for (const [deed, fallsBack] of [["rm -r state", true], ["test ! -e state/t || ln -f state/t linked-$$", false]]) {
+      const define = { operation: OPERATION, check: `grep -q 0 state/log; ${deed}`, scratch: ["a"] };
+      const one = await s.explore(define), two = await s.explore(define, { jobs: 2 });
+      assertVerdict(two, "PASS");
+      assert.equal(/one check at a time, since the check removes the state's own/.test(two.warnings), fallsBack);
+      assert.equal(
+        withoutRunDetails({ ...two, warnings: undefined }),
+        withoutRunDetails({ ...one, warnings: undefined }),
+      );
+    }
+  },
+  WITH_NAMESPACES,
+);
 
 scratchTest("the next run removes the copies that a killed run's jobs left", async (s) => {
   const argv = [...writeMeeting(s), "--work", s.work];

@@ -26,7 +26,7 @@ async function journalOf(s, program, gate, protect) {
         marker: MARKER,
         observe: gate,
         shimPath,
-        root,
+        directory: { root, storage: root },
         protect,
         start,
         spool,

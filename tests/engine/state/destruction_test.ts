@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import {
   CHECK,
+  cutPower,
   explore,
   fillState,
   hang,
-  killHard,
   listing,
   SAFE_SAVE,
   safetyTest,
@@ -87,10 +87,10 @@ safetyTest("a setup that leaves a symlink in the state's place is refused before
   assertVerdict(await unharmed(s, () => explore(s, define), BOTH), "SETUP_ERROR", "define_invalid");
 });
 
-safetyTest("the run after a SIGKILL does not follow a symlink that was left in the state's place", async (s) => {
+safetyTest("the run after a power cut does not follow a symlink that was left in the state's place", async (s) => {
   s.write(PRECIOUS);
   const report = await unharmed(s, async () => {
-    await killHard(
+    await cutPower(
       s,
       await startUntilHung(s, { operation: `${MISCHIEF["swaps the state for a symlink"]}; ${hang(s)}` }),
     );

@@ -103,13 +103,20 @@ mountTest(
 );
 
 mountTest(
-  "a moved-in file that there is no room to keep stays in the state until there is",
-  { moves: { operation: "cat /dev/zero > ~/filler || :; mv letter state/" }, next: { operation: SAFE_SAVE } },
-  `small ~ 1m; echo only copy > letter; list_state state > before; explore moves; grep -q copy state/letter
-  rm ~/filler; explore next; list_state state > after; grep -rq copy ~/.local/state/sideeye/kept`,
-  (report) => {
-    assertVerdict(report("moves"), "UNKNOWN", "state_rewrite_failed");
-    warningOf(report("next"), /displaced \(letter\)/);
+  "a file outside that there is no room to save is not touched",
+  { moves: { operation: "cat /dev/zero > ~/filler || :; mv letter state/" } },
+  `small ~ 1m; echo only copy > letter; list_state state letter > before; explore moves; list_state state letter > after
+  test -z "$(ls ~/.local/state/sideeye/states)"`,
+  (report) => assert.match(report("moves").message, /stopped before it changed ".*letter".*No space left/),
+);
+
+mountTest(
+  "a state with no room for a copy beside it is explored in place",
+  { run: { operation: UNSAFE_SAVE } },
+  `${SHARED_DISK}; explore run; list_state disk/state > after; test "$(ls -A disk)" = state`,
+  (report, s) => {
+    assert.deepEqual([report("run").verdict, report("run").isolation], ["FAIL", "in-place"]);
+    if (!s.isInPlace) warningOf(report("run"), /the copy could not be written .*No space left/);
   },
 );
 

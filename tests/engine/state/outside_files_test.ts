@@ -1,158 +1,152 @@
+// Files outside the state that the operation changes.
 import assert from "node:assert/strict";
-import { Pace } from "../../../engine/pace.ts";
-import { HeldState } from "../../../engine/state/held_state.ts";
-import { Spool } from "../../../engine/state/stores.ts";
-import { withHelper } from "../../../ffi/helper.ts";
 import {
   CHECK,
+  configure,
+  cutPower,
   explore,
   hang,
-  HAS_SECOND_FILE_SYSTEM,
   keptIn,
   killHard,
+  listing,
+  pause,
+  reportOf,
+  resume,
   SAFE_SAVE,
   safetyTest,
   startUntilHung,
   unharmed,
   UNSAFE_SAVE,
   warningOf,
-  withSecondFileSystem,
 } from "../../support/safety.ts";
-import { assertVerdict, exists, finished } from "../../support/scratch.ts";
+import { assertVerdict, exists } from "../../support/scratch.ts";
 
-const LINKED = ["state", "outside"];
-const REPLACE_BADLY = "rm state/a.txt; echo new > state/a.txt";
-const NEEDS_SECOND = { ignore: !HAS_SECOND_FILE_SYSTEM };
+const FILES = { "out/notes": "mine\n", "out/deep/inner": "inner\n", "out/other": "other\n" };
 
-safetyTest("a file linked from outside is never written to, and is linked again afterwards", async (s) => {
-  await s.sh("mkdir outside; ln state/a.txt outside/a.txt; ln state/a.txt state/again");
-  const check = `cat outside/a.txt >> seen; ${CHECK}`;
-  assertVerdict(await unharmed(s, () => explore(s, { operation: REPLACE_BADLY, check }), LINKED), "FAIL");
-  assert.match(s.read("seen"), /^(old\n)+$/);
-});
-
-safetyTest("a link from outside is back after a SIGKILL", async (s) => {
-  await s.sh("mkdir outside; ln state/a.txt outside/a.txt");
-  await unharmed(s, async () => {
-    await killHard(s, await startUntilHung(s, { operation: REPLACE_BADLY, check: hang(s) }));
-    assertVerdict(await explore(s, { operation: SAFE_SAVE }), "PASS");
-  }, LINKED);
-});
-
-safetyTest("where the operation itself writes to a linked file, the state gets a copy and says so", async (s) => {
-  await s.sh("mkdir outside; ln state/a.txt outside/a.txt");
-  const report = await explore(s, { operation: UNSAFE_SAVE, check: CHECK });
-  assertVerdict(report, "FAIL");
-  assert.deepEqual([s.read("state/a.txt"), s.read("outside/a.txt")], ["old\n", "new\n"]);
-  warningOf(report, /Put back as a copy.*a\.txt/);
-});
-
-safetyTest("hundreds of links from outside come back when the backup is on another file system", async (s) => {
-  await s.sh("mkdir outside; cd outside; seq 400 | split -l 1 -a 4; ln * ../state");
-  await withSecondFileSystem(async (other) => {
-    const run = (prefix) =>
-      explore(s, { operation: SAFE_SAVE, check: CHECK }, { env: { XDG_STATE_HOME: other }, prefix });
-    assertVerdict(await unharmed(s, () => run(), LINKED), "PASS");
-    const refused = await unharmed(s, () => run(["prlimit", "--nofile=512:512"]), LINKED);
-    assertVerdict(refused, "UNKNOWN", "state_unsnapshotable");
-  });
-}, { ...NEEDS_SECOND, needs: ["prlimit"] });
-
-safetyTest("more files with two names than there are descriptors come back", async (s) => {
-  await s.sh("mkdir state/one; cd state/one; seq 600 | split -l 1 -a 4; cp -al . ../two");
-  const run = () => explore(s, { operation: SAFE_SAVE, check: CHECK }, { prefix: ["prlimit", "--nofile=400:400"] });
-  assertVerdict(await unharmed(s, run), "PASS");
-}, { needs: ["prlimit"] });
-
-safetyTest("a link from outside comes back at a path longer than PATH_MAX", async (s) => {
-  const descend = `cd state; for i in $(seq 20); do mkdir -p ${"d".repeat(250)}; cd -P ${"d".repeat(250)}; done`;
-  await s.sh(`mkdir outside; echo far > outside/far; ${descend}; ln '${s.dir}/outside/far' far`);
-  assertVerdict(await unharmed(s, () => explore(s, { operation: SAFE_SAVE, check: CHECK }), LINKED), "PASS");
-});
-
-safetyTest("a name that a command moves out is not left linked to the state", async (s) => {
-  await s.sh("ln state/a.txt state/b.txt");
-  await unharmed(s, () => explore(s, { setup: "mv state/b.txt b.txt; false", operation: SAFE_SAVE }));
-  assert.equal(s.read("b.txt"), "old\n");
-});
-
-function assertKept(s, report, path) {
-  assert.equal(s.read(`${keptIn(report)}/${path}`), "only copy\n");
+/** Without the times of directories, which a new file moves. */
+async function outside(s) {
+  return (await listing(s, ["out"])).map((line) => / mode=40/.test(line) ? line.replace(/ mtime=\S+/, "") : line);
 }
 
-for (const role of ["setup", "operation", "check"]) {
-  for (const [what, source, kept] of [["file", "inbox/letter", "letter"], ["directory", "inbox", "inbox/letter"]]) {
-    safetyTest(`a ${what} that the ${role} renames in is kept`, async (s) => {
-      s.write({ "inbox/letter": "only copy\n" });
-      const define = { setup: "true", operation: SAFE_SAVE, check: CHECK };
-      define[role] = `[ ! -e ${source} ] || mv ${source} state/; ${define[role]}`;
-      const report = await unharmed(s, () => explore(s, define));
-      assertKept(s, report, kept);
-      assert.deepEqual(Array.from(Deno.readDirSync(keptIn(report)), ({ name }) => name), [kept.split("/")[0]]);
+const CHANGES = {
+  "appends to a file": "echo more >> out/notes",
+  "empties a file": ": > out/notes",
+  "replaces a file": "sed -i s/mine/theirs/ out/notes",
+  "removes a file": "rm out/notes",
+  "removes a tree": "rm -r out",
+  "renames one file over another": "mv out/notes out/other",
+  "changes a mode": "chmod 600 out/notes; chmod 700 out/deep",
+  "stores through a mapping": "meddle rewrite-mapped out/notes",
+  "replaces a symlink": "ln -sfn other out/link",
+  "changes a file and then moves its directory away": "echo more >> out/deep/inner; mv out/deep gone; rm -r gone",
+  "replaces a directory with a file": "rm -r out/deep; echo file > out/deep",
+  "writes to a file with two names": "echo more >> out/twin",
+};
+
+for (const [what, change] of Object.entries(CHANGES)) {
+  safetyTest(`where the operation ${what}, that is undone before each further run and at the end`, async (s) => {
+    s.write(FILES);
+    await s.sh("ln -s notes out/link; ln out/other out/twin");
+    const before = await outside(s),
+      operation = `cat out/notes out/deep/inner out/twin >> seen; ${change}; ${UNSAFE_SAVE}`;
+    const report = await unharmed(s, () => explore(s, { operation }, { flags: ["--confirm", "2"] }));
+    assertVerdict(report, "FAIL");
+    assert.deepEqual(await outside(s), before);
+    assert.equal(s.read("seen"), "mine\ninner\nother\n".repeat(3));
+    assert.ok(report.restored_outside_state.every((path) => path.startsWith(`${s.dir}/out`)));
+    assert.deepEqual([report.created_outside_state, report.warnings], [[s.path("seen")], undefined]);
+  });
+}
+
+for (
+  const [flags, invariant] of [[["--strategy", "rerun"]], [[], ["rerun"]], [["--jobs", "2"], ["rerun"]], [[
+    "--observe",
+    "wrappers",
+    "--allow-unverified",
+  ]]]
+) {
+  safetyTest(`an importer's input is back after ${[...flags, ...invariant ?? []].join(" ")}`, async (s) => {
+    s.write(FILES);
+    const before = await outside(s),
+      operation = "cat state/a.txt out/notes > state/t; mv state/t state/a.txt; rm out/notes";
+    const report = await unharmed(s, () => explore(s, { operation, invariant }, { flags }));
+    assertVerdict(report, "PASS");
+    assert.deepEqual([await outside(s), exists(`${s.lasting}/kept`)], [before, false]);
+  });
+}
+
+safetyTest("an input that setup makes outside is there for each run", async (s) => {
+  const define = { setup: "echo new > input", operation: "mv input taken; cat taken > state/a.txt; rm taken" };
+  assert.equal((await unharmed(s, () => explore(s, define))).earliest.reproduced.kills, 1);
+});
+
+safetyTest("the text names what was put back and what is new, and neither for a cache", async (s) => {
+  s.write({ ...FILES, [`${s.env.HOME}/.cache/tool/index`]: "stale\n" });
+  const operation =
+    `echo fresh > ~/.cache/tool/index; echo x > ~/.cache/tool/more; echo x | tee out/notes out/new; ${SAFE_SAVE}`;
+  const { code, stderr } = await s.run(configure(s, { operation }));
+  assert.equal(code, 0);
+  assert.match(stderr, /put back: \S+out\/notes\n +new, and left: \S+out\/new\n/);
+  assert.doesNotMatch(stderr, /\.cache/);
+  assert.deepEqual([s.read("out/new"), s.read(`${s.env.HOME}/.cache/tool/index`)], ["x\n", "fresh\n"]);
+});
+
+for (const phase of ["operation", "check"]) {
+  safetyTest(`a file that another program changes during the ${phase} is left, and its old bytes kept`, async (s) => {
+    s.write(FILES);
+    const define = { operation: `echo more >> out/notes; ${SAFE_SAVE}`, check: CHECK };
+    const child = await startUntilHung(s, { ...define, [phase]: `${define[phase]}; ${pause(s)}` });
+    await s.sh("echo theirs >> out/notes");
+    resume(s);
+    const report = await reportOf(child);
+    assert.equal(s.read("out/notes"), "mine\nmore\ntheirs\n");
+    assert.equal(s.read(`${keptIn(report)}/outside${s.dir}/out/notes`), "mine\n");
+  });
+}
+
+safetyTest("a later run does not destroy what another program wrote outside meanwhile", async (s) => {
+  s.write(FILES);
+  const operation = `: > out/notes; : > out/new; ${UNSAFE_SAVE}`;
+  const child = await startUntilHung(s, { operation, check: `${pause(s)}; ${CHECK}` });
+  await s.sh("echo theirs | tee out/notes out/new");
+  resume(s);
+  assertVerdict(await reportOf(child), "FAIL");
+  assert.deepEqual([s.read("out/notes"), s.read("out/new")], ["theirs\n", "theirs\n"]);
+});
+
+for (const mode of ["WAL", "DELETE"]) {
+  safetyTest(`a database outside is put back without the ${mode} sidecars that a kill leaves`, async (s) => {
+    await s.sh(
+      `mkdir out; sqlite3 out/db 'PRAGMA journal_mode = ${mode}; CREATE TABLE t(x); INSERT INTO t VALUES (1)'`,
+    );
+    s.write({
+      script: `INSERT INTO t VALUES (2);\nBEGIN;\nINSERT INTO t VALUES (3);\n.shell ${UNSAFE_SAVE}\nCOMMIT;\n`,
     });
-  }
+    const before = await outside(s), report = await explore(s, { operation: "sqlite3 out/db < script" });
+    assertVerdict(report, "FAIL");
+    assert.deepEqual(await outside(s), before);
+    assert.ok(exists(`${keptIn(report)}/outside${s.dir}/out/db-${mode === "WAL" ? "wal" : "journal"}`));
+  }, { needs: ["sqlite3"] });
 }
 
-for (const [what, operation] of Object.entries({ overwrites: UNSAFE_SAVE, deletes: "rm state/a.txt" })) {
-  safetyTest(`a file that setup renames in is kept as it came, though the operation ${what} it`, async (s) => {
-    s.write({ letter: "only copy\n" });
-    assertKept(s, await unharmed(s, () => explore(s, { setup: "mv letter state/a.txt", operation })), "a.txt");
-  });
-}
+const WRECK = "rm out/notes; : > out/other; mv out/deep state";
 
-safetyTest("a file that a failing setup renamed over another is kept", async (s) => {
-  s.write({ letter: "only copy\n" });
-  const define = { setup: "mv letter state/a.txt; false", operation: SAFE_SAVE };
-  assertKept(s, await unharmed(s, () => explore(s, define)), "a.txt");
-});
-
-safetyTest("a directory that takes the state's own place is kept", async (s) => {
-  s.write({ "inbox/letter": "only copy\n" });
-  const define = { setup: "rm -r state; mv inbox state", operation: SAFE_SAVE };
-  assertKept(s, await unharmed(s, () => explore(s, define)), "state/letter");
-});
-
-safetyTest("the place of a moved-in file is printed when the run is interrupted", async (s) => {
-  s.write({ letter: "only copy\n" });
-  const child = await startUntilHung(s, { operation: `mv letter state/; ${hang(s)}` });
-  child.kill("SIGINT");
-  assertKept(s, { warnings: [(await finished(child)).stderr] }, "letter");
+safetyTest("files outside are back after a SIGKILL, with no further run", async (s) => {
+  s.write(FILES);
+  const before = await outside(s);
+  await killHard(s, await startUntilHung(s, { operation: `${WRECK}; ${hang(s)}` }));
+  assert.deepEqual(await outside(s), before);
+  warningOf(await explore(s, { operation: SAFE_SAVE }), /outside its state were first put back: .*out\/notes/);
 });
 
 safetyTest(
-  "a directory that the operation moves in from another file system is kept",
-  (s) =>
-    withSecondFileSystem(async (other) => {
-      s.write({ [`${other}/inbox/letter`]: "only copy\n" });
-      const define = { operation: `mv ${other}/inbox state/; ${SAFE_SAVE}` };
-      assertKept(s, await unharmed(s, () => explore(s, define)), "inbox/letter");
-    }),
-  NEEDS_SECOND,
+  "after a power cut, what is gone outside comes back, and what may have been used since is left",
+  async (s) => {
+    s.write(FILES);
+    await cutPower(s, await startUntilHung(s, { operation: `${WRECK}; ${hang(s)}` }));
+    s.write({ "out/other": "edited since\n" });
+    const report = await explore(s, { operation: SAFE_SAVE });
+    assert.deepEqual(Object.keys(FILES).map((path) => s.read(path)), ["mine\n", "inner\n", "edited since\n"]);
+    assert.equal(s.read(`${keptIn(report)}/outside${s.dir}/out/other`), "other\n");
+  },
 );
-
-for (const outcome of ["succeeds", "fails"]) {
-  safetyTest(
-    `a file moved in from another file system by a setup that ${outcome} is kept`,
-    (s) =>
-      withSecondFileSystem(async (other) => {
-        s.write({ [`${other}/letter`]: "only copy\n", "prepare": `#!/bin/sh\nmv ${other}/letter state/\n` });
-        const warnings = [], warn = (warning) => warnings.push(warning), spool = Spool.temporary(s.root);
-        const holding = { lasting: s.work, spool, pace: new Pace(), warn, setup: ["./prepare"], cwd: s.dir };
-        const setUp = async (state) => {
-          await s.sh("./prepare");
-          if (outcome === "succeeds") await state.readStart();
-        };
-        await unharmed(s, () => withHelper(() => HeldState.during(s.state, holding, setUp)));
-        assertKept(s, { warnings }, "letter");
-      }),
-    NEEDS_SECOND,
-  );
-}
-
-safetyTest("what setup only copies or links in is not kept", async (s) => {
-  s.write({ "seed/copied": "copy\n", "linked": "link\n" });
-  const define = { setup: "cp -a seed state/; ln linked state/", operation: SAFE_SAVE, check: CHECK };
-  const report = await unharmed(s, () => explore(s, define), ["state", "seed", "linked"]);
-  assertVerdict(report, "PASS");
-  assert.equal(exists(`${s.lasting}/kept`), false);
-});

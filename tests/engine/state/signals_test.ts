@@ -1,11 +1,14 @@
 import assert from "node:assert/strict";
 import {
   CHECK,
+  cutPower,
   explore,
   fillState,
   hang,
+  IN_PLACE,
   keptIn,
   killHard,
+  listing,
   processesIn,
   reportOf,
   SAFE_SAVE,
@@ -45,17 +48,30 @@ for (const phase of ["setup", "recording", "the corrupted state", "a world", "co
     });
   }
 
-  safetyTest(`after SIGKILL during ${phase} the next run restores first, and keeps what it displaces`, async (s) => {
+  safetyTest(`after SIGKILL during ${phase} the state is back with no further run`, async (s) => {
     await fillState(s);
-    const report = await unharmed(s, async () => {
-      await killHard(s, await startUntilHung(s, hangingIn(s, phase)));
-      s.write({ "state/a.txt": "edited since\n", "state/sub/added": "added since\n" });
-      return await explore(s, { setup: "grep -qx old state/a.txt", operation: SAFE_SAVE });
-    });
-    assertVerdict(report, "PASS");
-    assert.equal(s.read(`${keptIn(report)}/a.txt`), "edited since\n");
-    assert.equal(s.read(`${keptIn(report)}/sub/added`), "added since\n");
+    const before = await listing(s);
+    await killHard(s, await startUntilHung(s, hangingIn(s, phase)));
+    assert.deepEqual(await listing(s), before);
+    const next = await unharmed(s, () => explore(s, { operation: SAFE_SAVE }));
+    assert.equal(/first put back/.test(next.warnings), s.isInPlace);
   });
+
+  safetyTest(
+    `after a power cut during ${phase} the next run restores first, and keeps what it displaces`,
+    async (s) => {
+      await fillState(s);
+      const report = await unharmed(s, async () => {
+        await cutPower(s, await startUntilHung(s, hangingIn(s, phase)));
+        s.write({ "state/a.txt": "edited since\n", "state/sub/added": "added since\n" });
+        return await explore(s, { setup: "grep -qx old state/a.txt", operation: SAFE_SAVE });
+      });
+      assertVerdict(report, "PASS");
+      assert.equal(s.read(`${keptIn(report)}/a.txt`), "edited since\n");
+      assert.equal(s.read(`${keptIn(report)}/sub/added`), "added since\n");
+    },
+    IN_PLACE,
+  );
 }
 
 for (const signal of ["SIGINT", "SIGKILL"]) {
@@ -68,15 +84,13 @@ for (const signal of ["SIGINT", "SIGKILL"]) {
       await finished(child);
       if (signal === "SIGKILL") assertVerdict(await explore(s, { operation: SAFE_SAVE }), "PASS");
     });
-  });
+  }, IN_PLACE);
 }
 
 safetyTest("a signal to the whole process group leaves no command behind", async (s) => {
   await unharmed(s, async () => {
     const child = await startUntilHung(s, hangingIn(s, "a world"), { prefix: ["setsid"] });
-    Deno.kill(-child.pid, "SIGKILL");
-    await finished(child);
-    await until(() => !processesIn(s).length);
+    await killHard(s, child, () => Deno.kill(-child.pid, "SIGKILL"));
     assertVerdict(await explore(s, { operation: SAFE_SAVE }), "PASS");
   });
 });

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { explore, safetyTest, unharmed } from "../../support/safety.ts";
+import { explore, IN_PLACE, safetyTest, unharmed } from "../../support/safety.ts";
 import { assertVerdict } from "../../support/scratch.ts";
 
 const TAMPERING = {
@@ -45,7 +45,7 @@ safetyTest("a large state is mended after a check swaps the state's parent for a
   });
   assertVerdict(report, "PASS");
   assert.equal(s.read("seen"), "s0000");
-});
+}, IN_PLACE);
 
 safetyTest("a large state is mended after a check makes more changes than inotify can queue", async (s) => {
   s.write({ "state/log": "0\n", "state/still": `0\n${"x".repeat(300_000)}` });

@@ -5,7 +5,8 @@ import { HeldState } from "../../../engine/state/held_state.ts";
 import { Stage } from "../../../engine/state/stage.ts";
 import { Spool } from "../../../engine/state/stores.ts";
 import { withHelper } from "../../../ffi/helper.ts";
-import { listing, safetyTest } from "../../support/safety.ts";
+import { nativeParts } from "../../../ffi/native_parts.ts";
+import { IN_PLACE, listing, safetyTest } from "../../support/safety.ts";
 
 const path = fc.constantFrom("a", "b", "d", "d/a", "d/b", "d/e", "d/e/a").map((name) => `state/${name}`);
 const step = fc.tuple(path, path, fc.nat(9)).chain(([one, other, digit]) =>
@@ -29,6 +30,7 @@ const script = fc.array(step, { minLength: 2, maxLength: 12, size: "max" }).map(
 
 safetyTest("whatever commands do, the stage shows the same world again and the state comes back", async (s) => {
   const run = (text) => s.run(["sh", "-c", text]);
+  const { keeper: keeperPath } = await nativeParts();
   const property = fc.asyncProperty(
     script,
     script,
@@ -40,7 +42,7 @@ safetyTest("whatever commands do, the stage shows the same world again and the s
       const before = await listing(s), spool = Spool.temporary(s.root);
       await HeldState.during(
         s.state,
-        { lasting: s.work, spool, pace: new Pace(), warn: assert.fail },
+        { lasting: s.work, work: s.root, keeperPath, isolation: "in-place", spool, pace: new Pace(), warn() {} },
         async (state) => {
           const shots = [{ tree: (await state.readStart()).tree, listed: before }];
           await run(made);
@@ -65,4 +67,4 @@ safetyTest("whatever commands do, the stage shows the same world again and the s
   );
   const numRuns = Number(Deno.env.get("SIDEEYE_TEST_RUNS") ?? 25);
   await withHelper(() => fc.assert(property, { seed: 1, numRuns, endOnFailure: true }));
-});
+}, IN_PLACE);

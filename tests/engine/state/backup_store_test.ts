@@ -1,12 +1,13 @@
 import assert from "node:assert/strict";
-import { keyOf } from "../../../engine/state/vault.ts";
+import { keyOf } from "../../../engine/state/backup_store.ts";
 import {
   assertNothingLeft,
   CHECK,
+  cutPower,
   explore,
   fillState,
   hang,
-  killHard,
+  IN_PLACE,
   listing,
   SAFE_SAVE,
   safetyTest,
@@ -43,15 +44,15 @@ for (
     });
   }
 
-  safetyTest(`after a SIGKILL, a run on ${where} restores first`, async (s) => {
+  safetyTest(`after a power cut, a run on ${where} restores first`, async (s) => {
     await fillState(s);
     const report = await unharmed(s, async () => {
-      await killHard(s, await startUntilHung(s, WIPE_AND_HANG(s)));
+      await cutPower(s, await startUntilHung(s, WIPE_AND_HANG(s)));
       return await explore(s, { state: s.path(state), operation: "echo more >> state/sub/deep/inner" });
     });
     assertVerdict(report, "PASS");
     warningOf(report, /first put back/);
-  });
+  }, IN_PLACE);
 }
 
 safetyTest("runs on neighbouring states do not disturb each other", async (s) => {
@@ -74,11 +75,11 @@ safetyTest("of runs that start together on one state, each passes or is refused"
 for (const [what, HOME] of Object.entries({ empty: "", relative: "home", missing: "/nonexistent/sideeye-test" })) {
   safetyTest(`where HOME is ${what}, the backup is in the work directory`, async (s) => {
     await unharmed(s, async () => {
-      await killHard(s, await startUntilHung(s, WIPE_AND_HANG(s), { env: { HOME } }));
+      await cutPower(s, await startUntilHung(s, WIPE_AND_HANG(s), { env: { HOME } }));
       assert.ok(exists(`${s.env.TMPDIR}/sideeye-${Deno.uid()}/states/${await keyOf(s.state)}/manifest.jsonl`));
       assertVerdict(await explore(s, { operation: SAFE_SAVE }, { env: { HOME } }), "PASS");
     });
-  });
+  }, IN_PLACE);
 }
 
 safetyTest("a read-only home is no obstacle, unless it holds this state's backup", async (s) => {
@@ -87,13 +88,13 @@ safetyTest("a read-only home is no obstacle, unless it holds this state's backup
     await s.sh("chmod 500 ~");
     assertVerdict(await run(), "PASS");
     await s.sh("chmod 700 ~");
-    await killHard(s, await startUntilHung(s, WIPE_AND_HANG(s)));
+    await cutPower(s, await startUntilHung(s, WIPE_AND_HANG(s)));
     await s.sh("chmod -R u-w ~");
     assert.match((await run()).message, /left a backup .* cannot be written to/);
     await s.sh("chmod -R u+w ~");
     assertVerdict(await run(), "PASS");
   });
-});
+}, IN_PLACE);
 
 const FIXTURE = `${ROOT}/tests/fixtures/backup-v1`;
 

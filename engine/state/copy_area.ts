@@ -1,0 +1,58 @@
+// The directory that holds a run's copies of the state. It lies on the state's own mount, so that a file can be renamed
+// or linked into a copy from wherever it could into the state.
+import { type Bytes, fromText } from "../../ffi/bytes.ts";
+import { tolerating } from "../../ffi/errno.ts";
+import * as files from "../../ffi/files.ts";
+import { BY_PATH, Open } from "../../ffi/files.ts";
+import { awaitReadable } from "../../ffi/process.ts";
+import { dirname, join } from "../paths.ts";
+import { type BackupStore, COPY_AREA_PREFIX } from "./backup_store.ts";
+import { mountPoints, mountsAbove } from "./guard.ts";
+import { lstatIfPresent } from "./places.ts";
+import type { Entry } from "./read_tree.ts";
+import type { Original } from "./write_tree.ts";
+
+/** File times come from a clock that lags by up to a tick. */
+const CLOCK_TICK_MILLISECONDS = 12;
+
+export class CopyArea {
+  readonly path: Bytes;
+  #names = 0;
+
+  private constructor(path: Bytes) {
+    this.path = path;
+  }
+
+  /** Tries `preferred`, and then the directories above the state, outermost first. `store` removes it again. */
+  static make(store: BackupStore, preferred: string[]): CopyArea | undefined {
+    const mounts = mountPoints(), above: string[] = [];
+    const volumeOf = (path: string): string => `${mountsAbove(path, mounts).at(-1)} ${lstatIfPresent(path)?.dev}`;
+    for (let up = store.state; up !== "/";) above.unshift(up = dirname(up));
+    for (const parent of [...preferred, ...above].filter((path) => volumeOf(path) === volumeOf(store.state))) {
+      const path = join(parent, `${COPY_AREA_PREFIX}${crypto.randomUUID().slice(0, 8)}`);
+      store.noteLeftovers({ copies: path });
+      if (tolerating(() => (files.makeDirectory(BY_PATH, fromText(path)), true))) return new CopyArea(fromText(path));
+    }
+  }
+
+  /** A path in it that nothing has had yet. */
+  newPath(): Bytes {
+    return `${this.path}/${this.#names++}`;
+  }
+
+  pin({ directory, name }: Entry, identity: string): Original {
+    const path = this.newPath();
+    return { identity, path: tolerating(() => (files.link(directory, name, BY_PATH, path), path)) };
+  }
+
+  /** A change time that no earlier change on this file system has, and that every later one reaches. */
+  nextChangeTime(): bigint {
+    return files.closing(files.open(BY_PATH, this.path, Open.READ), (fd) => {
+      const touch = (): bigint => (files.setMode(fd, "", 0o700), files.statOpen(fd).ctime);
+      const first = touch(), deadline = performance.now() + CLOCK_TICK_MILLISECONDS;
+      let now = touch();
+      for (; now === first && performance.now() < deadline; now = touch()) awaitReadable([], 1);
+      return now;
+    });
+  }
+}

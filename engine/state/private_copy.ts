@@ -1,0 +1,72 @@
+// A copy of the state that the commands alone see at the state's path. The real directory is only ever read.
+import { type Bytes, toText } from "../../ffi/bytes.ts";
+import { tolerating } from "../../ffi/errno.ts";
+import { BY_PATH, makeDirectory, stat } from "../../ffi/files.ts";
+import type { PrivateMount } from "../commands/keeper.ts";
+import { below, isWithin, join } from "../paths.ts";
+import { Tree } from "../tree/tree.ts";
+import { quoted } from "../words.ts";
+import { canRecreate, OWN_UID } from "./access.ts";
+import type { CopyArea } from "./copy_area.ts";
+import type { Entry, Snapshot } from "./read_tree.ts";
+import { asRewriteFailure, type BackEnd } from "./state_directory.ts";
+import { type Original, writeTree, type Writing, type Written } from "./write_tree.ts";
+
+export class PrivateCopy implements BackEnd {
+  readonly isolation = "private-copy";
+  readonly root: Bytes;
+  readonly storage: Bytes;
+  readonly area: CopyArea;
+  /** The real directory as it was read, unless that is in use as the state. */
+  readonly real?: Snapshot;
+
+  constructor(area: CopyArea, root: Bytes, real?: Snapshot) {
+    this.area = area;
+    this.root = root;
+    this.real = real;
+    makeDirectory(BY_PATH, this.storage = area.newPath());
+  }
+
+  get mount(): PrivateMount {
+    return { copy: this.storage, place: this.root };
+  }
+
+  write(tree: Tree, writing?: Writing): Written {
+    try {
+      return writeTree(this.storage, tree, writing);
+    } catch (error) {
+      throw asRewriteFailure(toText(this.root), error);
+    }
+  }
+
+  discard(): void {
+    tolerating(() => writeTree(this.storage, new Tree()));
+  }
+
+  pin(entry: Entry, identity: string): Original {
+    return this.area.pin(entry, identity);
+  }
+
+  /** The path of a file of the real directory, which a command can reach only by a hard link or another mount. */
+  realPathOf(identity: string | undefined): Bytes | undefined {
+    const id = identity === undefined ? undefined : this.real?.known.get(identity);
+    // The file may be gone, and its number someone else's.
+    return (id === undefined ? [] : this.real!.tree.pathsOf(id)).map((path) => join(this.root, path))
+      .find((path) => tolerating(() => stat(BY_PATH, path))?.identity === identity);
+  }
+}
+
+/** Where Sideeye finds what a command sees at an absolute path. */
+export function storagePathOf({ root, storage }: Pick<BackEnd, "root" | "storage">, path: Bytes): Bytes {
+  return storage !== root && isWithin(path, root) ? join(storage, below(root, path)) : path;
+}
+
+/** What a copy of `tree` could not show as the state itself would, as a clause. */
+export function obstacleToCopying(tree: Tree): string | undefined {
+  for (const [path, { kind, attributes }] of tree.walk()) {
+    if (kind === "socket") return `${quoted(path)} is a socket`;
+    if (!canRecreate(attributes)) return `${quoted(path || ".")} belongs to another user`;
+    // An ordinary user's namespace knows one group.
+    if (OWN_UID !== 0 && attributes.gid !== Deno.gid()) return `${quoted(path || ".")} belongs to another group`;
+  }
+}
