@@ -214,11 +214,14 @@ export function setOwner(directory: number, name: Bytes, uid: number, gid: numbe
   checked(helper().se_set_owner(directory, first(name), uid, gid), "change the owner of", name);
 }
 
+/** Into seconds and nanoseconds. */
+export function splitTime(time: bigint): [bigint, bigint] {
+  const nanoseconds = (time % BILLION + BILLION) % BILLION;
+  return [(time - nanoseconds) / BILLION, nanoseconds];
+}
+
 export function setTimes(directory: number, name: Bytes, atime: bigint, mtime: bigint): void {
-  const parts = [atime, mtime].flatMap((time) => {
-    const nanoseconds = (time % BILLION + BILLION) % BILLION;
-    return [(time - nanoseconds) / BILLION, nanoseconds];
-  });
+  const parts = [...splitTime(atime), ...splitTime(mtime)];
   checked(helper().se_set_times(directory, first(name), BigInt64Array.from(parts)), "set the times of", name);
 }
 

@@ -49,6 +49,8 @@ const COMMON = {
 const LINUX = {
   se_is_procfs: { parameters: ["i32"], result: "i32" },
   se_start_reading: { parameters: ["i32"], result: "i32" },
+  se_create_files: { parameters: ["buffer", "buffer", "i32", "buffer"], result: "void", nonblocking: true },
+  se_remove_files: { parameters: ["buffer"], result: "void" },
   se_lease: { parameters: ["i32", "i32"], result: "i32" },
   se_open_watcher: { parameters: [], result: "i32" },
   se_watch: { parameters: ["i32", "buffer"], result: "i32" },

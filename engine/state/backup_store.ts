@@ -7,15 +7,15 @@ import { BY_PATH, Open } from "../../ffi/files.ts";
 import { IS_MACOS } from "../../ffi/system.ts";
 import { messageOf, Refusal } from "../refusal.ts";
 import { baseName } from "../paths.ts";
-import { Tree } from "../tree/tree.ts";
 import { z } from "../zod.ts";
 import { count } from "../words.ts";
 import { type Backup, manifestLines, parseManifest } from "./manifest.ts";
 import { identityOfDirectory, lstatIfPresent } from "./places.ts";
 import type { Entry } from "./read_tree.ts";
 import { OUTSIDE_LIST, OutsideBackup } from "./outside_backup.ts";
+import { removeCopy } from "./remove_tree.ts";
 import { Spool, storeOfFile } from "./stores.ts";
-import { type Original, writeTree } from "./write_tree.ts";
+import type { Original } from "./write_tree.ts";
 
 const MANIFEST = "manifest.jsonl";
 const BYTES = "bytes";
@@ -211,7 +211,7 @@ export class BackupStore {
     if (removed.length) files.sync(this.#lock);
     const { copies, made = [] } = this.#readFile(LEFTOVERS, leftoversSchema) ?? {};
     if (copies && baseName(copies).startsWith(COPY_AREA_PREFIX)) {
-      tolerating(() => writeTree(fromText(copies), new Tree()));
+      removeCopy(fromText(copies));
     }
     for (const path of made.toReversed()) tolerating(() => files.remove(BY_PATH, fromText(path), true));
     for (const name of files.list(this.#lock)) {

@@ -1,11 +1,13 @@
 // A state from the moment that it is locked until it is given back, whichever back end holds its bytes.
 import { type Bytes, fromText } from "../../ffi/bytes.ts";
+import { errorText, SystemError } from "../../ffi/errno.ts";
 import { stat } from "../../ffi/files.ts";
 import type { Pace } from "../pace.ts";
 import { below } from "../paths.ts";
 import { Refusal } from "../refusal.ts";
 import { subtree } from "../tree/subtree.ts";
 import type { InodeId, Tree } from "../tree/tree.ts";
+import { quoted } from "../words.ts";
 import { atPath, canRecreate } from "./access.ts";
 import type { BackupStore } from "./backup_store.ts";
 import { CopyArea } from "./copy_area.ts";
@@ -214,23 +216,26 @@ export class HeldState {
 
   /** Returns why the copy would not be faithful. */
   async #copyInto(area: CopyArea): Promise<string | undefined> {
-    const finder = this.#originals.finder();
-    const real = await this.#holding.pace.run(readTree(this.root, this.#foundSpool, { found: finder.found }));
-    const obstacle = obstacleToCopying(real.tree);
-    if (obstacle) return obstacle;
-    const copy = this.#directory = new PrivateCopy(area, this.root, real);
+    const finder = this.#originals.finder(), copy = new PrivateCopy(area, this.root);
+    const done = await copy.readReal(this.#foundSpool, this.#holding.pace, finder.found), { tree } = copy.real!;
+    const obstacle = obstacleToCopying(tree) ?? this.#finishCopy(copy, done);
+    if (obstacle) return copy.discard(), obstacle;
+    finder.standIn(tree, copy);
+    this.#holding.onIsolation?.("private-copy");
+  }
+
+  #finishCopy(copy: PrivateCopy, done: ReadonlyMap<InodeId, string>): string | undefined {
+    this.#directory = copy;
     try {
-      const { snapshot, written: { inexact: [inexact] } } = this.#reset(real.tree);
+      const { snapshot, written: { inexact: [inexact] } } = this.#reset(copy.real!.tree, done);
       if (inexact !== undefined) {
-        return copy.discard(), `the attributes of "${below(copy.storage, inexact)}" cannot be copied`;
+        return `the attributes of ${quoted(below(copy.storage, inexact) || ".")} cannot be copied`;
       }
       this.#untouched = snapshot;
     } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
-      return copy.discard(), `the copy could not be written (${(error.cause as Error).message.split(", at ")[0]})`;
+      if (!(error instanceof Refusal && error.cause instanceof SystemError)) throw error;
+      return `the copy could not be written (${errorText(error.cause.errno)})`;
     }
-    finder.standIn(real.tree, copy);
-    this.#holding.onIsolation?.("private-copy");
   }
 
   async #goInPlace(cause?: string, warns = false): Promise<void> {
@@ -254,9 +259,11 @@ export class HeldState {
     this.#onDisk = { tree: this.#written = this.#untouched.tree, isLinked: true };
   }
 
-  #reset(tree: Tree): { snapshot: Snapshot; written: Written } {
+  #reset(tree: Tree, done?: ReadonlyMap<InodeId, string>): { snapshot: Snapshot; written: Written } {
     const known = new Map<string, InodeId>();
+    for (const [id, identity] of done ?? []) known.set(identity, id);
     const written = this.#write(tree, true, {
+      done,
       isExact: true,
       originalOf: (inode) => this.#originals.byId.get(inode.id),
       visited: (_, inode, entry) => known.set(stat(entry.directory, entry.name)?.identity ?? "", inode.id),

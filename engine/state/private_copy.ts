@@ -3,12 +3,16 @@ import { type Bytes, toText } from "../../ffi/bytes.ts";
 import { tolerating } from "../../ffi/errno.ts";
 import { BY_PATH, makeDirectory, stat } from "../../ffi/files.ts";
 import type { PrivateMount } from "../commands/keeper.ts";
-import { below, isWithin, join } from "../paths.ts";
-import { Tree } from "../tree/tree.ts";
+import type { Pace } from "../pace.ts";
+import { below, isWithin, join, parentOf } from "../paths.ts";
+import type { InodeId, Tree } from "../tree/tree.ts";
 import { quoted } from "../words.ts";
 import { canRecreate, OWN_UID } from "./access.ts";
+import { CopyAhead } from "./copy_ahead.ts";
 import type { CopyArea } from "./copy_area.ts";
-import type { Entry, Snapshot } from "./read_tree.ts";
+import { type Entry, type Reading, readTree, type Snapshot } from "./read_tree.ts";
+import { removeCopy } from "./remove_tree.ts";
+import type { Spool } from "./stores.ts";
 import { asRewriteFailure, type BackEnd } from "./state_directory.ts";
 import { type Original, writeTree, type Writing, type Written } from "./write_tree.ts";
 
@@ -18,7 +22,7 @@ export class PrivateCopy implements BackEnd {
   readonly storage: Bytes;
   readonly area: CopyArea;
   /** The real directory as it was read, unless that is in use as the state. */
-  readonly real?: Snapshot;
+  real?: Snapshot;
 
   constructor(area: CopyArea, root: Bytes, real?: Snapshot) {
     this.area = area;
@@ -39,8 +43,21 @@ export class PrivateCopy implements BackEnd {
     }
   }
 
+  /** Reads the real directory, and copies much of it meanwhile. Resolves to the identities of the files that it made. */
+  async readReal(spool: Spool, pace: Pace, found: Reading["found"]): Promise<ReadonlyMap<InodeId, string>> {
+    const ahead = new CopyAhead(this.storage);
+    const reading = readTree(this.root, spool, {
+      found: (id, status, entry, inode) => {
+        found?.(id, status, entry, inode);
+        ahead.add(parentOf(below(this.root, entry.path)), entry.name, inode, status);
+      },
+    });
+    this.real = await pace.run(reading).finally(() => ahead.finish());
+    return await ahead.finish();
+  }
+
   discard(): void {
-    tolerating(() => writeTree(this.storage, new Tree()));
+    removeCopy(this.storage);
   }
 
   pin(entry: Entry, identity: string): Original {

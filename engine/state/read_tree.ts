@@ -6,6 +6,7 @@ import type { Steps } from "../pace.ts";
 import { join } from "../paths.ts";
 import { Refusal } from "../refusal.ts";
 import { sameBytes } from "../tree/compare.ts";
+import { Content } from "../tree/content.ts";
 import { type Effect, type Inode, type InodeId, newInodeId, ROOT_SLOT, type Slot, Tree } from "../tree/tree.ts";
 import { quoted } from "../words.ts";
 import { attributesOf, openAsOwner, Visit } from "./access.ts";
@@ -38,7 +39,7 @@ export interface Reading {
   /** What a file still holds, where that is known without reading it. */
   unchanged?(status: FileStatus): Inode | undefined;
   /** Called once for each inode that is read. */
-  found?(id: InodeId, status: FileStatus, entry: Entry): void;
+  found?(id: InodeId, status: FileStatus, entry: Entry, inode: Omit<Inode, "slots" | "target">): void;
 }
 
 /** Reads whatever is at `entry`, and all below it, as the effects that would put it in `slot`. */
@@ -81,6 +82,8 @@ export function identitiesOnDisk(root: Bytes, tree: Tree): Snapshot["known"] {
   if (top) look(BY_PATH, root, top);
   return known;
 }
+
+const NO_BYTES = new Content();
 
 class Reader {
   readonly #reading: Reading;
@@ -160,7 +163,7 @@ class Reader {
     this.#reading.known.set(status.identity, inode);
     this.#reading.emit({ type: "create", inode, ...fields });
     this.#reading.emit({ type: "name", slot, inode });
-    this.#reading.found?.(inode, status, entry);
+    this.#reading.found?.(inode, status, entry, { id: inode, content: NO_BYTES, ...fields });
     return inode;
   }
 }

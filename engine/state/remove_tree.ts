@@ -1,7 +1,9 @@
 // Removes a name and all below it, following no symlink.
+import { removeFiles } from "../../ffi/bulk.ts";
 import type { Bytes } from "../../ffi/bytes.ts";
-import { Errno, SystemError } from "../../ffi/errno.ts";
-import { close, type FileStatus, list, Open, open, remove, stat, statOpen } from "../../ffi/files.ts";
+import { Errno, SystemError, tolerating } from "../../ffi/errno.ts";
+import { BY_PATH, close, type FileStatus, list, Open, open, remove, stat, statOpen } from "../../ffi/files.ts";
+import { IS_MACOS } from "../../ffi/system.ts";
 import { join } from "../paths.ts";
 import { openAsOwner, OWN_UID, setModeOf } from "./access.ts";
 import type { Entry } from "./read_tree.ts";
@@ -18,6 +20,14 @@ export function removeTree(entry: Entry, status: FileStatus, guard?: WriteGuard)
   if (status.kind === "directory") empty(entry, guard);
   else if (guard) return guard.remove(entry, status);
   remove(entry.directory, entry.name, status.kind === "directory");
+}
+
+/** For a directory of Sideeye's own. What cannot be removed stays. */
+export function removeCopy(path: Bytes): void {
+  const status = tolerating(() => stat(BY_PATH, path));
+  if (status?.kind !== "directory") return;
+  if (!IS_MACOS) removeFiles(path);
+  tolerating(() => removeTree({ directory: BY_PATH, name: path, path }, status));
 }
 
 /** A command can nest deeper than any stack or limit on descriptors, so only one directory is open at a time. */

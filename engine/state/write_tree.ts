@@ -33,6 +33,8 @@ export interface Writing {
   /** Whether access times count too. */
   isExact?: boolean;
   originalOf?(inode: Inode): Original | undefined;
+  /** The files that are on disk already, just as they should be. */
+  done?: ReadonlyMap<InodeId, unknown>;
   /** For a directory that other programs can write to. */
   guard?: WriteGuard;
   /** Called for each directory that is compared in full, and each name of a file that is. */
@@ -107,10 +109,11 @@ class Writer {
     const visit = new Visit(entry.directory, entry.name, 0o700);
     try {
       // Names that must go come first, to make room.
-      const names = !status ? wanted.entries!.keys() : selection === true
+      const { done } = this.#writing, entries = wanted.entries!;
+      const names = !status ? entries.keys() : selection === true
         ? readingAhead(visit.fd, [
-          ...files.list(visit.fd).filter((name) => !wanted.entries!.has(name)),
-          ...wanted.entries!.keys(),
+          ...files.list(visit.fd).filter((name) => !entries.has(name)),
+          ...done ? [...entries.keys()].filter((name) => !done.has(entries.get(name)!)) : entries.keys(),
         ])
         : selection.keys();
       for (const name of names) {

@@ -8,6 +8,7 @@ import {
   IS_ROOT,
   killHard,
   listing,
+  parseListing,
   pause,
   PRIVATE_COPY,
   reportOf,
@@ -41,6 +42,15 @@ copyTest("the real directory is only read, in every phase", async (s) => {
   assertIn("private-copy", report, "FAIL");
   assert.equal(await stamps(s), before);
   assert.deepEqual([report.warnings, report.restored_outside_state], [undefined, undefined]);
+});
+
+copyTest("a state of many files is copied exactly, and the copy removed", async (s) => {
+  await fillState(s);
+  await s.sh(`for d in many many/more closed; do mkdir state/$d; seq 400 | split -l 1 -a 4 - state/$d/; done
+    chmod 400 state/many/aa[a-c]?; chmod 777 state/many/more/*; touch -d 1960-01-01 state/closed/*; chmod 500 state/closed`);
+  const report = await unharmed(s, () => explore(s, { operation: `list_state state > seen; ${SAFE_SAVE}` }));
+  assertIn("private-copy", report, "PASS");
+  assert.deepEqual(parseListing(s.read("seen")), await listing(s));
 });
 
 copyTest("nobody else sees the corrupted state, and a SIGKILL then leaves nothing behind", async (s) => {

@@ -1,0 +1,67 @@
+// Making and removing a private copy's many small files. Both are the kernel's work, and go quicker on several cores.
+#include "files.h"
+
+#include <dirent.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/stat.h>
+
+// As `createFiles` in bulk.ts lays it out. The name, its NUL and the bytes follow, padded to a multiple of 8.
+struct new_file {
+  struct timespec times[2];
+  uint32_t mode, name_size, size, padding;
+};
+
+// Stores the device and inode number of each file that it made whole, and leaves the others' alone.
+EXPORT void se_create_files(const char *directory, const char *batch, int count, int64_t *identities) {
+  int dir = se_open(AT_FDCWD, directory, READ | DIRECTORY, 0);
+  for (int i = 0; dir >= 0 && i < count; i++) {
+    const struct new_file *file = (const void *)batch;
+    const char *name = (const char *)(file + 1);
+    batch = name + ((file->name_size + file->size + 7) & ~7u);
+    int fd = openat(dir, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, file->mode);
+    struct stat s;
+    int is_whole = fd >= 0 && write(fd, name + file->name_size, file->size) == (ssize_t)file->size &&
+                   fstat(fd, &s) == 0 && ((s.st_mode & 07777) == file->mode || fchmod(fd, file->mode) == 0) &&
+                   futimens(fd, file->times) == 0;
+    if (fd >= 0 && close(fd) == 0 && is_whole) identities[2 * i] = s.st_dev, identities[2 * i + 1] = s.st_ino;
+  }
+  if (dir >= 0) close(dir);
+}
+
+enum { MOST_THREADS = 4, DEEPEST = 32 };
+
+struct share {
+  const char *top;
+  unsigned index, count, directories;
+};
+
+// Every thread visits every directory, and empties its own share of them.
+static void remove_share(struct share *share, int parent, const char *name, int depth) {
+  int dir = se_open(parent, name, READ | DIRECTORY, 0), is_own = share->directories++ % share->count == share->index;
+  DIR *listing = dir < 0 ? NULL : fdopendir(dir);
+  for (struct dirent *entry; listing && (entry = readdir(listing));) {
+    if (entry->d_type == DT_REG && is_own) unlinkat(dir, entry->d_name, 0);
+    if (entry->d_type == DT_DIR && depth < DEEPEST && strcmp(entry->d_name, ".") && strcmp(entry->d_name, ".."))
+      remove_share(share, dir, entry->d_name, depth + 1);
+  }
+  if (listing) closedir(listing);
+}
+
+static void *remove_in_thread(void *share) {
+  remove_share(share, AT_FDCWD, ((struct share *)share)->top, 0);
+  return NULL;
+}
+
+// Removes the regular files that are easily reached, following no symlink. The caller removes the rest.
+EXPORT void se_remove_files(const char *top) {
+  long cores = sysconf(_SC_NPROCESSORS_ONLN);
+  unsigned count = cores < 1 ? 1 : cores > MOST_THREADS ? MOST_THREADS : cores, started = 0;
+  struct share shares[MOST_THREADS];
+  pthread_t threads[MOST_THREADS];
+  for (unsigned i = 0; i < count; i++) shares[i] = (struct share){top, i, count, 0};
+  for (unsigned i = 1; i < count; i++)
+    started += !pthread_create(&threads[started], NULL, remove_in_thread, &shares[i]);
+  remove_in_thread(&shares[0]);
+  while (started) pthread_join(threads[--started], NULL);
+}
