@@ -49,6 +49,10 @@ export class CallGuard {
     return this.#run.role;
   }
 
+  get isOperation(): boolean {
+    return this.#run.isOperation;
+  }
+
   get directory(): StateDirectory {
     return this.#run.directory;
   }

@@ -70,7 +70,8 @@ export function commandFilter(isRecorded: boolean, seesReads: boolean): Uint8Arr
 /** At the entry of any stopped call. Throws where the command cannot go on as it is. */
 export function inspectCall(guard: CallGuard, thread: TracedThread, number: number): void {
   const [name, , , kind, targetOf] = NATIVE_CALLS.get(number) ?? [], { role } = guard;
-  if (!name) return;
+  // The recorded operation did without both, and what it changes outside must be seen.
+  if (!name || (guard.isOperation && (kind === "trace" || kind === "exec"))) return;
   if (kind === "trace") throw new NeedsRealDirectory(`the ${role} uses ptrace itself`, true);
   if (kind === "mount") {
     if (guard.directory.isolation !== "private-copy" || hasOwnNamespace(thread)) return;

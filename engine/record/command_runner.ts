@@ -171,10 +171,10 @@ export class CommandRunner {
       guard: this.newGuard(role, { isOperation, seesEnds: true, seesReads }),
       setting,
     }).catch((error) => {
-      if (!(error instanceof Refusal) || !BEYOND_THE_RECORDER.includes(error.reason)) throw error;
+      if (isOperation || !(error instanceof Refusal) || !BEYOND_THE_RECORDER.includes(error.reason)) throw error;
       throw new NeedsRealDirectory(`the ${role} cannot be followed`, true);
     });
-    if (byShim && recording.ending.code !== 0 && recording.output.includes(PART_FILES.shim)) {
+    if (byShim && !isOperation && recording.ending.code !== 0 && recording.output.includes(PART_FILES.shim)) {
       throw new NeedsRealDirectory(`the ${role} cannot load the shim`, true);
     }
     state.noteLeftByCommand(recording.final);
