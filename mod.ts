@@ -3,14 +3,14 @@
  *
  * @module
  */
-export { explore } from "./engine/explore.ts";
-export { replay, type ReplayOptions } from "./engine/replay.ts";
-export { type Preflight, preflight, type PreflightOptions } from "./engine/preflight.ts";
-export { evidence } from "./engine/evidence.ts";
-export type { Case, Evidence } from "./engine/cases/schema.ts";
+export { explore } from "./engine/api/explore.ts";
+export { replay, type ReplayOptions } from "./engine/api/replay.ts";
+export { type Preflight, preflight, type PreflightOptions } from "./engine/api/preflight.ts";
+export { evidence } from "./engine/api/evidence.ts";
+export type { Case, Evidence } from "./engine/report/cases/schema.ts";
 export type { DefineInput } from "./engine/define/schema.ts";
-export type { Options, Progress } from "./engine/options.ts";
-export type { SetupErrorReason, UnknownReason } from "./engine/refusal.ts";
+export type { Options, Progress } from "./engine/define/options.ts";
+export type { SetupErrorReason, UnknownReason } from "./engine/support/refusal.ts";
 export type {
   AffectedPath,
   CallSite,

@@ -1,5 +1,5 @@
-import { Refusal } from "../engine/refusal.ts";
-import { nearest } from "../engine/words.ts";
+import { Refusal } from "../engine/support/refusal.ts";
+import { nearest } from "../engine/support/words.ts";
 import { COMMANDS, type CommandSpec, fixedWords, type Flag, lastWord, LEAF_COMMANDS } from "./grammar.ts";
 
 export class UsageError extends Refusal {

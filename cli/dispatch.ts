@@ -33,7 +33,7 @@ export async function dispatch(words: string[]): Promise<number> {
   try {
     if (words[0] === PROBE_WORD) return await (await import("./shadow/probe.ts")).main(words[1]);
     if (words[0] === WATCHDOG_WORD) {
-      return await (await import("../engine/restore.ts")).restoreAfterKill(words[1], words[2]), 0;
+      return await (await import("../engine/api/restore.ts")).restoreAfterKill(words[1], words[2]), 0;
     }
     const [command, rest] = splitCommand([ALIASES.get(words[0]) ?? words[0], ...words.slice(1)]);
     const args = parseArguments(command, rest);

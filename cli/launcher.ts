@@ -1,6 +1,6 @@
-import { scriptOf } from "../engine/launcher.ts";
-import { baseName } from "../engine/paths.ts";
-import { lstatIfPresent } from "../engine/state/places.ts";
+import { scriptOf } from "../engine/support/launcher.ts";
+import { baseName } from "../engine/support/paths.ts";
+import { lstatIfPresent } from "../engine/support/places.ts";
 
 /** The words that start this Sideeye again, from any directory. */
 export function ownLauncher(): string[] {

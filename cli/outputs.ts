@@ -1,9 +1,9 @@
 // Where a command's result goes: the terminal, the files that flags name, and a CI job's summary.
-import { jsonText, writeAtomically } from "../engine/atomic_write.ts";
-import { claimOutputPath, type OutputKind } from "../engine/output_path.ts";
-import { resolve } from "../engine/paths.ts";
-import type { Preflight } from "../engine/preflight.ts";
-import { causeOf, messageOf, Refusal } from "../engine/refusal.ts";
+import { jsonText, writeAtomically } from "../engine/support/atomic_write.ts";
+import { claimOutputPath, type OutputKind } from "../engine/support/output_path.ts";
+import { resolve } from "../engine/support/paths.ts";
+import type { Preflight } from "../engine/api/preflight.ts";
+import { causeOf, messageOf, Refusal } from "../engine/support/refusal.ts";
 import type { Report, Suite } from "../engine/report/schema.ts";
 import type { WorldMap } from "../engine/report/world_map.ts";
 import { UsageError } from "./arguments.ts";

@@ -1,6 +1,6 @@
 // One line on a terminal, for work that lasts over a second.
-import type { Progress } from "../engine/options.ts";
-import { count } from "../engine/words.ts";
+import type { Progress } from "../engine/define/options.ts";
+import { count } from "../engine/support/words.ts";
 import type { Stream } from "./terminal.ts";
 
 const SILENT_MILLISECONDS = 1000, REDRAW_MILLISECONDS = 100;

@@ -1,6 +1,6 @@
 // What explore, replay, preflight and demo share: their options, their progress line, and stopping cleanly.
-import type { Options } from "../engine/options.ts";
-import { Refusal } from "../engine/refusal.ts";
+import type { Options } from "../engine/define/options.ts";
+import { Refusal } from "../engine/support/refusal.ts";
 import { refusalReport } from "../engine/report/report.ts";
 import type { Report } from "../engine/report/schema.ts";
 import type { Arguments } from "./arguments.ts";

@@ -2,10 +2,10 @@
 import { sha256 } from "../ffi/build.ts";
 import { textIfReadable } from "../engine/define/text_file.ts";
 import { lineOf } from "../engine/define/toml.ts";
-import { below, dirname, isWithin, resolve } from "../engine/paths.ts";
+import { below, dirname, isWithin, resolve } from "../engine/support/paths.ts";
 import type { Exhibit, Report } from "../engine/report/schema.ts";
-import { lstatIfPresent, realPath } from "../engine/state/places.ts";
-import { VERSION } from "../engine/version.ts";
+import { lstatIfPresent, realPath } from "../engine/support/places.ts";
+import { VERSION } from "../engine/support/version.ts";
 import { siteOf } from "./render/phrases.ts";
 import { gistOf, nameOf } from "./render/suite.ts";
 import { escapeControls } from "./terminal.ts";

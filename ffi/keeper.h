@@ -1,4 +1,4 @@
-// What Sideeye and a keeper say to each other. engine/commands/keeper.ts is the other end.
+// What Sideeye and a keeper say to each other. engine/process/keeper.ts is the other end.
 #pragma once
 #include <signal.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { UNKNOWN_REASONS } from "../engine/refusal.ts";
-import { shellWord } from "../engine/words.ts";
+import { UNKNOWN_REASONS } from "../engine/support/refusal.ts";
+import { shellWord } from "../engine/support/words.ts";
 import { ROOT, scratchTest, SIDEEYE } from "./support/scratch.ts";
 
 const skill = (name) => Deno.readTextFileSync(`${ROOT}/skills/${name}/SKILL.md`);

@@ -1,4 +1,4 @@
-import { lstatIfPresent } from "../engine/state/places.ts";
+import { lstatIfPresent } from "../engine/support/places.ts";
 import { bundle } from "./packaging/bundle.ts";
 import { compile, RuntimeDownloadError } from "./packaging/compile.ts";
 import { capture, inTemporaryDirectory, placeExecutable, runTask, TaskError, userPath } from "./task.ts";

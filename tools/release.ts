@@ -1,7 +1,7 @@
 import { COMPLETION_SCRIPTS } from "../cli/commands/completions.ts";
-import { isWithin } from "../engine/paths.ts";
-import { realPath } from "../engine/state/places.ts";
-import { VERSION } from "../engine/version.ts";
+import { isWithin } from "../engine/support/paths.ts";
+import { realPath } from "../engine/support/places.ts";
+import { VERSION } from "../engine/support/version.ts";
 import { sha256 } from "../ffi/build.ts";
 import { BUILD_MARK } from "./packaging/bundle.ts";
 import { compile, PACKAGING_CHECK } from "./packaging/compile.ts";

@@ -1,8 +1,8 @@
 // What the tasks share.
 import { parseArgs, type ParseArgsConfig } from "node:util";
 import { checkoutRoot, NativePartsError } from "../ffi/build.ts";
-import { resolve } from "../engine/paths.ts";
-import { lstatIfPresent } from "../engine/state/places.ts";
+import { resolve } from "../engine/support/paths.ts";
+import { lstatIfPresent } from "../engine/support/places.ts";
 
 export const ROOT = checkoutRoot();
 

@@ -1,4 +1,4 @@
-import { nearest, shellWord } from "../../engine/words.ts";
+import { nearest, shellWord } from "../../engine/support/words.ts";
 import { type Arguments, UsageError } from "../arguments.ts";
 import {
   COMMANDS,

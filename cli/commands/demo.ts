@@ -1,5 +1,5 @@
-import { makeDemo } from "../../engine/demo.ts";
-import { explore } from "../../engine/explore.ts";
+import { makeDemo } from "../../engine/api/demo.ts";
+import { explore } from "../../engine/api/explore.ts";
 import type { Arguments } from "../arguments.ts";
 import { outputsOf, runAndDeliver } from "../running.ts";
 import { escapeControls } from "../terminal.ts";

@@ -1,4 +1,4 @@
-import { evidence } from "../../engine/evidence.ts";
+import { evidence } from "../../engine/api/evidence.ts";
 import type { Arguments } from "../arguments.ts";
 import { renderEvidence } from "../render/markdown.ts";
 import { stdout } from "../terminal.ts";

@@ -1,7 +1,7 @@
-import { explore, exploreDefine } from "../../engine/explore.ts";
-import type { Options } from "../../engine/options.ts";
+import { explore, exploreDefine } from "../../engine/api/explore.ts";
+import type { Options } from "../../engine/define/options.ts";
 import type { Report } from "../../engine/report/schema.ts";
-import { CONFIGS } from "../../engine/suite/members.ts";
+import { CONFIGS } from "../../engine/api/suite/members.ts";
 import { type Arguments, strayOperand, UsageError } from "../arguments.ts";
 import { defineFrom, hasDefineFlags } from "../define_flags.ts";
 import { observed } from "../observing.ts";

@@ -1,9 +1,9 @@
 import { guessState, starterText } from "../../engine/define/starter.ts";
-import { commandLine } from "../../engine/launcher.ts";
-import { dirname, resolve } from "../../engine/paths.ts";
-import { messageOf, Refusal } from "../../engine/refusal.ts";
-import { refuseUnsafeState, surroundings } from "../../engine/state/guard.ts";
-import { realPath, workPath } from "../../engine/state/places.ts";
+import { commandLine } from "../../engine/support/launcher.ts";
+import { dirname, resolve } from "../../engine/support/paths.ts";
+import { messageOf, Refusal } from "../../engine/support/refusal.ts";
+import { refuseUnsafeState, surroundings } from "../../engine/state/unsafe_states.ts";
+import { realPath, workPath } from "../../engine/support/places.ts";
 import { withHelper } from "../../ffi/helper.ts";
 import { type Arguments, UsageError } from "../arguments.ts";
 import { defineKeysOf, parseFlagDefine } from "../define_flags.ts";

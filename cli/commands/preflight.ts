@@ -1,4 +1,4 @@
-import { preflightDefine } from "../../engine/preflight.ts";
+import { preflightDefine } from "../../engine/api/preflight.ts";
 import type { Arguments } from "../arguments.ts";
 import { defineFrom } from "../define_flags.ts";
 import { outputsOf, runAndDeliver } from "../running.ts";

@@ -1,4 +1,4 @@
-import { restore, type WaitingBackup } from "../../engine/restore.ts";
+import { restore, type WaitingBackup } from "../../engine/api/restore.ts";
 import type { Arguments } from "../arguments.ts";
 import { renderRows, type Row, type Style } from "../render/rows.ts";
 import { stdout } from "../terminal.ts";

@@ -1,5 +1,5 @@
-import { run } from "../../engine/run/run.ts";
-import { TERMINAL_SIGNALS, type TerminalSignal } from "../../engine/run/watch.ts";
+import { run } from "../../engine/api/run/run.ts";
+import { TERMINAL_SIGNALS, type TerminalSignal } from "../../engine/record/watch/watch.ts";
 import type { Arguments } from "../arguments.ts";
 import { printedLauncher } from "../launcher.ts";
 import { whenObserving } from "../observing.ts";

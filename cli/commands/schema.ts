@@ -1,4 +1,4 @@
-import { nearest } from "../../engine/words.ts";
+import { nearest } from "../../engine/support/words.ts";
 import { type Arguments, UsageError } from "../arguments.ts";
 import { FORMATS } from "../grammar.ts";
 import { stdout } from "../terminal.ts";

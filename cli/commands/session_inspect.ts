@@ -1,7 +1,7 @@
 import type { Platform } from "../../engine/session/entry.ts";
 import { breachesOf, inspectLog, type Policy } from "../../engine/session/inspect.ts";
 import { summaryOf } from "../../engine/session/report_summary.ts";
-import { count } from "../../engine/words.ts";
+import { count } from "../../engine/support/words.ts";
 import { type Arguments, UsageError } from "../arguments.ts";
 import { whenObserving } from "../observing.ts";
 import { jsonPieces } from "../render/session_json.ts";

@@ -1,4 +1,4 @@
-import { build, VERSION } from "../../engine/version.ts";
+import { build, VERSION } from "../../engine/support/version.ts";
 import { stdout } from "../terminal.ts";
 
 export function main(): number {

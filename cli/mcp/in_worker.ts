@@ -1,6 +1,6 @@
 // The server's side of a worker.
-import type { Progress } from "../../engine/options.ts";
-import { Refusal } from "../../engine/refusal.ts";
+import type { Progress } from "../../engine/define/options.ts";
+import { Refusal } from "../../engine/support/refusal.ts";
 import { ownLauncher } from "../launcher.ts";
 import { log } from "./log.ts";
 import { type Call, type Document, lineOf, messagesIn, type Notice, WORKER_VARIABLE } from "./messages.ts";

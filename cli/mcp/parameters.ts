@@ -1,9 +1,9 @@
 // The tools' arguments. They are checked here and not by the SDK, so that a bad one gets a report like any refusal.
-import type { Options } from "../../engine/options.ts";
-import { PERSISTENCE_MODELS } from "../../engine/power/model_names.ts";
-import { OBSERVE_MODES } from "../../engine/record/journal.ts";
-import { Refusal } from "../../engine/refusal.ts";
-import { nearest } from "../../engine/words.ts";
+import type { Options } from "../../engine/define/options.ts";
+import { PERSISTENCE_MODELS } from "../../engine/define/persistence_models.ts";
+import { OBSERVE_MODES } from "../../engine/journal/journal.ts";
+import { Refusal } from "../../engine/support/refusal.ts";
+import { nearest } from "../../engine/support/words.ts";
 
 /** A tool's own path is always there, and the other is never read. */
 export interface Arguments {

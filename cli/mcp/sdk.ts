@@ -1,4 +1,4 @@
-// All that is used of the SDK. Import only types from here: engine/packed_modules.ts says why.
+// All that is used of the SDK. Import only types from here: engine/support/packed_modules.ts says why.
 // Named in full because a project that starts cli/main.ts by its address does not see this one's import map.
 import { Buffer } from "node:buffer";
 

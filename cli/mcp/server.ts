@@ -1,7 +1,7 @@
 // The connection: it lists the tools, gives each call its turn, and ends only when no run is left.
-import { loadPacked } from "../../engine/packed_modules.ts";
+import { loadPacked } from "../../engine/support/packed_modules.ts";
 import { refusalReport } from "../../engine/report/report.ts";
-import { VERSION } from "../../engine/version.ts";
+import { VERSION } from "../../engine/support/version.ts";
 import { listenForStop, statusAfter } from "../signals.ts";
 import { inWorker } from "./in_worker.ts";
 import { log } from "./log.ts";

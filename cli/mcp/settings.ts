@@ -1,7 +1,7 @@
 // The SIDEEYE_MCP_… variables.
-import type { Options } from "../../engine/options.ts";
-import { resolve } from "../../engine/paths.ts";
-import { causeOf, Refusal } from "../../engine/refusal.ts";
+import type { Options } from "../../engine/define/options.ts";
+import { resolve } from "../../engine/support/paths.ts";
+import { causeOf, Refusal } from "../../engine/support/refusal.ts";
 
 export interface Settings {
   /** A real path. */

@@ -1,7 +1,7 @@
 // Evidence, for an issue tracker. Whatever a user or a target wrote goes in a code span or a fenced block.
-import type { Evidence } from "../../engine/cases/schema.ts";
+import type { Evidence } from "../../engine/report/cases/schema.ts";
 import type { AffectedPath } from "../../engine/report/schema.ts";
-import { shellLine } from "../../engine/words.ts";
+import { shellLine } from "../../engine/support/words.ts";
 import { escapeControls } from "../terminal.ts";
 import {
   callPhrase,

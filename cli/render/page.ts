@@ -1,7 +1,7 @@
 // The report as one web page that needs nothing else.
 import type { Report } from "../../engine/report/schema.ts";
 import type { WorldMap } from "../../engine/report/world_map.ts";
-import { VERSION } from "../../engine/version.ts";
+import { VERSION } from "../../engine/support/version.ts";
 import { mapSection } from "./page/map_section.ts";
 import { html, Markup } from "./page/markup.ts";
 import { browserScript } from "./page/script.ts";

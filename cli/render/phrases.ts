@@ -1,8 +1,8 @@
 // Wording that the text, the Markdown and the page share. Nothing here is escaped.
-import { below, isWithin } from "../../engine/paths.ts";
+import { below, isWithin } from "../../engine/support/paths.ts";
 import { POWER_PATTERNS } from "../../engine/report/advice.ts";
 import type { AffectedPath, CallSite, Exhibit, ReportedWindow, TimelineCall } from "../../engine/report/schema.ts";
-import { count } from "../../engine/words.ts";
+import { count } from "../../engine/support/words.ts";
 
 export const VIOLATION_WORDS: Record<Exhibit["violation"], string> = {
   missing: "is missing",

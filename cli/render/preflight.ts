@@ -1,5 +1,5 @@
-import type { Preflight } from "../../engine/preflight.ts";
-import { count, some } from "../../engine/words.ts";
+import type { Preflight } from "../../engine/api/preflight.ts";
+import { count, some } from "../../engine/support/words.ts";
 import { literal, type Look, renderRows } from "./rows.ts";
 import { callLines, safetyRows, warningRows } from "./text.ts";
 

@@ -1,5 +1,5 @@
 // How a session command says that it failed. Its errors get pasted and logged, so none quotes a path or an argument.
-import { Refusal } from "../../engine/refusal.ts";
+import { Refusal } from "../../engine/support/refusal.ts";
 import { SessionError } from "../../engine/session/log.ts";
 import { QuotingError, UsageError } from "../arguments.ts";
 import { stderr, stdout } from "../terminal.ts";

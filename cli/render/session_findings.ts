@@ -1,5 +1,5 @@
 // What a reviewer must know of a log, as sentences that each give their lines.
-import { groupBy } from "../../engine/maps.ts";
+import { groupBy } from "../../engine/support/maps.ts";
 import type { CallState } from "../../engine/session/analysis.ts";
 import type { Reference } from "../../engine/session/entry.ts";
 import type { Coverage } from "../../engine/session/log.ts";
@@ -11,7 +11,7 @@ import type {
   ReportedProcess,
   SessionReport,
 } from "../../engine/session/report_types.ts";
-import { count } from "../../engine/words.ts";
+import { count } from "../../engine/support/words.ts";
 
 export interface Finding {
   text: string;

@@ -1,6 +1,6 @@
 // A session's report for a person: the worst fact first, and nothing that reads as a verdict on the task.
 import type { SessionReport } from "../../engine/session/report_types.ts";
-import { count } from "../../engine/words.ts";
+import { count } from "../../engine/support/words.ts";
 import { literal, type Look, renderRows, type Row, type Style } from "./rows.ts";
 import {
   checkFindings,

@@ -1,7 +1,7 @@
 // Markdown for a GitHub Actions job's page. Whatever a user or a target wrote goes in a code span or a fenced block.
 import type { Report, Suite, Verdict } from "../../engine/report/schema.ts";
-import { suiteOf } from "../../engine/suite/suite.ts";
-import { count } from "../../engine/words.ts";
+import { suiteOf } from "../../engine/api/suite/suite.ts";
+import { count } from "../../engine/support/words.ts";
 import { cell, codeBlock, codeSpan } from "./markdown.ts";
 import { gistOf, nameOf, tallyOf } from "./suite.ts";
 import { renderReport, VERDICT_LOOKS } from "./text.ts";

@@ -1,5 +1,5 @@
 // The report for a terminal, from the same data as the JSON.
-import { groupBy } from "../../engine/maps.ts";
+import { groupBy } from "../../engine/support/maps.ts";
 import type {
   AffectedPath,
   Exhibit,
@@ -8,8 +8,8 @@ import type {
   TimelineCall,
   Verdict,
 } from "../../engine/report/schema.ts";
-import { count, some } from "../../engine/words.ts";
-import { signalName } from "../../engine/commands/ending.ts";
+import { count, some } from "../../engine/support/words.ts";
+import { signalName } from "../../engine/process/ending.ts";
 import {
   callPhrase,
   crashPhrase,

@@ -1,5 +1,5 @@
 // The logs on offer. The page knows them by id, and can name no path.
-import { baseName } from "../../engine/paths.ts";
+import { baseName } from "../../engine/support/paths.ts";
 import { parentOf } from "../../engine/session/children.ts";
 import type { Platform } from "../../engine/session/entry.ts";
 import { type Log, SessionError } from "../../engine/session/log.ts";

@@ -1,5 +1,5 @@
 // The logs under the paths that the user gave.
-import { join } from "../../engine/paths.ts";
+import { join } from "../../engine/support/paths.ts";
 
 export interface LogFile {
   /** With no symbolic link in it. */

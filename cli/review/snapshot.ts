@@ -1,5 +1,5 @@
 // One reading of a log, with what the rules found in it.
-import { baseName } from "../../engine/paths.ts";
+import { baseName } from "../../engine/support/paths.ts";
 import type { Analysis } from "../../engine/session/analysis.ts";
 import type { Entry, Platform } from "../../engine/session/entry.ts";
 import type { Log } from "../../engine/session/log.ts";

@@ -1,4 +1,4 @@
-import { Refusal } from "../../engine/refusal.ts";
+import { Refusal } from "../../engine/support/refusal.ts";
 import { readCards } from "../../engine/shadow/inbox.ts";
 import { captureFinding } from "../../engine/shadow/observer_capture.ts";
 import { UsageError } from "../arguments.ts";

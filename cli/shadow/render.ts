@@ -1,7 +1,7 @@
 // Cards and receipts for a terminal. renderRows escapes all that was stored.
 import type { CardDetail } from "../../engine/shadow/inbox.ts";
 import type { Receipt } from "../../engine/shadow/receipt.ts";
-import { count } from "../../engine/words.ts";
+import { count } from "../../engine/support/words.ts";
 import { type Line, literal, type Look, renderRows, type Row, type Style } from "../render/rows.ts";
 import { callLines } from "../render/text.ts";
 import {

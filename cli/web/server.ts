@@ -1,5 +1,5 @@
 // Serves one page app and its routes, on loopback and behind a token.
-import { Refusal } from "../../engine/refusal.ts";
+import { Refusal } from "../../engine/support/refusal.ts";
 import { type Arguments, UsageError } from "../arguments.ts";
 import { assetsOf } from "./assets.ts";
 import { admit, HEADERS, newToken } from "./guard.ts";

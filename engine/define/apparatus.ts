@@ -2,9 +2,9 @@
 import { type Bytes, fromText, toText } from "../../ffi/bytes.ts";
 import { tolerating } from "../../ffi/errno.ts";
 import { BY_PATH, readAll, stat } from "../../ffi/files.ts";
-import { variableOf } from "../commands/environment.ts";
-import { baseName, resolve } from "../paths.ts";
-import { Refusal } from "../refusal.ts";
+import { variableOf } from "../support/environment.ts";
+import { baseName, resolve } from "../support/paths.ts";
+import { Refusal } from "../support/refusal.ts";
 import type { Define } from "./define.ts";
 
 type Kind = "env" | "preload" | "pythonpath";

@@ -1,9 +1,9 @@
 // sideeye.toml.
-import { dirname, resolve } from "../paths.ts";
-import { Refusal } from "../refusal.ts";
-import { nearest } from "../words.ts";
+import { dirname, resolve } from "../support/paths.ts";
+import { Refusal } from "../support/refusal.ts";
+import { nearest } from "../support/words.ts";
 import { type Define, resolveDefine } from "./define.ts";
-import { adviceOnVariable, butIs, type Fault, firstFault } from "./faults.ts";
+import { adviceOnVariable, butIs, type Complaint, firstComplaint } from "./complaints.ts";
 import { configSchema, defineFields, INVARIANTS } from "./schema.ts";
 import { readUserFile } from "./text_file.ts";
 import { lineOf, parseToml } from "./toml.ts";
@@ -32,7 +32,7 @@ export function loadConfig(given: string): Define {
   );
   const document = parseToml(text, path), parsed = configSchema.safeParse(document);
   if (!parsed.success) {
-    const fault = firstFault(parsed.error.issues, document);
+    const fault = firstComplaint(parsed.error.issues, document);
     throw new Refusal("define_invalid", `${path}:${lineOf(text, fault.keys)}: ${describe(fault)}`, nextStepFor(fault));
   }
   const { world, define, recovery } = parsed.data;
@@ -46,7 +46,7 @@ export function loadConfig(given: string): Define {
   return { ...resolved, configPath: path };
 }
 
-function describe(fault: Fault): string {
+function describe(fault: Complaint): string {
   const [table, key, variable] = fault.keys;
   if (variable !== undefined) return `${JSON.stringify(variable)} in env ${fault.complaint}${butIs(fault)}`;
   if (fault.kind === "unknown") return key ? `unknown key "${key}" in [${table}]` : `unknown key or table "${table}"`;
@@ -54,7 +54,7 @@ function describe(fault: Fault): string {
   return `[${table}] ${fault.complaint}${fault.kind === "missing" ? `, and with it "${KEYS[table][0]}"` : ""}`;
 }
 
-function nextStepFor(fault: Fault): string {
+function nextStepFor(fault: Complaint): string {
   const { kind, keys, value } = fault, [table] = keys, key = keys.at(-1)!;
   if (keys[1] === "env" && keys.length > 2) return adviceOnVariable(fault);
   if (kind === "missing") return `Add ${EXAMPLES[key]}.`;

@@ -1,8 +1,8 @@
 // A define with every default filled in and every path absolute.
-import { normalize, resolve } from "../paths.ts";
-import { Refusal } from "../refusal.ts";
-import { nearest } from "../words.ts";
-import { adviceOnVariable, butIs, firstFault } from "./faults.ts";
+import { normalize, resolve } from "../support/paths.ts";
+import { Refusal } from "../support/refusal.ts";
+import { nearest } from "../support/words.ts";
+import { adviceOnVariable, butIs, firstComplaint } from "./complaints.ts";
 import { type DefineInput, defineSchema, INVARIANTS } from "./schema.ts";
 
 export interface Define {
@@ -31,7 +31,8 @@ const LOOKS_LIKE_SHELL = /["'`|;<>]|&&|(^|\s)&(\s|$)|\$[\w{(]|(^|\s)~\/|^\s*[A-Z
 export function parseDefine(input: unknown, nameOf = (keys: string[]): string => `"${keys.join(".")}"`): Define {
   const parsed = defineSchema.safeParse(input);
   if (parsed.success) return resolveDefine(parsed.data, Deno.cwd());
-  const fault = firstFault(parsed.error.issues, input), name = fault.keys.length ? nameOf(fault.keys) : "The define";
+  const fault = firstComplaint(parsed.error.issues, input),
+    name = fault.keys.length ? nameOf(fault.keys) : "The define";
   const message = `${name} ${fault.complaint}${butIs(fault)}`;
   if (fault.keys[0] === "env" && fault.keys.length > 1) {
     throw new Refusal("define_invalid", message, adviceOnVariable(fault));

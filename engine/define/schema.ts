@@ -1,5 +1,5 @@
 // What users write: a define, in sideeye.toml, as flags, in a case file or as a library argument.
-import { z } from "../zod.ts";
+import { z } from "../support/zod.ts";
 
 export const INVARIANTS = ["created", "rerun", "durable"] as const;
 

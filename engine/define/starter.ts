@@ -1,6 +1,6 @@
 // The commented sideeye.toml that `init` writes.
-import { dirname, isWithin, relative, resolve } from "../paths.ts";
-import { lstatIfPresent } from "../state/places.ts";
+import { dirname, isWithin, relative, resolve } from "../support/paths.ts";
+import { lstatIfPresent } from "../support/places.ts";
 import { tomlCommand, tomlInlineTable, tomlValue } from "./config_text.ts";
 import type { Define } from "./define.ts";
 

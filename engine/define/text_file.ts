@@ -1,4 +1,4 @@
-import { causeOf, Refusal } from "../refusal.ts";
+import { causeOf, Refusal } from "../support/refusal.ts";
 
 /** Reads text as editors save it: UTF-8 with or without a BOM, or UTF-16 with one, and any line ending. */
 export function readUserFile(path: string, what: string, ifAbsent: string): string {

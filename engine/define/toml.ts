@@ -1,7 +1,7 @@
 // Named in full, here alone, because a project that imports mod.ts does not see this one's import map.
 // deno-lint-ignore no-import-prefix
 import { parse, TomlError } from "npm:smol-toml@1.9.1";
-import { Refusal } from "../refusal.ts";
+import { Refusal } from "../support/refusal.ts";
 
 export function parseToml(text: string, path: string): Record<string, unknown> {
   try {

@@ -2,10 +2,10 @@
 import { Errno, tolerating } from "../../ffi/errno.ts";
 import { BY_PATH, readAll, tryStat } from "../../ffi/files.ts";
 import { lastStop } from "../../ffi/trace.ts";
-import { isWithin } from "../paths.ts";
-import { OWN_UID } from "../state/access.ts";
+import { isWithin } from "../support/paths.ts";
+import { OWN_UID } from "../state/disk/access.ts";
 import { NeedsRealDirectory } from "../state/state_directory.ts";
-import { quoted } from "../words.ts";
+import { quoted } from "../support/words.ts";
 import type { CallGuard, Side } from "./call_guard.ts";
 import { absolutePathOf, locate, type Place, release } from "./place.ts";
 import { privilegedProgram } from "./privileged.ts";

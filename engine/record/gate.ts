@@ -1,4 +1,4 @@
-/** Stops a command's calls and hands them to the turnstile. */
+/** Stops a command's calls and hands them to the scheduler. */
 export interface Gate {
   /** Handles the next thing that happens. Returns false where nothing did within a few milliseconds. */
   serve(): boolean;

@@ -2,14 +2,14 @@
 import { kill } from "../../ffi/process.ts";
 import { awaitStop, beginTrace, endTrace, lastStop, Resume, resume, skipCall, Stop } from "../../ffi/trace.ts";
 import { Errno, SystemError } from "../../ffi/errno.ts";
-import { GateDenied, type Keeper } from "../commands/keeper.ts";
-import { Refusal } from "../refusal.ts";
+import { GateDenied, type Keeper } from "../process/keeper.ts";
+import { Refusal } from "../support/refusal.ts";
 import type { Gate } from "./gate.ts";
 import type { Recorder } from "./recorder.ts";
 import type { Request } from "./request.ts";
 import { NATIVE_SYSCALLS, X32_BIT } from "./syscalls.ts";
 import { isTracedByUs, TracedThread } from "./traced_thread.ts";
-import type { Asker, Turnstile } from "./turnstile.ts";
+import type { CallScheduler, PendingCall } from "./call_scheduler.ts";
 
 /** ERESTARTSYS and its kin, which only a tracer ever sees. */
 const isRestart = (result: number): boolean => result <= -512 && result >= -516;
@@ -19,14 +19,14 @@ export class KernelGate implements Gate {
   onCall?: (thread: TracedThread, number: number) => void;
   protected readonly threads = new Map<number, TracedThread>();
   protected readonly keeper: Keeper;
-  protected readonly turnstile: Turnstile;
+  protected readonly scheduler: CallScheduler;
   readonly #recorder: Recorder;
   /** Under the filter, a thread runs freely to its next filtered call. Without it, to its next call of any kind. */
   readonly #isFiltered: boolean;
 
-  constructor(keeper: Keeper, recorder: Recorder, turnstile: Turnstile, isFiltered = true) {
+  constructor(keeper: Keeper, recorder: Recorder, scheduler: CallScheduler, isFiltered = true) {
     this.keeper = keeper;
-    this.turnstile = turnstile;
+    this.scheduler = scheduler;
     this.#recorder = recorder;
     this.#isFiltered = isFiltered;
     try {
@@ -48,7 +48,7 @@ export class KernelGate implements Gate {
     const { kind, tid } = awaitStop();
     if (kind === Stop.NONE_LEFT) this.onNoneLeft();
     else if (kind !== Stop.TICK) this.onStop(this.thread(tid));
-    this.turnstile.unblock();
+    this.scheduler.unblock();
     return kind !== Stop.NONE_LEFT && kind !== Stop.TICK;
   }
 
@@ -109,7 +109,7 @@ export class KernelGate implements Gate {
     const syscall = NATIVE_SYSCALLS.get(number), decoded = syscall?.decode(thread.argumentsOf(syscall.name));
     if (Array.isArray(decoded)) this.#recorder.mappings.unprotect(thread.tid, decoded);
     else if (typeof decoded === "object") {
-      return this.turnstile.arrive(this.#asker(thread, { ...decoded, function: syscall!.name }));
+      return this.scheduler.arrive(this.#pending(thread, { ...decoded, function: syscall!.name }));
     }
     if (decoded === "new code") this.#recorder.stacks.forget(thread.process().pid);
     if (decoded === "deny") {
@@ -119,12 +119,12 @@ export class KernelGate implements Gate {
     this.#letRun(thread);
   }
 
-  #asker(thread: TracedThread, request: Request): Asker {
-    return thread.asker = {
+  #pending(thread: TracedThread, request: Request): PendingCall {
+    return thread.pending = {
       caller: thread,
       request,
       pass: () => {
-        thread.asker = undefined;
+        thread.pending = undefined;
         this.#letRun(thread);
       },
       follow: () => this.#letRun(thread),
@@ -134,12 +134,12 @@ export class KernelGate implements Gate {
   }
 
   #onExit(thread: TracedThread, result: number): void {
-    const { asker } = thread;
-    thread.asker = undefined;
-    if (asker) this.turnstile.leave(asker, isRestart(result) ? "restart" : result);
+    const { pending } = thread;
+    thread.pending = undefined;
+    if (pending) this.scheduler.leave(pending, isRestart(result) ? "restart" : result);
     if (this.#recorder.isKilling) return;
     // Those who waited go first, or a restarted call would take the turn again and again.
-    this.turnstile.admit();
+    this.scheduler.admit();
     this.#letRun(thread);
   }
 
@@ -147,13 +147,13 @@ export class KernelGate implements Gate {
     const thread = this.threads.get(tid);
     if (!thread) return;
     this.threads.delete(tid);
-    if (!thread.asker) return;
-    this.turnstile.leave(thread.asker, "died");
-    this.turnstile.admit();
+    if (!thread.pending) return;
+    this.scheduler.leave(thread.pending, "died");
+    this.scheduler.admit();
   }
 
   #letRun(thread: TracedThread, signal = 0): void {
-    resume(thread.tid, thread.asker || !this.#isFiltered ? Resume.TO_SYSCALL : Resume.CONTINUE, signal);
+    resume(thread.tid, thread.pending || !this.#isFiltered ? Resume.TO_SYSCALL : Resume.CONTINUE, signal);
   }
 }
 

@@ -2,7 +2,7 @@
 import { tolerating } from "../../ffi/errno.ts";
 import { BY_PATH, closing, statOpen, tryStat } from "../../ffi/files.ts";
 import type { Bytes } from "../../ffi/bytes.ts";
-import { ROOT_SLOT } from "../tree/tree.ts";
+import { ROOT_SLOT } from "../journal/tree/tree.ts";
 import { type Mirror, openToRead } from "./mirror.ts";
 import type { Operand } from "./operand.ts";
 import type { Place } from "./place.ts";

@@ -1,13 +1,13 @@
 // The files that a call inside the state names, and the path by which each is reported.
 import type { Bytes } from "../../ffi/bytes.ts";
-import { join } from "../paths.ts";
-import type { Tree } from "../tree/tree.ts";
+import { join } from "../support/paths.ts";
+import type { Tree } from "../journal/tree/tree.ts";
 import { absolutePathOf, type Place } from "./place.ts";
 import type { Action, Request } from "./request.ts";
-import type { Standing } from "./scope.ts";
+import type { Membership } from "./scope.ts";
 
 /** One of the files that a call names. */
-export interface Operand extends Standing {
+export interface Operand extends Membership {
   place: Place;
   /** Absolute. */
   path: Bytes;
@@ -20,8 +20,8 @@ export function isAboutName({ action }: Request, place: Place): boolean {
   return ON_NAMES.has(action) && place.parent !== undefined;
 }
 
-export function operandOf(tree: Tree, root: Bytes, request: Request, place: Place, standing: Standing): Operand {
-  const { slot, inode } = standing, at = (path: Bytes): Operand => ({ slot, inode, place, path });
+export function operandOf(tree: Tree, root: Bytes, request: Request, place: Place, membership: Membership): Operand {
+  const { slot, inode } = membership, at = (path: Bytes): Operand => ({ slot, inode, place, path });
   if (slot?.name) return at(join(join(root, tree.pathOfSlot(slot)!), place.rest ?? ""));
   if (inode === undefined || isAboutName(request, place)) return at(absolutePathOf(place));
   const { slots } = tree.get(inode);

@@ -4,9 +4,9 @@ import { Errno, errorText, tolerating } from "../../ffi/errno.ts";
 import * as files from "../../ffi/files.ts";
 import { BY_PATH, type FileStatus, Open } from "../../ffi/files.ts";
 import { IS_MACOS } from "../../ffi/system.ts";
-import { join } from "../paths.ts";
-import { Refusal } from "../refusal.ts";
-import { quoted } from "../words.ts";
+import { join } from "../support/paths.ts";
+import { Refusal } from "../support/refusal.ts";
+import { quoted } from "../support/words.ts";
 import type { Caller, Request, Target } from "./request.ts";
 
 export interface Place {

@@ -1,7 +1,7 @@
 import type { Bytes } from "../../ffi/bytes.ts";
-import { isWithin } from "../paths.ts";
-import { Refusal } from "../refusal.ts";
-import { quoted } from "../words.ts";
+import { isWithin } from "../support/paths.ts";
+import { Refusal } from "../support/refusal.ts";
+import { quoted } from "../support/words.ts";
 import { absolutePathOf, type Place } from "./place.ts";
 import type { Request } from "./request.ts";
 import type { Scope } from "./scope.ts";
@@ -12,11 +12,11 @@ export function protecting(scope: Scope, directories: readonly Bytes[]): Scope {
   return {
     ...scope,
     find(place, request) {
-      const standing = scope.find(place, request);
-      if (standing.slot || standing.inode !== undefined || isHarmless(place, request)) return standing;
+      const membership = scope.find(place, request);
+      if (membership.slot || membership.inode !== undefined || isHarmless(place, request)) return membership;
       const path = absolutePathOf(place), movesIt = request.action === "rename";
       const directory = directories.find((top) => isWithin(path, top) || (movesIt && isWithin(top, path)));
-      if (directory === undefined) return standing;
+      if (directory === undefined) return membership;
       throw new Refusal(
         "recording_run_failed",
         `The operation was stopped before its ${request.function} of ${quoted(path)}, since ${

@@ -4,18 +4,18 @@ import { listenOn } from "../../ffi/channel.ts";
 import { SystemError, tolerating } from "../../ffi/errno.ts";
 import { BY_PATH, close, remove } from "../../ffi/files.ts";
 import { IS_MACOS } from "../../ffi/system.ts";
-import { describeProcess, Keeper, type PrivateMount } from "../commands/keeper.ts";
-import { variableOf, withVariables } from "../commands/environment.ts";
-import { type CommandSetting, timedOut } from "../commands/runner.ts";
-import { refuseShimless } from "../platform/shimless.ts";
-import { Refusal } from "../refusal.ts";
-import type { Snapshot } from "../state/read_tree.ts";
+import { describeProcess, Keeper, type PrivateMount } from "../process/keeper.ts";
+import { variableOf, withVariables } from "../support/environment.ts";
+import { type CommandSetting, timedOut } from "../process/command.ts";
+import { refuseShimless } from "../process/shimless.ts";
+import { Refusal } from "../support/refusal.ts";
+import type { Snapshot } from "../state/disk/read_tree.ts";
 import type { BackEnd } from "../state/state_directory.ts";
-import type { Spool } from "../state/stores.ts";
-import { some } from "../words.ts";
+import type { Spool } from "../state/disk/stores.ts";
+import { some } from "../support/words.ts";
 import { commandFilter, inspectCall } from "./command_calls.ts";
 import type { Gate } from "./gate.ts";
-import type { Observe, Recording } from "./journal.ts";
+import type { Observe, Recording } from "../journal/journal.ts";
 import { KernelGate } from "./kernel_gate.ts";
 import { Mirror } from "./mirror.ts";
 import { protecting } from "./protect.ts";
@@ -25,7 +25,7 @@ import { seccompFilter } from "./seccomp.ts";
 import { ShimGate } from "./shim_gate.ts";
 import { GATE_VARIABLE } from "./shim_message.ts";
 import { describeSurvivors, refuseHiddenSurvivors } from "./survivors.ts";
-import { Turnstile } from "./turnstile.ts";
+import { CallScheduler } from "./call_scheduler.ts";
 
 export interface RecordingPlan extends Pick<RecorderHooks, "killSwitch" | "guard"> {
   /** For a command that is not the operation, and is followed only so that its writes are known for its own. */
@@ -107,11 +107,11 @@ async function recordWith(plan: RecordingPlan, defer: (cleanUp: () => void) => v
     distrustsGate: observe === "wrappers" && !unjudged,
   });
   defer(() => recorder.stacks.close());
-  const turnstile = new Turnstile(recorder);
-  defer(() => turnstile.abandon());
+  const scheduler = new CallScheduler(recorder);
+  defer(() => scheduler.abandon());
   const gate: Gate = listener === undefined
-    ? new KernelGate(keeper, recorder, turnstile)
-    : new ShimGate(listener, keeper, recorder, turnstile);
+    ? new KernelGate(keeper, recorder, scheduler)
+    : new ShimGate(listener, keeper, recorder, scheduler);
   if (gate instanceof KernelGate && unjudged && guard) gate.onCall = (...call) => inspectCall(guard, ...call);
 
   let leftovers: ReturnType<typeof describeSurvivors>, end: "done" | "late";
@@ -127,7 +127,7 @@ async function recordWith(plan: RecordingPlan, defer: (cleanUp: () => void) => v
   }
   if (end === "late") throw timedOut(role, setting, keeper.close());
   if (gate instanceof ShimGate && !gate.hasShimLoaded && !unjudged) throw shimNeverLoaded(argv[0]);
-  turnstile.close();
+  scheduler.close();
   const wasKilled = recorder.isKilling, ending = keeper.ending ?? { signal: 9 };
   return { ...recorder.finish(), ...leftovers, observe, wasKilled, ending, output: keeper.close() };
 }
@@ -138,20 +138,20 @@ async function serveUntilDone(
   recorder: Recorder,
   plan: RecordingPlan,
 ): Promise<"done" | "late"> {
-  const { pace, timeoutSeconds } = plan.setting, deadline = performance.now() + timeoutSeconds * 1000;
+  const { slicer, timeoutSeconds } = plan.setting, deadline = performance.now() + timeoutSeconds * 1000;
   for (let exitTime: number | undefined;;) {
     const isBusy = gate.serve();
     if (recorder.isKilling) return "done";
-    if (isBusy && !pace.isDue) continue;
+    if (isBusy && !slicer.isDue) continue;
     keeper.listen(0);
     if (keeper.isDone && !gate.pids?.length) return "done";
     if (keeper.ending && plan.unjudged) return "done";
     const now = performance.now();
     if (keeper.ending && now - Math.max(exitTime ??= now, recorder.lastCallTime) > QUIET_MILLISECONDS) return "done";
     if (now > deadline && (!keeper.ending || recorder.lastCallTime > deadline)) return "late";
-    if (!pace.isDue) continue;
+    if (!slicer.isDue) continue;
     plan.onProgress?.(recorder.callCount);
-    await pace.pause();
+    await slicer.pause();
   }
 }
 

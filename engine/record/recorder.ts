@@ -1,17 +1,17 @@
 // Turns the calls that a gate stops into a journal.
 import type { Bytes } from "../../ffi/bytes.ts";
 import { Errno } from "../../ffi/errno.ts";
-import { LIMITS } from "../limits.ts";
-import { join } from "../paths.ts";
-import { Refusal } from "../refusal.ts";
+import { LIMITS } from "../support/limits.ts";
+import { join } from "../support/paths.ts";
+import { Refusal } from "../support/refusal.ts";
 import { StackTaker } from "../site/stacks.ts";
 import type { AfterCall } from "../state/outside_files.ts";
 import { storagePathOf } from "../state/private_copy.ts";
-import { type Effect, ROOT_SLOT } from "../tree/tree.ts";
-import { count, quoted } from "../words.ts";
+import { type Effect, ROOT_SLOT } from "../journal/tree/tree.ts";
+import { count, quoted } from "../support/words.ts";
 import type { CallGuard, Side } from "./call_guard.ts";
 import { Drift } from "./drift.ts";
-import type { Call, Journal, Observations } from "./journal.ts";
+import type { Call, Journal, Observations } from "../journal/journal.ts";
 import { Mappings } from "./mappings.ts";
 import type { Mirror } from "./mirror.ts";
 import { observerFor } from "./observers.ts";
@@ -141,8 +141,8 @@ export class Recorder {
 
   #planAt(caller: Caller, request: Request, places: Place[]): Plan {
     if (request.action === "map" && !isOpenForWriting(caller.describe(request.target.fd).flags)) return "unrelated";
-    const standings = places.map((place) => this.#scope.find(place, request));
-    const sides = standings.map(({ slot, inode }, index): Side =>
+    const memberships = places.map((place) => this.#scope.find(place, request));
+    const sides = memberships.map(({ slot, inode }, index): Side =>
       slot === ROOT_SLOT
         ? "root"
         : slot || (inode !== undefined && !isAboutName(request, places[index]))
@@ -157,7 +157,7 @@ export class Recorder {
     const inside = sides.findIndex((side) => side !== "outside");
     if (inside < 0) return this.#passOutside(caller, request, places, sides);
     const { tree } = this.mirror, { root } = this.#scope;
-    const operands = places.map((place, index) => operandOf(tree, root, request, place, standings[index]));
+    const operands = places.map((place, index) => operandOf(tree, root, request, place, memberships[index]));
     if (request.action === "unseen") throw unseenWrite(caller, request, operands[inside].path);
     return this.#turn(caller, request, operands, sides);
   }

@@ -2,7 +2,7 @@
 import type { Bytes } from "../../ffi/bytes.ts";
 import { IS_MACOS } from "../../ffi/system.ts";
 import type { Frame } from "../../ffi/trace.ts";
-import type { Op, Process } from "./journal.ts";
+import type { Op, Process } from "../journal/journal.ts";
 
 export const AT_FDCWD = -100;
 

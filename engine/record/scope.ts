@@ -1,13 +1,13 @@
 // Which names and files a recording is about.
 import type { Bytes } from "../../ffi/bytes.ts";
-import { isWithin } from "../paths.ts";
-import { type InodeId, ROOT_SLOT, type Slot } from "../tree/tree.ts";
+import { isWithin } from "../support/paths.ts";
+import { type InodeId, ROOT_SLOT, type Slot } from "../journal/tree/tree.ts";
 import type { Mirror } from "./mirror.ts";
 import { absolutePathOf, type Place } from "./place.ts";
 import type { Request } from "./request.ts";
 
 /** A place, as the mirror knows it. Both are undefined outside the scope. */
-export interface Standing {
+export interface Membership {
   slot?: Slot;
   inode?: InodeId;
 }
@@ -17,7 +17,7 @@ export interface Scope {
   readonly root: Bytes;
   /** Where Sideeye reaches that. */
   readonly storage: Bytes;
-  find(place: Place, request: Request): Standing;
+  find(place: Place, request: Request): Membership;
 }
 
 /** One directory, which the mirror holds whole. Membership goes by inode, so no spelling of a path escapes it. */

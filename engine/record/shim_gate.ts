@@ -4,21 +4,21 @@ import { BY_PATH, close, pathThrough, tryStat } from "../../ffi/files.ts";
 import { awaitReadable } from "../../ffi/process.ts";
 import { IS_MACOS } from "../../ffi/system.ts";
 import type { Frame } from "../../ffi/trace.ts";
-import { type Keeper, processName } from "../commands/keeper.ts";
-import { getOrMake } from "../maps.ts";
-import { OWN_UID } from "../state/access.ts";
+import { type Keeper, processName } from "../process/keeper.ts";
+import { getOrMake } from "../support/maps.ts";
+import { OWN_UID } from "../state/disk/access.ts";
 import type { Gate } from "./gate.ts";
-import type { Process } from "./journal.ts";
+import type { Process } from "../journal/journal.ts";
 import type { Recorder } from "./recorder.ts";
 import type { Caller } from "./request.ts";
 import { Answer, parseShimMessage, parseShimResult } from "./shim_message.ts";
-import type { Asker, Turnstile } from "./turnstile.ts";
+import type { CallScheduler, PendingCall } from "./call_scheduler.ts";
 
 interface Connection {
   fd: number;
   pid: number;
   descriptors: number[];
-  asker?: Asker;
+  pending?: PendingCall;
 }
 
 export class ShimGate implements Gate {
@@ -26,24 +26,24 @@ export class ShimGate implements Gate {
   readonly #listener: number;
   readonly #keeper: Keeper;
   readonly #recorder: Recorder;
-  readonly #turnstile: Turnstile;
+  readonly #scheduler: CallScheduler;
   readonly #connections = new Map<number, Connection>();
   readonly #processes = new Map<number, Process>();
 
-  constructor(listener: number, keeper: Keeper, recorder: Recorder, turnstile: Turnstile) {
+  constructor(listener: number, keeper: Keeper, recorder: Recorder, scheduler: CallScheduler) {
     this.#listener = listener;
     this.#keeper = keeper;
     this.#recorder = recorder;
-    this.#turnstile = turnstile;
+    this.#scheduler = scheduler;
   }
 
   serve(): boolean {
     const [ready] = awaitReadable([...this.#connections.keys(), this.#listener, this.#keeper.control], 5);
     const connection = this.#connections.get(ready);
-    if (connection?.asker) this.#onReturn(connection, connection.asker);
+    if (connection?.pending) this.#onReturn(connection, connection.pending);
     else if (connection) this.#onRequest(connection);
     else if (ready === this.#listener) this.#accept();
-    this.#turnstile.unblock();
+    this.#scheduler.unblock();
     return connection !== undefined || ready === this.#listener;
   }
 
@@ -78,8 +78,8 @@ export class ShimGate implements Gate {
       this.#recorder.mappings.unprotect(tid, message.unprotects);
       return this.#pass(connection);
     }
-    this.#turnstile.arrive(
-      connection.asker = {
+    this.#scheduler.arrive(
+      connection.pending = {
         caller: this.#caller(pid, tid, message.frame),
         request: message.request,
         pass: () => this.#pass(connection),
@@ -88,11 +88,11 @@ export class ShimGate implements Gate {
     );
   }
 
-  #onReturn(connection: Connection, asker: Asker): void {
-    this.#turnstile.leave(asker, parseShimResult(receive(connection.fd).bytes) ?? "died");
+  #onReturn(connection: Connection, pending: PendingCall): void {
+    this.#scheduler.leave(pending, parseShimResult(receive(connection.fd).bytes) ?? "died");
     if (this.#recorder.isKilling) return;
     this.#pass(connection);
-    this.#turnstile.admit();
+    this.#scheduler.admit();
   }
 
   #pass(connection: Connection): void {

@@ -1,7 +1,7 @@
 // What the shim sends. shim/protocol.h is the other end.
 import { fromArray } from "../../ffi/bytes.ts";
 import type { Frame } from "../../ffi/trace.ts";
-import type { Range } from "../tree/content.ts";
+import type { Range } from "../journal/tree/content.ts";
 import { AT_FDCWD, type Request, type Target } from "./request.ts";
 
 export const GATE_VARIABLE = "SIDEEYE_GATE";

@@ -1,9 +1,9 @@
 // What a run made durable, which only the power-loss model asks about.
 import type { Bytes } from "../../ffi/bytes.ts";
 import { BY_PATH, type FileStatus, tryStat } from "../../ffi/files.ts";
-import { dirname } from "../paths.ts";
-import type { InodeId } from "../tree/tree.ts";
-import type { Call, Flush } from "./journal.ts";
+import { dirname } from "../support/paths.ts";
+import type { InodeId } from "../journal/tree/tree.ts";
+import type { Call, Flush } from "../journal/journal.ts";
 import type { Mirror } from "./mirror.ts";
 import { isAboutName, type Operand } from "./operand.ts";
 import { locate, type Place, release } from "./place.ts";

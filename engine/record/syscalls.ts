@@ -4,7 +4,7 @@
 // state, which all need privileges; core dumps; and a file system's private ioctls. file_setattr changes nothing
 // that a world holds. Nor do sync, syncfs, msync and sync_file_range, which are here for the power-loss model.
 import type { Bytes } from "../../ffi/bytes.ts";
-import type { Range } from "../tree/content.ts";
+import type { Range } from "../journal/tree/content.ts";
 import { AT_FDCWD, type Durability, durabilityOfOpen, type Request, type Target } from "./request.ts";
 
 /** A stopped call's arguments. Reading memory that the kernel will also refuse gives undefined. */

@@ -3,12 +3,12 @@ import { type Bytes, fromArray } from "../../ffi/bytes.ts";
 import { Errno, tolerating } from "../../ffi/errno.ts";
 import { BY_PATH, readAll, stat } from "../../ffi/files.ts";
 import { type Frame, frameOf, lastStop, readMemory, replaceResult } from "../../ffi/trace.ts";
-import { processName } from "../commands/keeper.ts";
-import type { Process } from "./journal.ts";
+import { processName } from "../process/keeper.ts";
+import type { Process } from "../journal/journal.ts";
 import { unresolvable } from "./place.ts";
 import { AT_FDCWD, type Caller } from "./request.ts";
 import type { Arguments } from "./syscalls.ts";
-import type { Asker } from "./turnstile.ts";
+import type { PendingCall } from "./call_scheduler.ts";
 
 const PAGE = 4096, PATH_MAX = 4096, USUAL_PATH = 256;
 const buffer = new Uint8Array(PATH_MAX);
@@ -28,7 +28,7 @@ export function isTracedByUs(tid: number): boolean {
 export class TracedThread implements Caller {
   readonly tid: number;
   /** Set from when it asks for a call until that call is passed or has returned. */
-  asker?: Asker;
+  pending?: PendingCall;
   readonly #all: ReadonlyMap<number, TracedThread>;
   #process?: Process;
 

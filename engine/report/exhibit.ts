@@ -1,13 +1,13 @@
 // Describes one failing world.
 import { type Bytes, toText } from "../../ffi/bytes.ts";
-import { crashedWorldOf, type Finding, type Kills } from "../judge/finding.ts";
-import { isDatabase } from "../judge/sqlite.ts";
-import type { Window } from "../judge/windows.ts";
-import type { Call, Journal } from "../record/journal.ts";
+import { crashedWorldOf, type Finding, type Kills } from "../faults/model/finding.ts";
+import { isDatabase } from "../judge/rules/sqlite.ts";
+import type { Window } from "../judge/rules/windows.ts";
+import type { Call, Journal } from "../journal/journal.ts";
 import { callSiteOf } from "../site/call_site.ts";
-import { isSame } from "../tree/diff.ts";
-import type { Inode, Tree } from "../tree/tree.ts";
-import { count } from "../words.ts";
+import { isSame } from "../journal/tree/diff.ts";
+import type { Inode, Tree } from "../journal/tree/tree.ts";
+import { count } from "../support/words.ts";
 import { ADVICE, databaseAdvice } from "./advice.ts";
 import { affectedPaths, copyFinder } from "./damage.ts";
 import { patternOf } from "./pattern.ts";

@@ -1,10 +1,10 @@
 import type { Bytes } from "../../ffi/bytes.ts";
 import type { Define } from "../define/define.ts";
-import type { Rulebook } from "../judge/rulebook.ts";
-import type { Window } from "../judge/windows.ts";
-import type { Options } from "../options.ts";
-import { PERSISTENCE_MODELS, type PersistenceModel } from "../power/model_names.ts";
-import type { Observe, Recording } from "../record/journal.ts";
+import type { Rulebook } from "../judge/rules/rulebook.ts";
+import type { Window } from "../judge/rules/windows.ts";
+import type { Options } from "../define/options.ts";
+import { PERSISTENCE_MODELS, type PersistenceModel } from "../define/persistence_models.ts";
+import type { Observe, Recording } from "../journal/journal.ts";
 import type { Isolation } from "../state/state_directory.ts";
 
 /** What a run has established so far. A report is made from it at whatever point the run ends. */

@@ -1,10 +1,10 @@
 // What a verdict does not say.
 import { type Bytes, toText } from "../../ffi/bytes.ts";
-import type { PersistenceModel } from "../power/model_names.ts";
-import { some } from "../words.ts";
+import type { PersistenceModel } from "../define/persistence_models.ts";
+import { some } from "../support/words.ts";
 import type { ShowPath } from "./exhibit.ts";
 import type { Facts } from "./facts.ts";
-import { unsyncedRenames } from "./unsynced_renames.ts";
+import { unsyncedRenames } from "../faults/kill/unsynced_renames.ts";
 
 function leftOutOf(model: PersistenceModel): string[] {
   return [

@@ -1,9 +1,9 @@
 // Names the mistake behind a finding, by fixed rules over the calls of its window. docs/patterns.md states them.
 import type { Bytes } from "../../ffi/bytes.ts";
-import type { Finding } from "../judge/finding.ts";
-import { below, isWithin, join } from "../paths.ts";
-import type { Call, Journal } from "../record/journal.ts";
-import { isSame } from "../tree/diff.ts";
+import type { Finding } from "../faults/model/finding.ts";
+import { below, isWithin, join } from "../support/paths.ts";
+import type { Call, Journal } from "../journal/journal.ts";
+import { isSame } from "../journal/tree/diff.ts";
 import type { Pattern } from "./advice.ts";
 
 interface Diagnosis {

@@ -1,9 +1,9 @@
 // From what a run established to its report.
 import { NativePartsError } from "../../ffi/build.ts";
 import { type Bytes, toText } from "../../ffi/bytes.ts";
-import { countWorlds } from "../judge/windows.ts";
-import { isSetupError, messageOf, Refusal } from "../refusal.ts";
-import { count } from "../words.ts";
+import { countWorlds } from "../judge/rules/windows.ts";
+import { isSetupError, messageOf, Refusal } from "../support/refusal.ts";
+import { count } from "../support/words.ts";
 import { describeWindow, type ShowPath } from "./exhibit.ts";
 import { Facts } from "./facts.ts";
 import { notTested } from "./not_tested.ts";

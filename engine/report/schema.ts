@@ -1,10 +1,10 @@
 // The JSON report. docs/report.md describes each field, and a test holds the two together.
-import { RULES } from "../judge/rulebook.ts";
-import { PERSISTENCE_MODELS } from "../power/model_names.ts";
-import { OBSERVE_MODES, OPS } from "../record/journal.ts";
-import { SETUP_ERROR_REASONS, UNKNOWN_REASONS } from "../refusal.ts";
+import { RULES } from "../judge/rules/rulebook.ts";
+import { PERSISTENCE_MODELS } from "../define/persistence_models.ts";
+import { OBSERVE_MODES, OPS } from "../journal/journal.ts";
+import { SETUP_ERROR_REASONS, UNKNOWN_REASONS } from "../support/refusal.ts";
 import { ISOLATIONS } from "../state/state_directory.ts";
-import { z } from "../zod.ts";
+import { z } from "../support/zod.ts";
 import { PATTERNS, POWER_PATTERNS } from "./advice.ts";
 
 export const CONTRACT_VERSION = 1;

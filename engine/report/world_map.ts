@@ -1,12 +1,12 @@
 // Every changed file in every world, as plain data for a page to draw.
 import { type Bytes, toText } from "../../ffi/bytes.ts";
-import { Comparisons } from "../judge/comparisons.ts";
-import type { Rulebook } from "../judge/rulebook.ts";
-import { getOrMake } from "../maps.ts";
-import type { Steps } from "../pace.ts";
-import type { Journal } from "../record/journal.ts";
-import type { Inode, Kind } from "../tree/tree.ts";
-import { WorldCursor } from "../worlds/cursor.ts";
+import { Comparisons } from "../judge/rules/comparisons.ts";
+import type { Rulebook } from "../judge/rules/rulebook.ts";
+import { getOrMake } from "../support/maps.ts";
+import type { Interruptible } from "../support/time_slicer.ts";
+import type { Journal } from "../journal/journal.ts";
+import type { Inode, Kind } from "../journal/tree/tree.ts";
+import { WorldCursor } from "../journal/cursor.ts";
 import { type ShowPath, timelineCall } from "./exhibit.ts";
 import type { TimelineCall } from "./schema.ts";
 
@@ -38,7 +38,7 @@ export interface WorldMap {
   markerPoint?: number;
 }
 
-export function* mapWorlds(journal: Journal, rulebook: Rulebook, show: ShowPath): Steps<WorldMap> {
+export function* mapWorlds(journal: Journal, rulebook: Rulebook, show: ShowPath): Interruptible<WorldMap> {
   const cursor = new WorldCursor(journal), comparisons = new Comparisons(), rows = new Map<Bytes, FileRow>();
   const spanOf = (path: Bytes, found: Inode | undefined, from: number): FileSpan => {
     const before = journal.start.lookup(path), after = journal.final.lookup(path);

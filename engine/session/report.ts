@@ -1,5 +1,5 @@
 // From an analysis to a report. Each field is copied by name, so nothing that an analysis gains can leak by default.
-import { VERSION } from "../version.ts";
+import { VERSION } from "../support/version.ts";
 import type {
   Analysis,
   BackgroundProcess,

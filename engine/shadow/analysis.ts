@@ -1,7 +1,7 @@
 // Has the user's `analysis.command` comment on a card. What it says is kept as a model's words, and proves nothing.
-import { jsonText } from "../atomic_write.ts";
-import { caseSchema } from "../cases/schema.ts";
-import { z } from "../zod.ts";
+import { jsonText } from "../support/atomic_write.ts";
+import { caseSchema } from "../report/cases/schema.ts";
+import { z } from "../support/zod.ts";
 import type { Card } from "./cards.ts";
 import { hashOfJson, type ShadowEvent } from "./event.ts";
 import { fingerprintOf } from "./observer_fingerprints.ts";

@@ -1,7 +1,7 @@
 // The files that do the judging, which a repair may not change.
 import { sha256 } from "../../ffi/build.ts";
 import type { Define } from "../define/define.ts";
-import { below, dirname, isWithin, resolve } from "../paths.ts";
+import { below, dirname, isWithin, resolve } from "../support/paths.ts";
 import { hashOfJson } from "./event.ts";
 
 const LONGEST_SCRIPT = 2 ** 20;

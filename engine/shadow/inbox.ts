@@ -1,5 +1,5 @@
 // The cards as a person or a program sees them, and the decisions that either page or terminal can make.
-import { Refusal } from "../refusal.ts";
+import { Refusal } from "../support/refusal.ts";
 import { type Card, cardsOf, type CardState, DAY_MILLISECONDS, isRepairable } from "./cards.ts";
 import type { Finding, ShadowEvent } from "./event.ts";
 import { headOf, revisionOf } from "./git.ts";

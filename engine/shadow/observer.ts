@@ -1,10 +1,10 @@
 // Turns verdicts into events. Whether the mode allows that is for the caller to say.
-import { loadCase } from "../cases/load.ts";
-import type { Case } from "../cases/schema.ts";
+import { loadCase } from "../report/cases/load.ts";
+import type { Case } from "../report/cases/schema.ts";
 import type { Define } from "../define/define.ts";
-import { baseName, isWithin } from "../paths.ts";
+import { baseName, isWithin } from "../support/paths.ts";
 import type { Report } from "../report/schema.ts";
-import { realPath } from "../state/places.ts";
+import { realPath } from "../support/places.ts";
 import { hashOfJson, type Subject } from "./event.ts";
 import { type Revision, revisionOf, tryGit } from "./git.ts";
 import { guardsHash } from "./guards.ts";

@@ -1,8 +1,8 @@
 // A finding that a person hands in.
-import { loadCase } from "../cases/load.ts";
-import { restoreDefine } from "../cases/stored_define.ts";
-import { dirname } from "../paths.ts";
-import { causeOf, Refusal } from "../refusal.ts";
+import { loadCase } from "../report/cases/load.ts";
+import { restoreDefine } from "../report/cases/stored_define.ts";
+import { dirname } from "../support/paths.ts";
+import { causeOf, Refusal } from "../support/refusal.ts";
 import { revisionOf } from "./git.ts";
 import { revisionFor, subjectOf } from "./observer.ts";
 import { portableCase } from "./observer_case.ts";

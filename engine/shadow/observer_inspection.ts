@@ -1,6 +1,6 @@
 // Turns the inspection of an agent's log into events. Its report holds none of the log's text, so neither do they.
 import type { ReportedEvent, SessionReport } from "../session/report_types.ts";
-import { count } from "../words.ts";
+import { count } from "../support/words.ts";
 import { revisionOf } from "./git.ts";
 import { repeatedFailureFinding } from "./observer_findings.ts";
 import { fingerprintOf } from "./observer_fingerprints.ts";

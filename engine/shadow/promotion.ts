@@ -1,5 +1,5 @@
 // Carries out a plan that a person has confirmed. This is the only code that publishes anything.
-import { messageOf, Refusal } from "../refusal.ts";
+import { messageOf, Refusal } from "../support/refusal.ts";
 import { orAbsent } from "./durable_file.ts";
 import { finish, type Finished, revisionOf, tryGit } from "./git.ts";
 import { cardNamed } from "./inbox.ts";

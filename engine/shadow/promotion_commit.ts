@@ -1,6 +1,6 @@
 // The commands that make a patch's commit beside the user's work, and their rehearsal.
-import { resolve } from "../paths.ts";
-import { Refusal } from "../refusal.ts";
+import { resolve } from "../support/paths.ts";
+import { Refusal } from "../support/refusal.ts";
 import { git, tryGit } from "./git.ts";
 import type { Step } from "./promotion_plan.ts";
 

@@ -1,5 +1,5 @@
 // All that a promotion will do, as plain data. Making a plan changes nothing, here or on the remote.
-import { Refusal } from "../refusal.ts";
+import { Refusal } from "../support/refusal.ts";
 import { tryGit } from "./git.ts";
 import { type CardDetail, cardNamed, detailOf } from "./inbox.ts";
 import { type CommitSource, commitStep, identityIn, rehearse, treeSteps } from "./promotion_commit.ts";

@@ -1,6 +1,6 @@
 // Where a promotion goes, and what is there already. It only reads.
-import { resolve } from "../paths.ts";
-import { Refusal } from "../refusal.ts";
+import { resolve } from "../support/paths.ts";
+import { Refusal } from "../support/refusal.ts";
 import { git, tryGit } from "./git.ts";
 
 export interface Remote {

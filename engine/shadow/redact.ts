@@ -1,5 +1,5 @@
 // Takes secrets out of whatever is about to be stored, or shown to a command.
-import { loadPacked } from "../packed_modules.ts";
+import { loadPacked } from "../support/packed_modules.ts";
 import { ruleOfPair, type Secret, secretsByPattern } from "./secret_patterns.ts";
 
 type Secretlint = typeof import("./secretlint.ts");

@@ -1,7 +1,7 @@
 // A repository's shadow settings: their names, defaults, and how each is written on the command line.
-import { jsonText } from "../atomic_write.ts";
-import { Refusal } from "../refusal.ts";
-import { nearest } from "../words.ts";
+import { jsonText } from "../support/atomic_write.ts";
+import { Refusal } from "../support/refusal.ts";
+import { nearest } from "../support/words.ts";
 import { orAbsent, writeDurably } from "./durable_file.ts";
 import type { Repository } from "./repository.ts";
 

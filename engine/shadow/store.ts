@@ -1,8 +1,8 @@
 // Events and blobs, each in a file that never changes. Nothing is written here without being redacted first.
-import { jsonText } from "../atomic_write.ts";
-import { baseName, dirname } from "../paths.ts";
-import { Refusal } from "../refusal.ts";
-import { VERSION } from "../version.ts";
+import { jsonText } from "../support/atomic_write.ts";
+import { baseName, dirname } from "../support/paths.ts";
+import { Refusal } from "../support/refusal.ts";
+import { VERSION } from "../support/version.ts";
 import { orAbsent, removeDurably, writeDurably } from "./durable_file.ts";
 import {
   EVENT_VERSION,

@@ -1,6 +1,6 @@
 // What a cron job, a git hook or a CI step has done: retention, rechecks, comments, and the choice of one repair.
-import { Refusal } from "../refusal.ts";
-import { count } from "../words.ts";
+import { Refusal } from "../support/refusal.ts";
+import { count } from "../support/words.ts";
 import { analyse } from "./analysis.ts";
 import { secondsLeft } from "./budget.ts";
 import { type Card, cardsOf, isHidden } from "./cards.ts";

@@ -1,7 +1,7 @@
 // Picks, from a call's stack, the innermost frame in the program's own code.
 import { toText } from "../../ffi/bytes.ts";
 import { withHelper } from "../../ffi/helper.ts";
-import type { Call } from "../record/journal.ts";
+import type { Call } from "../journal/journal.ts";
 import type { CallSite } from "../report/schema.ts";
 import type { SourcePlace } from "./addr2line.ts";
 import { describe, type Description } from "./describe.ts";

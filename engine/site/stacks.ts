@@ -1,6 +1,6 @@
 // Takes a stopped thread's call stack, from outside and without changing it.
 import type { Bytes } from "../../ffi/bytes.ts";
-import type { Process } from "../record/journal.ts";
+import type { Process } from "../journal/journal.ts";
 import type { Caller } from "../record/request.ts";
 import { AddressSpace } from "./address_space.ts";
 import type { CodeAddress, Instruction, Module } from "./module.ts";

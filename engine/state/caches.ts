@@ -1,8 +1,8 @@
 // Files that their programs make again when they are gone.
 import { type Bytes, fromText, toExactText } from "../../ffi/bytes.ts";
-import { variableOf } from "../commands/environment.ts";
-import { isWithin } from "../paths.ts";
-import { realPath } from "./places.ts";
+import { variableOf } from "../support/environment.ts";
+import { isWithin } from "../support/paths.ts";
+import { realPath } from "../support/places.ts";
 
 export const CACHE_NAME = /\/(\.cache|__pycache__)(\/|$)/;
 

@@ -5,12 +5,12 @@ import { tolerating } from "../../ffi/errno.ts";
 import * as files from "../../ffi/files.ts";
 import { BY_PATH, Open } from "../../ffi/files.ts";
 import { awaitReadable } from "../../ffi/process.ts";
-import { dirname, join } from "../paths.ts";
-import { type BackupStore, COPY_AREA_PREFIX } from "./backup_store.ts";
-import { mountPoints, mountsAbove } from "./guard.ts";
-import { lstatIfPresent } from "./places.ts";
-import type { Entry } from "./read_tree.ts";
-import type { Original } from "./write_tree.ts";
+import { dirname, join } from "../support/paths.ts";
+import { type BackupStore, COPY_AREA_PREFIX } from "./backup/backup_store.ts";
+import { mountPoints, mountsAbove } from "./unsafe_states.ts";
+import { lstatIfPresent } from "../support/places.ts";
+import type { Entry } from "./disk/read_tree.ts";
+import type { Original } from "./disk/write_tree.ts";
 
 /** File times come from a clock that lags by up to a tick. */
 const CLOCK_TICK_MILLISECONDS = 12;

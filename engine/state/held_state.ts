@@ -2,16 +2,16 @@
 import { type Bytes, fromText } from "../../ffi/bytes.ts";
 import { errorText, SystemError } from "../../ffi/errno.ts";
 import { stat } from "../../ffi/files.ts";
-import type { Pace } from "../pace.ts";
-import { below } from "../paths.ts";
-import { Refusal } from "../refusal.ts";
-import { subtree } from "../tree/subtree.ts";
-import type { InodeId, Tree } from "../tree/tree.ts";
-import { quoted } from "../words.ts";
-import { atPath, canRecreate } from "./access.ts";
-import type { BackupStore } from "./backup_store.ts";
+import type { TimeSlicer } from "../support/time_slicer.ts";
+import { below } from "../support/paths.ts";
+import { Refusal } from "../support/refusal.ts";
+import { subtree } from "../journal/tree/subtree.ts";
+import type { InodeId, Tree } from "../journal/tree/tree.ts";
+import { quoted } from "../support/words.ts";
+import { atPath, canRecreate } from "./disk/access.ts";
+import type { BackupStore } from "./backup/backup_store.ts";
 import { CopyArea } from "./copy_area.ts";
-import { mountPoints, mountsAbove } from "./guard.ts";
+import { mountPoints, mountsAbove } from "./unsafe_states.ts";
 import { InPlace } from "./in_place.ts";
 import {
   holdsAnything,
@@ -20,18 +20,18 @@ import {
   mountObstacle,
   refuseNonDirectory,
 } from "./isolation.ts";
-import type { Backup } from "./manifest.ts";
+import type { Backup } from "./backup/manifest.ts";
 import { Originals } from "./originals.ts";
 import { OutsideFiles } from "./outside_files.ts";
 import { OwnWrites } from "./own_writes.ts";
 import { obstacleToCopying, PrivateCopy } from "./private_copy.ts";
-import { identitiesOnDisk, type Reading, readTree, type Snapshot } from "./read_tree.ts";
-import { RescuedFiles } from "./rescued_files.ts";
+import { identitiesOnDisk, type Reading, readTree, type Snapshot } from "./disk/read_tree.ts";
+import { RescuedFiles } from "./backup/rescued_files.ts";
 import type { Isolation, NeedsRealDirectory, StateDirectory } from "./state_directory.ts";
-import { Spool } from "./stores.ts";
+import { Spool } from "./disk/stores.ts";
 import { lockWithStore, notRestored, restoreEarlierRuns } from "./waiting_backups.ts";
 import { Watchdog } from "./watchdog.ts";
-import type { Writing, Written } from "./write_tree.ts";
+import type { Writing, Written } from "./disk/write_tree.ts";
 
 export interface Holding {
   lasting: string;
@@ -41,7 +41,7 @@ export interface Holding {
   isolation?: Isolation;
   /** Holds every copy but that of the state as it was found. */
   spool: Spool;
-  pace: Pace;
+  slicer: TimeSlicer;
   warn(warning: string): void;
   /** `cause` is why it is not the private copy, as a clause. */
   onIsolation?(isolation: Isolation, cause?: string): void;
@@ -138,9 +138,9 @@ export class HeldState {
 
   /** Reads the disk. Bytes that `like` has are not copied again. */
   async read(like = this.#written, more: Pick<Reading, "found" | "unchanged"> = {}): Promise<Snapshot> {
-    const { directory } = this, { spool, pace } = this.#holding;
+    const { directory } = this, { spool, slicer } = this.#holding;
     if (directory.isolation === "in-place") directory.refuseDetours();
-    const snapshot = await pace.run(readTree(directory.storage, spool, { ...more, like }));
+    const snapshot = await slicer.run(readTree(directory.storage, spool, { ...more, like }));
     this.#rescueForeign(snapshot);
     this.#onDisk.tree = snapshot.tree;
     return snapshot;
@@ -217,7 +217,7 @@ export class HeldState {
   /** Returns why the copy would not be faithful. */
   async #copyInto(area: CopyArea): Promise<string | undefined> {
     const finder = this.#originals.finder(), copy = new PrivateCopy(area, this.root);
-    const done = await copy.readReal(this.#foundSpool, this.#holding.pace, finder.found), { tree } = copy.real!;
+    const done = await copy.readReal(this.#foundSpool, this.#holding.slicer, finder.found), { tree } = copy.real!;
     const obstacle = obstacleToCopying(tree) ?? this.#finishCopy(copy, done);
     if (obstacle) return copy.discard(), obstacle;
     finder.standIn(tree, copy);
@@ -239,13 +239,13 @@ export class HeldState {
   }
 
   async #goInPlace(cause?: string, warns = false): Promise<void> {
-    const { isolation, warn, pace, onIsolation } = this.#holding, store = this.#store;
+    const { isolation, warn, slicer, onIsolation } = this.#holding, store = this.#store;
     if (isolation === "private-copy") throw noPrivateCopy(cause!);
     if (warns) warn(`The real directory was used in place of a private copy, since ${cause}`);
     onIsolation?.("in-place", cause);
     refuseNonDirectory(this.path);
     const finder = this.#originals.finder(), madeParents = missingDirectories(this.path).slice(0, -1);
-    const found = await pace.run(readTree(this.root, store.spool, { found: finder.found }));
+    const found = await slicer.run(readTree(this.root, store.spool, { found: finder.found }));
     const ownership = this.ownWrites = new OwnWrites(found, this.#since, (identity) => this.outside.hasSaved(identity));
     const isShared = !!found.tree.lookup("")?.entries?.size;
     const directory = new InPlace(this.path, store, { ownership, rescued: this.rescued, cause: "foreign", isShared });
@@ -255,7 +255,7 @@ export class HeldState {
     store.save(backup);
     [this.#backup, this.#directory] = [backup, directory];
     makeStateDirectory(this.path);
-    this.#untouched = found.tree.lookup("") ? found : await pace.run(readTree(this.root, this.#holding.spool));
+    this.#untouched = found.tree.lookup("") ? found : await slicer.run(readTree(this.root, this.#holding.spool));
     this.#onDisk = { tree: this.#written = this.#untouched.tree, isLinked: true };
   }
 

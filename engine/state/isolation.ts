@@ -3,11 +3,11 @@ import { type Bytes, fromText } from "../../ffi/bytes.ts";
 import { tolerating } from "../../ffi/errno.ts";
 import { BY_PATH, list } from "../../ffi/files.ts";
 import { IS_MACOS } from "../../ffi/system.ts";
-import { GateDenied, Keeper, MountDenied } from "../commands/keeper.ts";
-import { dirname } from "../paths.ts";
-import { messageOf, Refusal } from "../refusal.ts";
-import { Visit } from "./access.ts";
-import { lstatIfPresent, symlinkOnTheWay } from "./places.ts";
+import { GateDenied, Keeper, MountDenied } from "../process/keeper.ts";
+import { dirname } from "../support/paths.ts";
+import { messageOf, Refusal } from "../support/refusal.ts";
+import { Visit } from "./disk/access.ts";
+import { lstatIfPresent, symlinkOnTheWay } from "../support/places.ts";
 
 export function holdsAnything(root: Bytes): boolean {
   const visit = tolerating(() => new Visit(BY_PATH, root, 0o500));

@@ -2,11 +2,11 @@
 import type { Bytes } from "../../ffi/bytes.ts";
 import { tolerating } from "../../ffi/errno.ts";
 import { BY_PATH, closing, type FileStatus, list, Open, remove, stat } from "../../ffi/files.ts";
-import { dirname, join } from "../paths.ts";
-import { Tree } from "../tree/tree.ts";
-import { openAsOwner } from "./access.ts";
-import { stampOf } from "./outside_backup.ts";
-import { writeTree } from "./write_tree.ts";
+import { dirname, join } from "../support/paths.ts";
+import { Tree } from "../journal/tree/tree.ts";
+import { openAsOwner } from "./disk/access.ts";
+import { stampOf } from "./backup/outside_backup.ts";
+import { writeTree } from "./disk/write_tree.ts";
 
 /** One run of one command. */
 export interface Run {

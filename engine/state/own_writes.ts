@@ -1,10 +1,10 @@
 // What Sideeye and the commands that it watched have put in each file of the real directory. Any other bytes there are
 // another program's.
 import { birthTime, type FileStatus } from "../../ffi/files.ts";
-import { isSame } from "../tree/diff.ts";
-import type { Leaf } from "./leaf.ts";
-import type { Entry, Snapshot } from "./read_tree.ts";
-import type { Ownership } from "./write_guard.ts";
+import { isSame } from "../journal/tree/diff.ts";
+import type { Leaf } from "./disk/leaf.ts";
+import type { Entry, Snapshot } from "./disk/read_tree.ts";
+import type { Ownership } from "./disk/write_guard.ts";
 
 interface Known extends Leaf {
   by: "nobody" | "Sideeye" | "a command";

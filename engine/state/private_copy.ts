@@ -2,19 +2,19 @@
 import { type Bytes, toText } from "../../ffi/bytes.ts";
 import { tolerating } from "../../ffi/errno.ts";
 import { BY_PATH, makeDirectory, stat } from "../../ffi/files.ts";
-import type { PrivateMount } from "../commands/keeper.ts";
-import type { Pace } from "../pace.ts";
-import { below, isWithin, join, parentOf } from "../paths.ts";
-import type { InodeId, Tree } from "../tree/tree.ts";
-import { quoted } from "../words.ts";
-import { canRecreate, OWN_UID } from "./access.ts";
+import type { PrivateMount } from "../process/keeper.ts";
+import type { TimeSlicer } from "../support/time_slicer.ts";
+import { below, isWithin, join, parentOf } from "../support/paths.ts";
+import type { InodeId, Tree } from "../journal/tree/tree.ts";
+import { quoted } from "../support/words.ts";
+import { canRecreate, OWN_UID } from "./disk/access.ts";
 import { CopyAhead } from "./copy_ahead.ts";
 import type { CopyArea } from "./copy_area.ts";
-import { type Entry, type Reading, readTree, type Snapshot } from "./read_tree.ts";
-import { removeCopy } from "./remove_tree.ts";
-import type { Spool } from "./stores.ts";
+import { type Entry, type Reading, readTree, type Snapshot } from "./disk/read_tree.ts";
+import { removeCopy } from "./disk/remove_tree.ts";
+import type { Spool } from "./disk/stores.ts";
 import { asRewriteFailure, type BackEnd } from "./state_directory.ts";
-import { type Original, writeTree, type Writing, type Written } from "./write_tree.ts";
+import { type Original, writeTree, type Writing, type Written } from "./disk/write_tree.ts";
 
 export class PrivateCopy implements BackEnd {
   readonly isolation = "private-copy";
@@ -44,7 +44,7 @@ export class PrivateCopy implements BackEnd {
   }
 
   /** Reads the real directory, and copies much of it meanwhile. Resolves to the identities of the files that it made. */
-  async readReal(spool: Spool, pace: Pace, found: Reading["found"]): Promise<ReadonlyMap<InodeId, string>> {
+  async readReal(spool: Spool, slicer: TimeSlicer, found: Reading["found"]): Promise<ReadonlyMap<InodeId, string>> {
     const ahead = new CopyAhead(this.storage);
     const reading = readTree(this.root, spool, {
       found: (id, status, entry, inode) => {
@@ -52,7 +52,7 @@ export class PrivateCopy implements BackEnd {
         ahead.add(parentOf(below(this.root, entry.path)), entry.name, inode, status);
       },
     });
-    this.real = await pace.run(reading).finally(() => ahead.finish());
+    this.real = await slicer.run(reading).finally(() => ahead.finish());
     return await ahead.finish();
   }
 

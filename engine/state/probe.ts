@@ -1,8 +1,8 @@
 // The corrupted state on which a check must fail.
 import type { Bytes } from "../../ffi/bytes.ts";
-import { Content } from "../tree/content.ts";
-import { newInodeId, type Tree } from "../tree/tree.ts";
-import { canRecreate } from "./access.ts";
+import { Content } from "../journal/tree/content.ts";
+import { newInodeId, type Tree } from "../journal/tree/tree.ts";
+import { canRecreate } from "./disk/access.ts";
 
 const PROBE_NAME = "sideeye-corruption-probe";
 export const PROBE = Content.of(new TextEncoder().encode(`${PROBE_NAME}\n`));

@@ -2,19 +2,19 @@
 import type { Bytes } from "../../ffi/bytes.ts";
 import { tolerating } from "../../ffi/errno.ts";
 import { type FileStatus, list, readLink, stat, tryStat } from "../../ffi/files.ts";
-import type { Steps } from "../pace.ts";
-import { join } from "../paths.ts";
-import type { Inode, Tree } from "../tree/tree.ts";
-import { Visit } from "./access.ts";
-import { type Entry, entryAt } from "./read_tree.ts";
-import { isIntact } from "./write_file.ts";
+import type { Interruptible } from "../support/time_slicer.ts";
+import { join } from "../support/paths.ts";
+import type { Inode, Tree } from "../journal/tree/tree.ts";
+import { Visit } from "./disk/access.ts";
+import { type Entry, entryAt } from "./disk/read_tree.ts";
+import { isIntact } from "./disk/write_file.ts";
 
 /** A path below `root` that changed at or after the change time `since`, and is no longer as `found` has it. */
-export function* findRealChange(root: Bytes, found: Tree, since: bigint): Steps<Bytes | undefined> {
+export function* findRealChange(root: Bytes, found: Tree, since: bigint): Interruptible<Bytes | undefined> {
   const ownStreams = [1, 2].map((fd) => tryStat(fd, "")).map((status) => typeof status === "object" && status.identity);
   let looks = 0;
 
-  function* search(entry: Entry, then: Inode | undefined): Steps<Bytes | undefined> {
+  function* search(entry: Entry, then: Inode | undefined): Interruptible<Bytes | undefined> {
     if (++looks % 256 === 0) yield;
     const status = tolerating(() => stat(entry.directory, entry.name));
     if (!status) return entry.path;

@@ -1,8 +1,8 @@
 // A small process that outlives Sideeye only if that is killed, and then starts a Sideeye that restores.
 import { ownEnvironment } from "../../ffi/process.ts";
-import { Keeper } from "../commands/keeper.ts";
-import { scriptOf } from "../launcher.ts";
-import { baseName } from "../paths.ts";
+import { Keeper } from "../process/keeper.ts";
+import { scriptOf } from "../support/launcher.ts";
+import { baseName } from "../support/paths.ts";
 import { WATCHDOG_WORD } from "./watchdog_word.ts";
 
 /** Undefined inside someone else's executable, which has no such command. */

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { keyOf } from "../../engine/state/backup_store.ts";
+import { keyOf } from "../../engine/state/backup/backup_store.ts";
 import {
   assertNothingLeft,
   CHECK,

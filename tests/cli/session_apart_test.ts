@@ -13,6 +13,6 @@ Deno.test("the crash explorer imports nothing that reads agents' logs", () => {
       loaded.add(resolve(dirname(path), target));
     }
   }
-  assert.ok(loaded.has(`${ROOT}/engine/words.ts`));
+  assert.ok(loaded.has(`${ROOT}/engine/support/words.ts`));
   assert.deepEqual([...loaded].filter((path) => path.startsWith(`${ROOT}/engine/session/`)), []);
 });

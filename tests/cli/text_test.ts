@@ -3,7 +3,7 @@ import { progressText } from "../../cli/progress.ts";
 import { renderEvidence } from "../../cli/render/markdown.ts";
 import { renderReport } from "../../cli/render/text.ts";
 import { evidence } from "../../mod.ts";
-import { shellLine } from "../../engine/words.ts";
+import { shellLine } from "../../engine/support/words.ts";
 import { scratchTest, SIDEEYE } from "../support/scratch.ts";
 
 const plain = (report) => renderReport(report, { hasColour: false });
@@ -100,7 +100,7 @@ scratchTest("colour and progress appear only on a terminal", async (s) => {
   assert.deepEqual([piped.stderr, piped.stdout.includes("\x1b")], ["", false]);
 }, { needs: ["script"] });
 
-Deno.test("progressText estimates the time left from the pace so far", () => {
+Deno.test("progressText estimates the time left from the slicer so far", () => {
   assert.equal(
     progressText({ phase: "judging", done: 10, total: 40 }, 2000),
     "judging worlds: 10 of 40, about 6 s left",

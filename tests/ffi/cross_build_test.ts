@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { readImages } from "../../engine/platform/mach_o.ts";
-import { refuseShimless } from "../../engine/platform/shimless.ts";
+import { readImages } from "../../engine/process/mach_o.ts";
+import { refuseShimless } from "../../engine/process/shimless.ts";
 import { buildParts, PART_FILES } from "../../ffi/build.ts";
 import { symbolsFor } from "../../ffi/helper.ts";
 import { targetOf, TARGETS } from "../../tools/packaging/targets.ts";

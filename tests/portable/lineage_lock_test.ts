@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { lockLineage } from "../../engine/state/lineage_lock.ts";
+import { lockLineage } from "../../engine/state/backup/lineage_lock.ts";
 import { withHelper } from "../../ffi/helper.ts";
 import { scratchTest } from "../support/scratch.ts";
 

@@ -1,14 +1,14 @@
 // What must hold of a recording, given `real`: for each of its points, what a real SIGKILL left.
 import assert from "node:assert/strict";
-import { killSwitchFor } from "../../engine/confirm/kill_switch.ts";
-import { judgeJournal, judgeTree, touchedPaths } from "../../engine/judge/built_in.ts";
-import { Rulebook } from "../../engine/judge/rulebook.ts";
-import { covers } from "../../engine/judge/windows.ts";
-import { runToEnd } from "../../engine/pace.ts";
-import { worldAt } from "../../engine/record/journal.ts";
-import { Stage } from "../../engine/state/stage.ts";
-import { WorldCursor } from "../../engine/worlds/cursor.ts";
-import { Fingerprint } from "../../engine/worlds/fingerprint.ts";
+import { killSwitchFor } from "../../engine/faults/kill/kill_switch.ts";
+import { judgeJournal, judgeTree, touchedPaths } from "../../engine/judge/rules/built_in.ts";
+import { Rulebook } from "../../engine/judge/rules/rulebook.ts";
+import { covers } from "../../engine/judge/rules/windows.ts";
+import { runToEnd } from "../../engine/support/time_slicer.ts";
+import { worldAt } from "../../engine/journal/journal.ts";
+import { WorldWriter } from "../../engine/state/world_writer.ts";
+import { WorldCursor } from "../../engine/journal/cursor.ts";
+import { Fingerprint } from "../../engine/journal/fingerprint.ts";
 import { judgeNaively } from "./naive_judge.ts";
 import { assertSamePicture, differenceOf, pictureOfDisk, pictureOfTree } from "./pictures.ts";
 import { OPERATIONS } from "./programs.ts";
@@ -87,31 +87,35 @@ const MISCHIEF = [
 ];
 
 /** Returns how many worlds were put on disk. */
-export function assertStageShowsWorlds(lab, recording, real, dice) {
-  const cursor = new WorldCursor(recording), stage = new Stage(lab.state, dice[0] % 4 > 0);
+export function assertWriterShowsWorlds(workspace, recording, real, dice) {
+  const cursor = new WorldCursor(recording), writer = new WorldWriter(workspace.state, dice[0] % 4 > 0);
   let unshown = [], shown = 0;
   try {
     for (let change; (change = cursor.advance());) {
       unshown.push(...change.paths, ...change.restamped);
       const roll = dice[cursor.point % dice.length] + cursor.point, picture = real[cursor.point - 1];
       if (roll % 3) continue;
-      stage.show(cursor.world, unshown);
+      writer.show(cursor.world, unshown);
       unshown = [];
       shown++;
-      assertSamePicture(pictureOfDisk(lab.state.storage), picture, `The stage and world ${cursor.point}`);
+      assertSamePicture(pictureOfDisk(workspace.state.storage), picture, `The writer and world ${cursor.point}`);
       const [path, entry] = [...picture][roll % picture.size];
-      if (path) MISCHIEF[roll % MISCHIEF.length](`${lab.state.storage}/${path}`, entry);
+      if (path) MISCHIEF[roll % MISCHIEF.length](`${workspace.state.storage}/${path}`, entry);
     }
   } finally {
-    stage.close();
+    writer.close();
   }
   return shown;
 }
 
-export async function assertConfirmationLands(lab, recording, real, dice) {
+export async function assertConfirmationLands(workspace, recording, real, dice) {
   if (!recording.calls.length) return;
   const point = dice[1] % recording.calls.length + 1;
-  const killed = await lab.recordAgain(killSwitchFor({ journal: recording, point, window: { rule: "hybrid" } }));
+  const killed = await workspace.recordAgain(killSwitchFor({ journal: recording, point, window: { rule: "hybrid" } }));
   assert.ok(killed.wasKilled, `No kill landed at point ${point}`);
-  assertSamePicture(pictureOfDisk(lab.state.storage), real[point - 1], `Sideeye's kill and the real one at ${point}`);
+  assertSamePicture(
+    pictureOfDisk(workspace.state.storage),
+    real[point - 1],
+    `Sideeye's kill and the real one at ${point}`,
+  );
 }

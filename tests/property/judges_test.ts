@@ -1,9 +1,9 @@
 // Made-up journals over tiny files, where worlds often return to the old or the new bytes. Real programs seldom do, and
 // that is where a judge that only looks at changes can go wrong.
 import * as fc from "fast-check";
-import { baselinePoint, worldAt } from "../../engine/record/journal.ts";
-import { Content } from "../../engine/tree/content.ts";
-import { newInodeId, ROOT_SLOT, Tree } from "../../engine/tree/tree.ts";
+import { baselinePoint, worldAt } from "../../engine/journal/journal.ts";
+import { Content } from "../../engine/journal/tree/content.ts";
+import { newInodeId, ROOT_SLOT, Tree } from "../../engine/journal/tree/tree.ts";
 import { assertFingerprintsTellWorldsApart, assertJudgesAgree } from "./claims.ts";
 import { RUNS, SEED } from "./long_mode.ts";
 import { pictureOfTree } from "./pictures.ts";

@@ -1,7 +1,7 @@
 // Generated programs, recorded once and really killed at every step.
 import * as fc from "fast-check";
 import { parseDefine } from "../../engine/define/define.ts";
-import { inLab } from "../../engine/lab.ts";
+import { withWorkspace } from "../../engine/workspace/workspace.ts";
 import { Facts } from "../../engine/report/facts.ts";
 import { ROOT, scratchTest } from "../support/scratch.ts";
 import * as claims from "./claims.ts";
@@ -27,17 +27,17 @@ async function tryProgram(s, interpreter, observe, program, totals) {
       marker: steps.some(isMarker) ? "DONE" : undefined,
     });
     const options = { work: s.work, observe };
-    await inLab(define, options, new Facts(options), async (lab) => {
-      const recording = await lab.recordFirst();
+    await withWorkspace(define, options, new Facts(options), async (workspace) => {
+      const recording = await workspace.recordFirst();
       const done = claims.stepsDoneByPoint(recording, steps), real = done.map((count) => killed[count]);
       claims.assertCallsAreCounted(recording, steps, done, killed);
       claims.assertWorldsAreReal(recording, real);
       const markerPoint = 1 + done.findIndex((count) => steps.slice(0, count).some(isMarker)) || Infinity;
       totals.violating += claims.assertJudgesAgree(recording, real, { ...program, markerPoint });
       await claims.assertFingerprintsTellWorldsApart(recording, real);
-      totals.staged += claims.assertStageShowsWorlds(lab, recording, real, dice);
+      totals.staged += claims.assertWriterShowsWorlds(workspace, recording, real, dice);
       // What a first run made outside stays there.
-      if (!program.mayLeave) await claims.assertConfirmationLands(lab, recording, real, dice);
+      if (!program.mayLeave) await claims.assertConfirmationLands(workspace, recording, real, dice);
       totals.programs++;
       totals.kills += killed.length;
       totals.points += real.length;

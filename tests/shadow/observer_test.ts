@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { caseSchema } from "../../engine/cases/schema.ts";
+import { caseSchema } from "../../engine/report/cases/schema.ts";
 import { bytesIn } from "../../engine/shadow/retention.ts";
 import { withServer } from "../cli/mcp_support.ts";
 import { render, shell, turn } from "../engine/session/logs.ts";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readCards } from "../../engine/shadow/inbox.ts";
 import { hostedNameOf, withoutCredentials } from "../../engine/shadow/promotion_remote.ts";
-import { shellLine } from "../../engine/words.ts";
+import { shellLine } from "../../engine/support/words.ts";
 import { ROOT, scratchTest } from "../support/scratch.ts";
 import { BUGGY, FIXED, Project } from "./project.ts";
 import { seedCard, seedRepair, seedVerified } from "./seed.ts";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { formula } from "../../tools/packaging/formula.ts";
-import { VERSION } from "../../engine/version.ts";
+import { VERSION } from "../../engine/support/version.ts";
 import { config, GENERATIONS, withServer } from "../cli/mcp_support.ts";
 import { assertVerdict, exists, ROOT, scratchTest } from "../support/scratch.ts";
 

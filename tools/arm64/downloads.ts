@@ -1,7 +1,7 @@
 // The guest's kernel, userland and Deno, from this machine's own apt sources and npm, kept in the user's cache.
 import { sha256 } from "../../ffi/build.ts";
-import { dirname } from "../../engine/paths.ts";
-import { lstatIfPresent } from "../../engine/state/places.ts";
+import { dirname } from "../../engine/support/paths.ts";
+import { lstatIfPresent } from "../../engine/support/places.ts";
 import { capture, inTemporaryDirectory, TaskError, toolCache } from "../task.ts";
 
 const KERNEL_PACKAGE = "linux-image-cloud-arm64";

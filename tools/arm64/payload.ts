@@ -1,5 +1,5 @@
 // Everything of Sideeye's that the guest runs, built for aarch64.
-import { baseName } from "../../engine/paths.ts";
+import { baseName } from "../../engine/support/paths.ts";
 import { buildParts, PART_FILES, sha256 } from "../../ffi/build.ts";
 import { fromArray } from "../../ffi/bytes.ts";
 import { bundle } from "../packaging/bundle.ts";

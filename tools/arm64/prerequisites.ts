@@ -1,5 +1,5 @@
 // What the host must have, asked for all at once and before any download.
-import { lstatIfPresent } from "../../engine/state/places.ts";
+import { lstatIfPresent } from "../../engine/support/places.ts";
 import { TaskError } from "../task.ts";
 
 const PACKAGE_OF_PROGRAM = {

@@ -1,10 +1,10 @@
 // One script with the native parts inside.
 import { buildAssets } from "../../cli/web/assets.ts";
 import { type PackedPages, type PageName, PAGES } from "../../cli/web/pages.ts";
-import { type embeddedModules, PACKED_MODULES } from "../../engine/packed_modules.ts";
-import { dirname } from "../../engine/paths.ts";
+import { type embeddedModules, PACKED_MODULES } from "../../engine/support/packed_modules.ts";
+import { dirname } from "../../engine/support/paths.ts";
 import { engineHashes } from "../../engine/session/engine_hashes.ts";
-import { VERSION } from "../../engine/version.ts";
+import { VERSION } from "../../engine/support/version.ts";
 import { buildParts, PART_FILES, sha256 } from "../../ffi/build.ts";
 import { fromArray } from "../../ffi/bytes.ts";
 import type { EmbeddedParts } from "../../ffi/native_parts.ts";
@@ -85,10 +85,10 @@ async function entryPoint(
 ): Promise<string> {
   const module = (path: string): string => JSON.stringify(`${ROOT}/${path}`);
   return `import { useEmbeddedParts } from ${module("ffi/native_parts.ts")};
-import { embeddedModules } from ${module("engine/packed_modules.ts")};
+import { embeddedModules } from ${module("engine/support/packed_modules.ts")};
 import { useEmbeddedHashes } from ${module("engine/session/engine_hashes.ts")};
 import { embeddedPages } from ${module("cli/web/pages.ts")};
-import { build } from ${module("engine/version.ts")};
+import { build } from ${module("engine/support/version.ts")};
 import { dispatch } from ${module("cli/dispatch.ts")};
 build.mark = ${JSON.stringify(BUILD_MARK)};
 useEmbeddedParts(${JSON.stringify(parts)});

@@ -1,5 +1,5 @@
 // The Homebrew formula, from a release's SHA256SUMS.
-import { VERSION } from "../../engine/version.ts";
+import { VERSION } from "../../engine/support/version.ts";
 import { type Target, TARGETS } from "./targets.ts";
 
 export function archiveName(target: Target): string {

@@ -1,5 +1,5 @@
 // The licences of everything inside an executable.
-import { dirname } from "../../engine/paths.ts";
+import { dirname } from "../../engine/support/paths.ts";
 import { ROOT, TaskError } from "../task.ts";
 import { bundledPackages } from "./packages.ts";
 

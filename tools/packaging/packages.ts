@@ -1,6 +1,6 @@
 // Which npm packages have code in the bundle.
 import { PAGES } from "../../cli/web/pages.ts";
-import { PACKED_MODULES } from "../../engine/packed_modules.ts";
+import { PACKED_MODULES } from "../../engine/support/packed_modules.ts";
 import { capture, ROOT } from "../task.ts";
 
 export interface Package {

@@ -1,5 +1,5 @@
 // The programs that packaging needs besides Deno, at fixed versions from conda-forge.
-import { lstatIfPresent } from "../../engine/state/places.ts";
+import { lstatIfPresent } from "../../engine/support/places.ts";
 import { capture, TaskError, toolCache } from "../task.ts";
 import type { Target } from "./targets.ts";
 

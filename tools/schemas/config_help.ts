@@ -1,5 +1,5 @@
 // What an editor shows for each key of sideeye.toml. It is kept out of the engine, which every run loads.
-import type { z } from "../../engine/zod.ts";
+import type { z } from "../../engine/support/zod.ts";
 import type { configSchema } from "../../engine/define/schema.ts";
 
 type Config = Required<z.infer<typeof configSchema>>;

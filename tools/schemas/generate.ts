@@ -1,7 +1,7 @@
 // JSON Schemas from the zod schemas.
 import { type core, registry, toJSONSchema } from "zod/mini";
 import type { FORMATS } from "../../cli/grammar.ts";
-import { caseSchema } from "../../engine/cases/schema.ts";
+import { caseSchema } from "../../engine/report/cases/schema.ts";
 import { BAD_VARIABLE_NAMES, configSchema } from "../../engine/define/schema.ts";
 import * as report from "../../engine/report/schema.ts";
 import { CONFIG_HELP } from "./config_help.ts";

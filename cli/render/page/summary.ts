@@ -1,7 +1,7 @@
 // The report in words. None of it needs the script.
-import { signalName } from "../../../engine/commands/ending.ts";
+import { signalName } from "../../../engine/process/ending.ts";
 import type { AffectedPath, Exhibit, Report, ReportedCall } from "../../../engine/report/schema.ts";
-import { count, some } from "../../../engine/words.ts";
+import { count, some } from "../../../engine/support/words.ts";
 import {
   callPhrase,
   crashPhrase,

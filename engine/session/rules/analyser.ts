@@ -1,5 +1,5 @@
 // Takes a log's entries as they are read, and applies every rule to each transcript in it.
-import { getOrMake } from "../../maps.ts";
+import { getOrMake } from "../../support/maps.ts";
 import type { Analysis, FailureEvent, Gap, Totals } from "../analysis.ts";
 import { type Entry, type Reference, RESULT_STATES } from "../entry.ts";
 import { chronologyOf } from "./chronology.ts";

@@ -1,5 +1,5 @@
 // The order of edits and checks.
-import { groupBy } from "../../maps.ts";
+import { groupBy } from "../../support/maps.ts";
 import type { BackgroundProcess, CallState, Check, Modification, RelatedCheck, Totals } from "../analysis.ts";
 import type { Reference } from "../entry.ts";
 import { CONFLICTING } from "./arguments.ts";

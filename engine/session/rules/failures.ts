@@ -1,5 +1,5 @@
 // Failures that nothing later made good, grouped into events.
-import { getOrMake } from "../../maps.ts";
+import { getOrMake } from "../../support/maps.ts";
 import type { FailureEvent, Outcome } from "../analysis.ts";
 import { FollowUps } from "./follow_ups.ts";
 import { type Call, callOf, type Ledger, referenceTo, type Result, stateOf } from "./ledger.ts";

@@ -1,5 +1,5 @@
 // Later calls that may have dealt with a failure in another way. They never close an event.
-import { getOrMake } from "../../maps.ts";
+import { getOrMake } from "../../support/maps.ts";
 import type { Candidate } from "../analysis.ts";
 import type { ResultState } from "../entry.ts";
 import { type Call, referenceTo, resultOf } from "./ledger.ts";

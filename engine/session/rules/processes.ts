@@ -1,5 +1,5 @@
 // Codex's background processes: a launch, and the polls that tell how it went.
-import { groupBy } from "../../maps.ts";
+import { groupBy } from "../../support/maps.ts";
 import type { BackgroundProcess, ProcessIssue } from "../analysis.ts";
 import { type Call, isTool, type Ledger, referenceTo, type Result, resultOf, stateOf } from "./ledger.ts";
 import { countUpTo } from "./order.ts";

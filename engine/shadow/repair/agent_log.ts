@@ -1,7 +1,7 @@
 // What the agent's own log says of the repair, where it left one in its home.
 import { parseJson } from "../../session/adapters/fields.ts";
 import { inspectLog } from "../../session/inspect.ts";
-import { z } from "../../zod.ts";
+import { z } from "../../support/zod.ts";
 import type { Receipt } from "../receipt.ts";
 import { listFiles } from "./listing.ts";
 

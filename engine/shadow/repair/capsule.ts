@@ -1,8 +1,8 @@
 // All that a repairer is told.
-import { jsonText } from "../../atomic_write.ts";
+import { jsonText } from "../../support/atomic_write.ts";
 import { argvOf } from "../settings.ts";
 import type { Store } from "../store.ts";
-import { shellLine } from "../../words.ts";
+import { shellLine } from "../../support/words.ts";
 import type { Original } from "./reproduce.ts";
 import { CAPSULE } from "./running.ts";
 import type { Workshop } from "./workshop.ts";

@@ -1,9 +1,9 @@
 // What an operation did to the state, in a form that can leave the sandbox and be compared.
 import { sha256 } from "../../../ffi/build.ts";
 import { toText } from "../../../ffi/bytes.ts";
-import type { Recording } from "../../record/journal.ts";
-import { diffTrees } from "../../tree/diff.ts";
-import type { Inode } from "../../tree/tree.ts";
+import type { Recording } from "../../journal/journal.ts";
+import { diffTrees } from "../../journal/tree/diff.ts";
+import type { Inode } from "../../journal/tree/tree.ts";
 import { hashOfText } from "../event.ts";
 import type { Change, Digest } from "./probe_protocol.ts";
 

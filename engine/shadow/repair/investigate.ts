@@ -1,5 +1,5 @@
 // The repair loop: reproduce, have it repaired, prove the patch, and leave a receipt.
-import { messageOf, Refusal } from "../../refusal.ts";
+import { messageOf, Refusal } from "../../support/refusal.ts";
 import type { Card } from "../cards.ts";
 import type { ShadowEvent } from "../event.ts";
 import { type Receipt, receiptSchema } from "../receipt.ts";

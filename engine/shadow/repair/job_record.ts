@@ -1,10 +1,10 @@
 // The note of a running job, from which any later command can end it.
 import { fromText } from "../../../ffi/bytes.ts";
-import { messageOf, Refusal } from "../../refusal.ts";
-import { writeTree } from "../../state/write_tree.ts";
-import { lstatIfPresent } from "../../state/places.ts";
-import { Tree } from "../../tree/tree.ts";
-import { z } from "../../zod.ts";
+import { messageOf, Refusal } from "../../support/refusal.ts";
+import { writeTree } from "../../state/disk/write_tree.ts";
+import { lstatIfPresent } from "../../support/places.ts";
+import { Tree } from "../../journal/tree/tree.ts";
+import { z } from "../../support/zod.ts";
 import { orAbsent, removeDurably } from "../durable_file.ts";
 import { fingerprintOf } from "../observer_fingerprints.ts";
 import { destroySandboxes } from "../sandbox/sandbox.ts";

@@ -1,6 +1,6 @@
 // What is in a directory that a sandbox has written to. No symlink is followed, and no file is opened.
-import { join } from "../../paths.ts";
-import { lstatIfPresent } from "../../state/places.ts";
+import { join } from "../../support/paths.ts";
+import { lstatIfPresent } from "../../support/places.ts";
 
 /** Regular files and symlinks, by relative path. */
 export type Listing = Map<string, Deno.FileInfo>;

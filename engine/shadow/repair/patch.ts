@@ -1,5 +1,5 @@
 // Takes what the repairer did to its copy, as data.
-import { isWithin } from "../../paths.ts";
+import { isWithin } from "../../support/paths.ts";
 import type { Receipt } from "../receipt.ts";
 import type { Store } from "../store.ts";
 import { listFiles, type Listing, touchedBetween } from "./listing.ts";

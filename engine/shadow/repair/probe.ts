@@ -1,18 +1,18 @@
 // Runs inside the sandbox: one exploration, and what a report leaves out but a proof needs.
-import { loadCase } from "../../cases/load.ts";
-import { restoreDefine } from "../../cases/stored_define.ts";
-import type { Outcome } from "../../conclude.ts";
+import { loadCase } from "../../report/cases/load.ts";
+import { restoreDefine } from "../../report/cases/stored_define.ts";
+import type { Outcome } from "../../verdict/decide.ts";
 import { loadConfig } from "../../define/config.ts";
-import { exploreTrial, reportOn } from "../../explore.ts";
-import { crashedWorldOf } from "../../judge/finding.ts";
-import { prepareTrial, type Trial } from "../../judge/trial.ts";
-import type { Lab } from "../../lab.ts";
-import type { Options } from "../../options.ts";
-import { below, isWithin } from "../../paths.ts";
-import { type Recording, worldAt } from "../../record/journal.ts";
+import { exploreTrial, reportOn } from "../../api/explore.ts";
+import { crashedWorldOf } from "../../faults/model/finding.ts";
+import { prepareTrial, type Trial } from "../../faults/kill/kill.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import type { Options } from "../../define/options.ts";
+import { below, isWithin } from "../../support/paths.ts";
+import { type Recording, worldAt } from "../../journal/journal.ts";
 import { timelineCall } from "../../report/exhibit.ts";
 import type { TimelineCall } from "../../report/schema.ts";
-import type { Tree } from "../../tree/tree.ts";
+import type { Tree } from "../../journal/tree/tree.ts";
 import { changesOf } from "./changes.ts";
 import { packTree, unpackTree } from "./packed_tree.ts";
 import type { Probe, ProbeRequest } from "./probe_protocol.ts";
@@ -30,38 +30,38 @@ export async function probe({ saved, top, usesConfig, keepCrashAt, crashFrom }: 
     Deno.chdir(stored.cwd);
     return { define: loadConfig(stored.configPath), options };
   };
-  const report = await reportOn(load, options, async (lab) => {
-    const recording = await lab.recordFirst(), trial = await prepareTrial(lab, recording);
+  const report = await reportOn(load, options, async (workspace) => {
+    const recording = await workspace.recordFirst(), trial = await prepareTrial(workspace, recording);
     seen.changes = await changesOf(recording);
-    const outcome = await exploreTrial(lab, trial);
+    const outcome = await exploreTrial(workspace, trial);
     seen.timeline = timelineOf(recording, outcome.finding?.point ?? 1);
-    if (keepCrashAt) seen.crash = await keepCrash(lab, trial, outcome, keepCrashAt);
+    if (keepCrashAt) seen.crash = await keepCrash(workspace, trial, outcome, keepCrashAt);
     if (crashFrom) {
       const crashed = unpackTree(Deno.readTextFileSync(crashFrom), recording.start.lookup("")!.attributes);
-      seen.crash = await checkRejects(lab, trial, crashed) ? "rejected" : "accepted";
+      seen.crash = await checkRejects(workspace, trial, crashed) ? "rejected" : "accepted";
     }
     return outcome;
   });
   return { ...seen, report, saved: report.verdict === "FAIL" ? loadCase(report.case, undefined).saved : undefined };
 }
 
-async function checkRejects({ state }: Lab, { examiner }: Trial, world: Tree): Promise<boolean> {
+async function checkRejects({ state }: Workspace, { checks }: Trial, world: Tree): Promise<boolean> {
   state.show(world);
-  return await examiner.check() !== undefined;
+  return await checks.check() !== undefined;
 }
 
 async function keepCrash(
-  lab: Lab,
+  workspace: Workspace,
   trial: Trial,
   { finding, conclusion }: Outcome,
   path: string,
 ): Promise<Probe["crash"]> {
-  if (!finding || !trial.examiner.hasCheck) return undefined;
+  if (!finding || !trial.checks.hasCheck) return undefined;
   // The check may first fail later than a built-in rule does.
   const points = [conclusion.checker_earliest?.crash_point ?? []].flat()
     .filter((point) => point <= trial.recording.calls.length);
   for (const world of [crashedWorldOf(finding), ...points.map((point) => worldAt(trial.recording, point))]) {
-    if (!await checkRejects(lab, trial, world)) continue;
+    if (!await checkRejects(workspace, trial, world)) continue;
     const packed = packTree(world);
     if (packed === undefined) return "too large";
     Deno.writeTextFileSync(path, packed);

@@ -1,7 +1,7 @@
 // What the host asks of the Sideeye inside a sandbox, and what it is told.
-import { type Case, caseSchema } from "../../cases/schema.ts";
+import { type Case, caseSchema } from "../../report/cases/schema.ts";
 import { reportSchema, timelineCallSchema } from "../../report/schema.ts";
-import { z } from "../../zod.ts";
+import { z } from "../../support/zod.ts";
 
 export interface ProbeRequest {
   /** Its paths are relative to `top`. */

@@ -1,6 +1,6 @@
 // Runs the user's repair command, and turns what it did into a patch that may be verified.
-import { restoreDefine } from "../../cases/stored_define.ts";
-import { count, some } from "../../words.ts";
+import { restoreDefine } from "../../report/cases/stored_define.ts";
+import { count, some } from "../../support/words.ts";
 import { HOME } from "../sandbox/view.ts";
 import { argvOf, variablesNamed } from "../settings.ts";
 import type { Store } from "../store.ts";

@@ -1,7 +1,7 @@
 // Builds and explores the commit as it is, and keeps what a patched one will be held to.
-import type { Case } from "../../cases/schema.ts";
+import type { Case } from "../../report/cases/schema.ts";
 import type { Report } from "../../report/schema.ts";
-import { count } from "../../words.ts";
+import { count } from "../../support/words.ts";
 import { REDACTED } from "../redact.ts";
 import { argvOf } from "../settings.ts";
 import { type Ledger, notRun, passed } from "./ledger.ts";

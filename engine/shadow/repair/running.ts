@@ -2,10 +2,10 @@
 import { fromText } from "../../../ffi/bytes.ts";
 import { BY_PATH, close, Open, open, tryLock } from "../../../ffi/files.ts";
 import { withHelper } from "../../../ffi/helper.ts";
-import { jsonText } from "../../atomic_write.ts";
-import { below, dirname, isWithin } from "../../paths.ts";
-import { Refusal } from "../../refusal.ts";
-import { homeDirectory, lstatIfPresent, makeWorkDirectory, workPath } from "../../state/places.ts";
+import { jsonText } from "../../support/atomic_write.ts";
+import { below, dirname, isWithin } from "../../support/paths.ts";
+import { Refusal } from "../../support/refusal.ts";
+import { homeDirectory, lstatIfPresent, makeWorkDirectory, workPath } from "../../support/places.ts";
 import { type Account, secondsLeft } from "../budget.ts";
 import type { Card } from "../cards.ts";
 import { orAbsent, writeDurably } from "../durable_file.ts";

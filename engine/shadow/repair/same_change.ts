@@ -1,5 +1,5 @@
 // Whether the patched operation still does what the original did. Doing nothing passes every exploration.
-import { parentOf } from "../../paths.ts";
+import { parentOf } from "../../support/paths.ts";
 import type { Change, Digest } from "./probe_protocol.ts";
 import { hasSteadyWords, idsLost } from "./same_words.ts";
 

@@ -1,5 +1,5 @@
-import { type Case, caseSchema } from "../../cases/schema.ts";
-import { Refusal } from "../../refusal.ts";
+import { type Case, caseSchema } from "../../report/cases/schema.ts";
+import { Refusal } from "../../support/refusal.ts";
 import type { Card } from "../cards.ts";
 import type { Store } from "../store.ts";
 

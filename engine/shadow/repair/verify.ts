@@ -1,5 +1,5 @@
 // Proves a patch, on a copy that the repairer has never touched.
-import { count, some } from "../../words.ts";
+import { count, some } from "../../support/words.ts";
 import { type Ledger, notRun, passed } from "./ledger.ts";
 import { revert, testFilesAmong } from "./own_tests.ts";
 import type { Probe } from "./probe_protocol.ts";

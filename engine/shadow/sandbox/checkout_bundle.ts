@@ -1,6 +1,6 @@
 // A checkout as one script, built once for each version of its sources.
 import { cacheCandidates, makePrivate } from "../../../ffi/cache_directory.ts";
-import { Refusal } from "../../refusal.ts";
+import { Refusal } from "../../support/refusal.ts";
 import { orAbsent, syncPath } from "../durable_file.ts";
 import { hashOfText } from "../event.ts";
 

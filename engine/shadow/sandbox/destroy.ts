@@ -1,6 +1,6 @@
 // Ends sandboxes. Each has a directory named after its id, made before anything starts and removed last.
-import { baseName } from "../../paths.ts";
-import { causeOf } from "../../refusal.ts";
+import { baseName } from "../../support/paths.ts";
+import { causeOf } from "../../support/refusal.ts";
 import { orAbsent } from "../durable_file.ts";
 import { familyOf, type HostProcess, processAt } from "./processes.ts";
 

@@ -1,6 +1,6 @@
 // How a command enters: a sandbox starts with a shell that waits, and is sent a script once it has been proven.
-import { isWithin } from "../../paths.ts";
-import { Refusal } from "../../refusal.ts";
+import { isWithin } from "../../support/paths.ts";
+import { Refusal } from "../../support/refusal.ts";
 import type { SandboxPlan } from "./plan.ts";
 import { HOME } from "./view.ts";
 

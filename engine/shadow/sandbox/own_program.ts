@@ -1,6 +1,6 @@
 // Brings this very Sideeye into a sandbox, as files that expose nothing around them.
-import { resolve } from "../../paths.ts";
-import { Refusal } from "../../refusal.ts";
+import { resolve } from "../../support/paths.ts";
+import { Refusal } from "../../support/refusal.ts";
 import { copyBundleOf } from "./checkout_bundle.ts";
 import { OWN_DIRECTORY } from "./entrance.ts";
 import type { Mount } from "./plan.ts";

@@ -1,5 +1,5 @@
 // Runs one command in a sandbox: start it empty, prove it from the host, send the command, and destroy it.
-import { messageOf, Refusal } from "../../refusal.ts";
+import { messageOf, Refusal } from "../../support/refusal.ts";
 import { bubblewrap } from "./bubblewrap.ts";
 import { destroy, newId, recordProcesses } from "./destroy.ts";
 import { READY, scriptFor } from "./entrance.ts";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { filesNamedBy } from "../../../engine/judge/command_files.ts";
+import { filesNamedBy } from "../../../engine/judge/checks/command_files.ts";
 
 for (
   const [argv, expected] of [

@@ -1,8 +1,8 @@
 // Breaks the recorder on purpose: whatever it misses must end in a refusal that names the path.
 import assert from "node:assert/strict";
-import { inLab } from "../../../engine/lab.ts";
+import { withWorkspace } from "../../../engine/workspace/workspace.ts";
 import { parseDefine } from "../../../engine/define/define.ts";
-import { baselinePoint, worldAt } from "../../../engine/record/journal.ts";
+import { baselinePoint, worldAt } from "../../../engine/journal/journal.ts";
 import { reconcile } from "../../../engine/record/reconcile.ts";
 import { Facts } from "../../../engine/report/facts.ts";
 import { assertVerdict, finished, ROOT, scratchTest } from "../../support/scratch.ts";
@@ -30,8 +30,8 @@ scratchTest("reconcile names the path whose effect a journal lacks", async (s) =
     "sync private; chmod 600 private";
   const define = parseDefine({ state: s.state, cwd: s.dir, operation: ["sh", "-ec", script] });
   const options = { work: s.work };
-  await inLab(define, options, new Facts(options), async (lab) => {
-    const whole = await lab.recordFirst(), onDisk = (await lab.state.read(whole.final)).tree;
+  await withWorkspace(define, options, new Facts(options), async (workspace) => {
+    const whole = await workspace.recordFirst(), onDisk = (await workspace.state.read(whole.final)).tree;
     const replayed = (calls) => ({ ...whole, calls, final: worldAt({ ...whole, calls }, baselinePoint(whole)) });
     reconcile(replayed(whole.calls), onDisk);
     for (const { op, name, type, says } of DROPPED_EFFECTS) {

@@ -1,10 +1,10 @@
 // What a journal says about syncs, under each gate.
 import assert from "node:assert/strict";
-import { Pace, runToEnd } from "../../../engine/pace.ts";
+import { runToEnd, TimeSlicer } from "../../../engine/support/time_slicer.ts";
 import { record } from "../../../engine/record/record.ts";
-import { watch } from "../../../engine/run/watch.ts";
-import { readTree } from "../../../engine/state/read_tree.ts";
-import { Spool } from "../../../engine/state/stores.ts";
+import { watch } from "../../../engine/record/watch/watch.ts";
+import { readTree } from "../../../engine/state/disk/read_tree.ts";
+import { Spool } from "../../../engine/state/disk/stores.ts";
 import { withHelper } from "../../../ffi/helper.ts";
 import { scratchTest } from "../../support/scratch.ts";
 import { buildToy, MARKER, MODES } from "./toy.ts";
@@ -16,10 +16,17 @@ async function journalOf(s, program, gate, protect) {
     return await withHelper(async ({ keeper: keeperPath, shim: shimPath }) => {
       if (gate === "run") {
         const argv = ["sh", "-c", 'cd "$1" && exec "$0" > /dev/null', path, s.dir];
-        const territory = (path) => `${path}/`.startsWith(`${s.state}/`);
-        return (await watch({ argv, territory, keeperPath, spool, onEnded() {} })).recording;
+        const isJudgedPath = (path) => `${path}/`.startsWith(`${s.state}/`);
+        return (await watch({ argv, isJudgedPath, keeperPath, spool, onEnded() {} })).recording;
       }
-      const setting = { keeperPath, environment: [], cwd: s.dir, timeoutSeconds: 120, pace: new Pace(), warn() {} };
+      const setting = {
+        keeperPath,
+        environment: [],
+        cwd: s.dir,
+        timeoutSeconds: 120,
+        slicer: new TimeSlicer(),
+        warn() {},
+      };
       const start = runToEnd(readTree(s.state, spool)), root = s.state;
       return await record({
         argv: [path],

@@ -1,5 +1,5 @@
 // Builds a program from tests/programs, explores it, and says what came of that.
-import { shellWord } from "../../../engine/words.ts";
+import { shellWord } from "../../../engine/support/words.ts";
 import { ROOT } from "../../support/scratch.ts";
 import { exploreWithCalls } from "./explore_with_calls.ts";
 

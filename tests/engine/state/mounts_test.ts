@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { shellLine } from "../../../engine/words.ts";
+import { shellLine } from "../../../engine/support/words.ts";
 import {
   assertNothingLeft,
   CAN_MOUNT,

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readingAhead } from "../../../engine/state/read_ahead.ts";
+import { readingAhead } from "../../../engine/state/disk/read_ahead.ts";
 import { BY_PATH, closing, list, Open, open } from "../../../ffi/files.ts";
 import { withHelper } from "../../../ffi/helper.ts";
 import { finished, scratchTest } from "../../support/scratch.ts";

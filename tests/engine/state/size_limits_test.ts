@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { LIMITS } from "../../../engine/limits.ts";
-import { runToEnd } from "../../../engine/pace.ts";
-import { readTree } from "../../../engine/state/read_tree.ts";
-import { Spool } from "../../../engine/state/stores.ts";
+import { LIMITS } from "../../../engine/support/limits.ts";
+import { runToEnd } from "../../../engine/support/time_slicer.ts";
+import { readTree } from "../../../engine/state/disk/read_tree.ts";
+import { Spool } from "../../../engine/state/disk/stores.ts";
 import { withHelper } from "../../../ffi/helper.ts";
 import { CHECK, explore, SAFE_SAVE, safetyTest, unharmed } from "../../support/safety.ts";
 import { assertVerdict, ROOT } from "../../support/scratch.ts";

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { Pace } from "../../../engine/pace.ts";
+import { TimeSlicer } from "../../../engine/support/time_slicer.ts";
 import { HeldState } from "../../../engine/state/held_state.ts";
-import { Stage } from "../../../engine/state/stage.ts";
-import { Spool } from "../../../engine/state/stores.ts";
+import { WorldWriter } from "../../../engine/state/world_writer.ts";
+import { Spool } from "../../../engine/state/disk/stores.ts";
 import { withHelper } from "../../../ffi/helper.ts";
 import { nativeParts } from "../../../ffi/native_parts.ts";
 import { IN_PLACE, listing, safetyTest } from "../../support/safety.ts";
@@ -28,7 +28,7 @@ const step = fc.tuple(path, path, fc.nat(9)).chain(([one, other, digit]) =>
 );
 const script = fc.array(step, { minLength: 2, maxLength: 12, size: "max" }).map((steps) => steps.join("\n"));
 
-safetyTest("whatever commands do, the stage shows the same world again and the state comes back", async (s) => {
+safetyTest("whatever commands do, the writer shows the same world again and the state comes back", async (s) => {
   const run = (text) => s.run(["sh", "-c", text]);
   const { keeper: keeperPath } = await nativeParts();
   const property = fc.asyncProperty(
@@ -42,23 +42,31 @@ safetyTest("whatever commands do, the stage shows the same world again and the s
       const before = await listing(s), spool = Spool.temporary(s.root);
       await HeldState.during(
         s.state,
-        { lasting: s.work, work: s.root, keeperPath, isolation: "in-place", spool, pace: new Pace(), warn() {} },
+        {
+          lasting: s.work,
+          work: s.root,
+          keeperPath,
+          isolation: "in-place",
+          spool,
+          slicer: new TimeSlicer(),
+          warn() {},
+        },
         async (state) => {
           const shots = [{ tree: (await state.readStart()).tree, listed: before }];
           await run(made);
           shots.push({ tree: (await state.read(shots[0].tree)).tree, listed: await listing(s) });
           const changed = shots.flatMap(({ tree }) => Array.from(tree.walk(), ([path]) => path));
-          const stage = new Stage(state, true);
+          const writer = new WorldWriter(state, true);
           try {
             for (const [turn, check] of [...checks, ":"].entries()) {
               // Each world twice: first with every path named as changed, then with only inotify to go by.
               const { tree, listed } = shots[turn >> 1];
-              stage.show(tree, turn % 2 ? [] : changed);
+              writer.show(tree, turn % 2 ? [] : changed);
               assert.deepEqual(await listing(s), listed);
               await run(check);
             }
           } finally {
-            stage.close();
+            writer.close();
           }
         },
       ).finally(() => spool.close());

@@ -1,6 +1,6 @@
 // The journal that the recorder would make of a program.
-import { Content } from "../../../engine/tree/content.ts";
-import { ROOT_SLOT, Tree } from "../../../engine/tree/tree.ts";
+import { Content } from "../../../engine/journal/tree/content.ts";
+import { ROOT_SLOT, Tree } from "../../../engine/journal/tree/tree.ts";
 import { ROOT } from "./programs.ts";
 
 const attributes = { mode: 0o700, uid: 0, gid: 0, atime: 0n, mtime: 0n };

@@ -1,7 +1,7 @@
 // What must hold of the smallest loss, and of the syncs that are proposed for it.
 import assert from "node:assert/strict";
-import { Pace } from "../../../engine/pace.ts";
-import { repair, shrink } from "../../../engine/power/shrink.ts";
+import { TimeSlicer } from "../../../engine/support/time_slicer.ts";
+import { repair, shrink } from "../../../engine/faults/power/shrink.ts";
 import { failureFor } from "./checks.ts";
 import { withNeeds } from "./reference_rules.ts";
 import { acksAt, cutsOf, isLegal, legalLosses, pictureAt } from "./reference_states.ts";
@@ -15,7 +15,7 @@ export async function assertFailureIsExplained(subject, legal) {
   const find = (states, ordering) => Promise.resolve(subject.firstFailing(fails, states, ordering));
   const loss = await shrink(failing, history, ordering, find);
   assertLossIsSmallest(subject, fails, loss);
-  const search = { history, model, mostStates: Infinity, pace: new Pace(), find };
+  const search = { history, model, mostStates: Infinity, slicer: new TimeSlicer(), find };
   const { syncs, obstacle } = await repair(loss, ordering, search);
   const repaired = new Subject(withSyncSteps(subject, syncs), model.name);
   if (obstacle) {

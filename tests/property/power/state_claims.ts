@@ -1,6 +1,6 @@
 // What must hold of the states that the engine allows, samples and builds.
 import assert from "node:assert/strict";
-import { stateKeeping } from "../../../engine/power/sample.ts";
+import { stateKeeping } from "../../../engine/faults/power/sample.ts";
 import { differingPaths, pictureOfTree } from "./pictures.ts";
 import { referenceSample } from "./reference_sample.ts";
 import { acksAt, atomsUpTo, cutsOf, isLegal, pictureAt, subsetsOf } from "./reference_states.ts";

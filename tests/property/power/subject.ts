@@ -1,10 +1,10 @@
 // One program under one model, as the engine sees it and as the reference does.
-import { runToEnd } from "../../../engine/pace.ts";
-import { historyOf } from "../../../engine/power/history.ts";
-import { MODELS } from "../../../engine/power/models.ts";
-import { Ordering } from "../../../engine/power/ordering.ts";
-import { keptIn, sampleOf } from "../../../engine/power/sample.ts";
-import { StateCursor } from "../../../engine/power/state_cursor.ts";
+import { runToEnd } from "../../../engine/support/time_slicer.ts";
+import { historyOf } from "../../../engine/faults/power/history.ts";
+import { MODELS } from "../../../engine/faults/power/models.ts";
+import { Ordering } from "../../../engine/faults/power/ordering.ts";
+import { keptIn, sampleOf } from "../../../engine/faults/power/sample.ts";
+import { StateCursor } from "../../../engine/faults/power/state_cursor.ts";
 import { journalOf } from "./journals.ts";
 import { pictureOfTree } from "./pictures.ts";
 import { referenceOf } from "./reference_rules.ts";

@@ -1,0 +1,103 @@
+import { toText } from "../../ffi/bytes.ts";
+import type { Define } from "../define/define.ts";
+import type { DefineInput } from "../define/schema.ts";
+import { loadDefine, reportOn } from "./explore.ts";
+import { nothingCouldFail } from "../faults/kill/kill.ts";
+import { commandLine } from "../support/launcher.ts";
+import type { Options } from "../define/options.ts";
+import { timelineCall } from "../report/exhibit.ts";
+import { CONTRACT_VERSION, type Report, type TimelineCall } from "../report/schema.ts";
+import { diffTrees } from "../journal/tree/diff.ts";
+
+export interface PreflightOptions extends Options {
+  /** Record a second time, and compare what the two runs left. */
+  twice?: boolean;
+}
+
+export interface Preflight extends
+  Pick<
+    Report,
+    | "contract_version"
+    | "observe"
+    | "state"
+    | "warnings"
+    | "define_warnings"
+    | "writes_outside_state"
+    | "isolation"
+    | "isolation_reason"
+    | "restored_outside_state"
+    | "created_outside_state"
+  > {
+  schema: "sideeye/preflight";
+  outcome: "recording_accepted" | "runs_differ";
+  exit_code: 0 | 1;
+  crash_points: number;
+  /** The first 1,000. */
+  calls: TimelineCall[];
+  /** With `twice`. */
+  differences?: { path: string; how: "only_in_first" | "only_in_second" | "kind_differs" | "content_differs" }[];
+  /** The command to run next. */
+  explore: string;
+}
+
+const MOST_CALLS = 1000;
+
+/** Records an operation and judges no world: can it be observed? Where it cannot, the result is a report that says why. */
+export function preflight(define: string | DefineInput, options: PreflightOptions = {}): Promise<Preflight | Report> {
+  return preflightDefine(() => loadDefine(define), options);
+}
+
+export async function preflightDefine(load: () => Define, options: PreflightOptions): Promise<Preflight | Report> {
+  let found: Pick<Preflight, "calls" | "differences" | "explore"> | undefined;
+  const report = await reportOn(() => ({ define: load(), options }), options, async (workspace) => {
+    const first = await workspace.recordFirst();
+    if (!first.calls.length) throw nothingCouldFail("The operation made no call that changes the state", first);
+    const differences = options.twice ? diffTrees(first.final, (await workspace.recordSecond()).final) : undefined;
+    found = {
+      calls: first.calls.slice(0, MOST_CALLS).map((call, index) => timelineCall(call, index + 1)),
+      differences: differences?.flatMap(({ path, how }) =>
+        how === "attributes_differ" ? [] : { path: toText(path), how }
+      ),
+      explore: commandLine(
+        ["explore", ...defineFlags(workspace.define), ...options.freshState ? ["--fresh-state"] : []],
+        options,
+      ),
+    };
+    return { conclusion: { verdict: "PASS" } };
+  });
+  if (report.verdict !== "PASS" || !found) return report;
+  const { crash_points, observe, state, warnings, define_warnings, writes_outside_state } = report;
+  const { isolation, isolation_reason, restored_outside_state, created_outside_state } = report;
+  const differ = !!found.differences?.length;
+  return {
+    schema: "sideeye/preflight",
+    contract_version: CONTRACT_VERSION,
+    outcome: differ ? "runs_differ" : "recording_accepted",
+    exit_code: differ ? 1 : 0,
+    ...{ crash_points, observe, state, ...found, warnings, define_warnings, writes_outside_state },
+    ...{ isolation, isolation_reason, restored_outside_state, created_outside_state },
+  };
+}
+
+function defineFlags(define: Define): string[] {
+  if (define.configPath) return ["--config", define.configPath];
+  // A flag's command is split on spaces, so a program below here is named from here, where its path may have none.
+  const command = (argv: string[] | undefined): string | undefined =>
+    argv?.join(" ").replace(`${Deno.cwd()}/`, (here) => argv[0].startsWith(here) && here.includes(" ") ? "./" : here);
+  const values: [string, string | string[] | undefined][] = [
+    ["state", define.state],
+    ["operation", command(define.operation)],
+    ["setup", command(define.setup)],
+    ["check", command(define.check)],
+    ["marker", define.marker],
+    ["expect-status", define.expectedStatus ? String(define.expectedStatus) : undefined],
+    ["cwd", define.cwd],
+    ["env", Object.entries(define.env).map((pair) => pair.join("="))],
+    ["scratch", define.scratch],
+    ["apparatus", define.apparatus],
+    ["invariant", define.invariants],
+    ["recovery", command(define.recovery?.command)],
+    ["recovery-check", command(define.recovery?.check)],
+  ];
+  return values.flatMap(([flag, value = []]) => [value].flat().flatMap((one) => [`--${flag}`, one]));
+}

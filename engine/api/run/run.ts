@@ -1,0 +1,75 @@
+// `sideeye run`: built-in atomicity over whatever a real command changes, with no define.
+import { type Bytes, fromText, toText } from "../../../ffi/bytes.ts";
+import { withHelper } from "../../../ffi/helper.ts";
+import { type Options, refuseBadOptions } from "../../define/options.ts";
+import { below, isWithin, resolve } from "../../support/paths.ts";
+import { refuseWatchingElsewhere } from "../../support/platform.ts";
+import { type Ending, Refusal } from "../../support/refusal.ts";
+import { Facts } from "../../report/facts.ts";
+import { buildReport, type Conclusion, conclusionOf, withWarnings } from "../../report/report.ts";
+import type { Report } from "../../report/schema.ts";
+import { lstatIfPresent, makeWorkDirectory, realPath, workPath } from "../../support/places.ts";
+import { Spool } from "../../state/disk/stores.ts";
+import { pathFilterFor } from "../../record/watch/path_filter.ts";
+import { judgeWatched } from "./verdict.ts";
+import { watch, type WatchPlan } from "../../record/watch/watch.ts";
+
+export interface RunOptions
+  extends Pick<Options, "work" | "launcher" | "onWorlds" | "powerLoss" | "maxStates">, Pick<WatchPlan, "onStarted"> {
+  /** Judge only the files under this directory. */
+  state?: string;
+  /** Paths to leave unjudged, relative to the state or else to the working directory. */
+  scratch?: string[];
+}
+
+/** The process should exit soon after: a daemon that the command left is only then let go for good. */
+export async function run(argv: string[], options: RunOptions = {}): Promise<Report> {
+  const facts = new Facts({ observe: "supervised", powerLoss: options.powerLoss }),
+    cwd = Deno.cwd(),
+    top = realPath(options.state ?? cwd),
+    topBytes = fromText(top);
+  const show = (path: Bytes): string =>
+    toText(isWithin(`/${path}`, topBytes) ? below(topBytes, `/${path}`) || "." : `/${path}`);
+  let ending: Ending | undefined;
+  const finish = (conclusion: Conclusion): Report => {
+    const command = { state: top, command_cwd: cwd, command_exit_code: ending?.code, command_signal: ending?.signal };
+    const report = buildReport(facts, { ...command, scratch: options.scratch, ...conclusion }, show);
+    report.not_tested.push(
+      options.state ? `files outside the state: only "${top}" was judged` : "files in temporary and cache directories",
+    );
+    return withWarnings(report, facts);
+  };
+  try {
+    refuseWatchingElsewhere();
+    refuseBadOptions(options);
+    if (options.state !== undefined) refuseNonDirectory(top);
+    const work = workPath(options.work),
+      scratch = (options.scratch ?? []).map((path) => below("/", resolve(top, path)));
+    makeWorkDirectory(work);
+    return await withHelper(async ({ keeper: keeperPath }) => {
+      const spool = Spool.temporary(work), isJudgedPath = pathFilterFor(cwd, options.state && top);
+      try {
+        const watched = await watch({
+          argv,
+          isJudgedPath,
+          keeperPath,
+          spool,
+          onStarted: options.onStarted,
+          onEnded: (how) => ending = how,
+        });
+        const origin = { argv, cwd, scratch, work, isNarrowed: options.state !== undefined };
+        return finish(await judgeWatched(watched, { facts, options, origin, top, show }).catch(conclusionOf));
+      } finally {
+        spool.close();
+      }
+    });
+  } catch (error) {
+    return finish(conclusionOf(error));
+  }
+}
+
+function refuseNonDirectory(state: string): void {
+  if (lstatIfPresent(state)?.isDirectory) return;
+  const message = `The command was not run: --state "${state}" is not a directory`;
+  throw new Refusal("define_invalid", message, "Name the directory that holds the files to judge, or drop --state.");
+}

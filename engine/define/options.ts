@@ -1,0 +1,111 @@
+import type { Define } from "./define.ts";
+import { butIs, firstComplaint } from "./complaints.ts";
+import { PERSISTENCE_MODELS, type PersistenceModel } from "./persistence_models.ts";
+import { OBSERVE_MODES } from "../journal/journal.ts";
+import { Refusal } from "../support/refusal.ts";
+import type { WorldMap } from "../report/world_map.ts";
+import { z } from "../support/zod.ts";
+
+export const STRATEGIES = ["journal", "rerun"] as const;
+
+export interface Progress {
+  phase: "copying" | "setup" | "recording" | "testing the check" | "judging" | "confirming" | "recovery" | "restoring";
+  done?: number;
+  total?: number;
+}
+
+/** How a define is run. Each is the command line's flag of the same name. */
+export interface Options {
+  /** Where cases and evidence go. Default: `$TMPDIR/sideeye-UID`. */
+  work?: string;
+  /** Default: `syscalls`, or `wrappers` where ptrace is denied. */
+  observe?: typeof OBSERVE_MODES[number];
+  /** Default: `journal`. */
+  strategy?: typeof STRATEGIES[number];
+  /** Judge what a power cut could leave under this model, and not only a kill. */
+  powerLoss?: PersistenceModel;
+  /** With `powerLoss`, how many states may be sampled. Default: 1,000,000. */
+  maxStates?: number;
+  /** Exactly this many real kills at the reported point. Default: until one reproduces, at most 5. */
+  confirm?: number;
+  /** How many checks run at once, each on its own copy of the state. Default: 1. */
+  jobs?: number;
+  /** Refuse to run without the kernel gate. */
+  oracle?: boolean;
+  /** Permit a PASS from the shim alone. */
+  allowUnverified?: boolean;
+  /** Another preload library than the built-in one. */
+  shim?: string;
+  /** Seconds that each command may take. Default: 300. */
+  timeout?: number;
+  /** The state must lie strictly inside this directory. */
+  stateUnder?: string;
+  /** Stop once the parent process is gone. */
+  stopWhenOrphaned?: boolean;
+  /** Empty the state before setup. */
+  freshState?: boolean;
+  /** Give the commands a private copy even of an absent or empty state, and refuse where there can be none. */
+  privateCopy?: boolean;
+  /** Back the real directory up and work there, with no private copy. */
+  inPlace?: boolean;
+  /** On a FAIL, also write the case here, with paths relative to it. */
+  saveCase?: string;
+  /** What the commands inherit, before the define's `env` is applied. Default: this process's own. */
+  environment?: Record<string, string>;
+  /** The words that start Sideeye, for the commands that a report prints. */
+  launcher?: string[];
+  /** Aborting kills the commands, restores the state, and rejects with the signal's reason. */
+  signal?: AbortSignal;
+  /** Receives the define, with its paths absolute, before anything runs. */
+  onDefine?(define: Define): void;
+  onProgress?(progress: Progress): void;
+  /** Receives each of the report's warnings as it arises, so that none is lost to an abort. */
+  onWarning?(warning: string): void;
+  /** Receives the state of every file in every world, once they are judged. */
+  onWorlds?(map: WorldMap): void;
+}
+
+export const DEFAULT_TIMEOUT_SECONDS = 300;
+
+const optionsSchema = z.object({
+  observe: z.optional(z.enum(OBSERVE_MODES, `must be one of ${OBSERVE_MODES.join(", ")}`)),
+  strategy: z.optional(z.enum(STRATEGIES, `must be one of ${STRATEGIES.join(", ")}`)),
+  powerLoss: z.optional(z.enum(PERSISTENCE_MODELS, `must be one of ${PERSISTENCE_MODELS.join(", ")}`)),
+  maxStates: z.optional(z.int("must be a whole number").check(z.gte(1, "must be at least 1"))),
+  confirm: z.optional(z.int("must be a whole number").check(z.gte(0, "must not be negative"))),
+  jobs: z.optional(z.int("must be a whole number").check(z.gte(1, "must be at least 1"))),
+  timeout: z.optional(z.number("must be a number of seconds").check(z.gt(0, "must be above 0"))),
+});
+
+export function refuseBadOptions(options: Options): void {
+  const parsed = optionsSchema.safeParse(options);
+  if (!parsed.success) {
+    const fault = firstComplaint(parsed.error.issues, options);
+    throw new Refusal(
+      "define_invalid",
+      `The option "${fault.keys[0]}" ${fault.complaint}${butIs(fault)}`,
+      "Correct that value.",
+    );
+  }
+  if (options.powerLoss && options.strategy === "rerun") {
+    throw new Refusal(
+      "define_invalid",
+      "--power-loss builds its states from one journal, and --strategy rerun from real kills, which lose nothing",
+      "Drop one of the two flags.",
+    );
+  }
+  if (options.privateCopy && options.inPlace) {
+    throw new Refusal(
+      "define_invalid",
+      "--private-copy keeps the commands out of the real directory, and --in-place runs them there",
+      "Drop one of the two flags.",
+    );
+  }
+  if (options.oracle && options.observe === "wrappers") {
+    throw new Refusal(
+      "platform_unsupported",
+      "--oracle demands a kernel witness, and --observe wrappers has none",
+      "Drop one of the two flags.",
+    );
+  }
+}

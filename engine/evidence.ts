@@ -1,9 +1,0 @@
-import { evidenceOf } from "./cases/evidence.ts";
-import { loadCase } from "./cases/load.ts";
-import type { Evidence } from "./cases/schema.ts";
-import type { Options } from "./options.ts";
-
-/** Reads what a saved case shows, and runs nothing. Throws where the case cannot be read. */
-export function evidence(reference: string | number, options: Pick<Options, "work"> = {}): Evidence {
-  return evidenceOf(loadCase(reference, options.work).saved);
-}

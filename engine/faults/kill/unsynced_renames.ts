@@ -1,0 +1,36 @@
+// Renames that are safe against a kill and not against a power cut, for a PASS to point at.
+import type { Bytes } from "../../../ffi/bytes.ts";
+import { groupBy } from "../../support/maps.ts";
+import { below, isWithin } from "../../support/paths.ts";
+import type { Journal } from "../../journal/journal.ts";
+import type { InodeId } from "../../journal/tree/tree.ts";
+
+/** The destinations, relative to the root, of renames whose file was not synced before or whose directory not after. */
+export function unsyncedRenames({ root, calls, flushes }: Journal): Bytes[] {
+  const written = new Set<InodeId>(), ofUnsyncedFiles = new Set<Bytes>();
+  const wholeSyncs = groupBy(
+    flushes.filter(({ reach }) => reach === "everything" || reach === "device"),
+    (flush) => flush.callsBefore,
+  );
+  const inUnsyncedDirectory = new Map<Bytes, InodeId>(), unsyncedDirectories = new Set<InodeId>();
+  calls.forEach(({ op, to, effects, sync, unsynced }, index) => {
+    for (const { inode } of unsynced ?? []) written.add(inode);
+    const destination = op === "rename" && isWithin(to!, root) ? below(root, to!) : undefined;
+    for (const effect of effects) {
+      if (effect.type === "write" && !sync) written.add(effect.inode);
+      if (effect.type !== "name" || effect.inode === undefined || destination === undefined) continue;
+      if (written.has(effect.inode)) ofUnsyncedFiles.add(destination);
+      inUnsyncedDirectory.set(destination, effect.slot.directory);
+      unsyncedDirectories.add(effect.slot.directory);
+      break;
+    }
+    if (op === "fsync" && sync) written.delete(sync.inode);
+    if (op === "fsync" && sync && unsyncedDirectories.delete(sync.inode)) {
+      for (const [path, directory] of inUnsyncedDirectory) {
+        if (directory === sync.inode) inUnsyncedDirectory.delete(path);
+      }
+    }
+    if (wholeSyncs.has(index + 1)) [written, inUnsyncedDirectory].forEach((pending) => pending.clear());
+  });
+  return [...new Set([...ofUnsyncedFiles, ...inUnsyncedDirectory.keys()])];
+}

@@ -1,0 +1,64 @@
+// Across runs, a point is known by what opened its window: never by its number, nor by the next call, which may be
+// another thread's.
+import { toText } from "../../../ffi/bytes.ts";
+import type { Finding } from "./finding.ts";
+import { getOrMake } from "../../support/maps.ts";
+import type { Call, Journal, Op } from "../../journal/journal.ts";
+import { pathShaper } from "./path_shape.ts";
+
+/** Paths are state-relative, with temporary names normalised. */
+export interface CallShape {
+  op: Op;
+  path: string;
+  to?: string;
+}
+
+export type Opener = { kind: "start" | "marker" } | { kind: "call"; occurrence: number } & CallShape;
+
+export function callShaper(
+  { root, start }: Pick<Journal, "root" | "start">,
+  isCoarse = false,
+): (call: Call) => CallShape {
+  const shape = pathShaper(root, start, isCoarse), shapes = new Map<string, string>();
+  const cached = (path: string): string => getOrMake(shapes, path, () => toText(shape(path)));
+  return ({ op, path, to }) => ({ op, path: cached(path), to: to === undefined ? undefined : cached(to) });
+}
+
+export function isSameShape(a: CallShape, b: CallShape): boolean {
+  return a.op === b.op && a.path === b.path && a.to === b.to;
+}
+
+export function openerOf({ journal, point, window }: Finding): Opener {
+  if (window.rule === "not_durable" && point === journal.markerPoint) return { kind: "marker" };
+  if (point === 1) return { kind: "start" };
+  const shapes = journal.calls.slice(0, point - 1).map(callShaper(journal)), opener = shapes.at(-1)!;
+  return { kind: "call", ...opener, occurrence: shapes.filter((shape) => isSameShape(shape, opener)).length };
+}
+
+/** Returns a test that is true of the opener alone, given each call of a run in turn. */
+function recogniser(opener: Opener, journal: Pick<Journal, "root" | "start">): (call: Call) => boolean {
+  const shapeOf = callShaper(journal);
+  let seen = 0;
+  return (call) =>
+    opener.kind === "call" && call.op === opener.op && isSameShape(shapeOf(call), opener) &&
+    ++seen === opener.occurrence;
+}
+
+/** Undefined where this run has no such point. */
+export function pointOf(opener: Opener, journal: Journal): number | undefined {
+  if (opener.kind !== "call") return opener.kind === "start" ? 1 : journal.markerPoint;
+  const index = journal.calls.findIndex(recogniser(opener, journal));
+  return index < 0 ? undefined : index + 2;
+}
+
+/** The classes of the calls on the opener's path before `point`, with repeats counted, as in "write x3". */
+export function historyOf(opener: Opener, journal: Journal, point: number): string[] {
+  if (opener.kind !== "call") return [];
+  const runs: { op: Op; times: number }[] = [];
+  for (const { op, path, to } of journal.calls.slice(0, point - 1).map(callShaper(journal))) {
+    if (path !== opener.path && to !== opener.path) continue;
+    if (runs.at(-1)?.op === op) runs.at(-1)!.times++;
+    else runs.push({ op, times: 1 });
+  }
+  return runs.map(({ op, times }) => times > 1 ? `${op} x${times}` : op);
+}

@@ -1,0 +1,59 @@
+// A history's atoms, by the name or the file that they change.
+import { getOrMake, groupBy } from "../../support/maps.ts";
+import type { InodeId } from "../../journal/tree/tree.ts";
+import type { DataAtom, GrowAtom, History, NameChange, TruncateAtom } from "./atoms.ts";
+
+export class FileAtoms {
+  readonly resizes: (GrowAtom | TruncateAtom)[] = [];
+  readonly truncates: TruncateAtom[] = [];
+  readonly #blocks = new Map<number, DataAtom[]>();
+
+  add(atom: DataAtom | GrowAtom | TruncateAtom): void {
+    if (atom.kind === "data") getOrMake(this.#blocks, atom.block, () => []).push(atom);
+    else this.resizes.push(atom);
+    if (atom.kind === "truncate") this.truncates.push(atom);
+  }
+
+  /** The writes to each block from `first` up to `past`, in the blocks' order. The range may span a vast hole. */
+  blocksIn(first: number, past: number): [number, DataAtom[]][] {
+    if (past - first > this.#blocks.size) {
+      return [...this.#blocks].filter(([block]) => block >= first && block < past).sort((a, b) => a[0] - b[0]);
+    }
+    const found: [number, DataAtom[]][] = [];
+    for (let block = first; block < past; block++) {
+      const writes = this.#blocks.get(block);
+      if (writes) found.push([block, writes]);
+    }
+    return found;
+  }
+}
+
+interface AtomIndex {
+  bySlot: Map<string, (NameChange & { index: number })[]>;
+  byFile: Map<InodeId, FileAtoms>;
+  stampedAt: Map<number, History["stamps"]>;
+  stampsOf: Map<InodeId, History["stamps"]>;
+}
+
+const indexes = new WeakMap<History, AtomIndex>();
+
+export function indexOf(history: History): AtomIndex {
+  let index = indexes.get(history);
+  if (index) return index;
+  indexes.set(
+    history,
+    index = {
+      bySlot: new Map(),
+      byFile: new Map(),
+      stampedAt: groupBy(history.stamps, ({ point }) => point),
+      stampsOf: groupBy(history.stamps, ({ inode }) => inode),
+    },
+  );
+  for (const atom of history.atoms) {
+    if (atom.kind !== "name") getOrMake(index.byFile, atom.inode, () => new FileAtoms()).add(atom);
+    else {for (const change of atom.changes) {
+        getOrMake(index.bySlot, change.key, () => []).push({ ...change, index: atom.index });
+      }}
+  }
+  return index;
+}

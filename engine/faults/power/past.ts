@@ -1,0 +1,104 @@
+// What a model's rules may ask about the atoms so far.
+import { getOrMake } from "../../support/maps.ts";
+import type { InodeId } from "../../journal/tree/tree.ts";
+import type { Atom, DataAtom, GrowAtom, NameAtom, Sync, TruncateAtom } from "./atoms.ts";
+
+export class InodePast {
+  truncate?: TruncateAtom;
+  grow?: GrowAtom;
+  /** The latest change to one of its names, and the one that made it. */
+  name?: NameAtom;
+  create?: NameAtom;
+  readonly dataByBlock = new Map<number, DataAtom>();
+  /** Since its last sync: a file's data, grows and truncates, or the changes of name in a directory. */
+  unsynced: Atom[] = [];
+  /** Blocks that hold data and have no place on the disk yet, each with its first data. */
+  readonly delayedBlocks = new Map<number, DataAtom>();
+  /** Data that was appended or lies in a delayed block, since the last sync. */
+  appended: DataAtom[] = [];
+  /** In a directory, the changes that emptied a name. */
+  readonly removals: NameAtom[] = [];
+
+  get lastResize(): Atom | undefined {
+    return latest(this.truncate, this.grow);
+  }
+}
+
+export function latest(...atoms: (Atom | undefined)[]): Atom | undefined {
+  return atoms.reduce((a, b) => !a || (b && b.index > a.index) ? b : a, undefined);
+}
+
+export class Past {
+  readonly onSlot = new Map<string, NameAtom>();
+  directoryRename?: NameAtom;
+  readonly #inodes = new Map<InodeId, InodePast>();
+  /** For each file system, its name and truncate atoms in order. */
+  readonly #metadata = new Map<string | undefined, Atom[]>();
+  #sinceSyncOfAll: Atom[] = [];
+
+  of(inode: InodeId): InodePast {
+    return getOrMake(this.#inodes, inode, () => new InodePast());
+  }
+
+  /** The last name or truncate atom on `atom`'s file system that is not later than it. */
+  metadataUpTo(atom: Atom): Atom | undefined {
+    const chain = this.#metadata.get(atom.device) ?? [];
+    let low = 0;
+    for (let high = chain.length; low < high;) {
+      const middle = (low + high) >>> 1;
+      if (chain[middle].index <= atom.index) low = middle + 1;
+      else high = middle;
+    }
+    return chain[low - 1];
+  }
+
+  unsyncedOn(device: string | undefined): Atom[] {
+    return this.#sinceSyncOfAll.filter((atom) => device === undefined || atom.device === device);
+  }
+
+  add(atom: Atom): void {
+    this.#sinceSyncOfAll.push(atom);
+    if (atom.kind === "name" || atom.kind === "truncate") getOrMake(this.#metadata, atom.device, () => []).push(atom);
+    if (atom.kind === "name") return this.#addName(atom);
+    const file = this.of(atom.inode);
+    file.unsynced.push(atom);
+    if (atom.kind === "truncate") file.truncate = atom;
+    else if (atom.kind === "grow") file.grow = atom;
+    else {
+      file.dataByBlock.set(atom.block, atom);
+      if (atom.isInNewBlock) file.delayedBlocks.set(atom.block, atom);
+      if (atom.passesEnd || file.delayedBlocks.has(atom.block)) file.appended.push(atom);
+    }
+  }
+
+  /** Data that lasts has its place on the disk, whichever sync made it last. */
+  addPin(atom: Atom): void {
+    if (atom.kind !== "data") return;
+    const { delayedBlocks } = this.of(atom.inode);
+    if (delayedBlocks.get(atom.block) === atom) delayedBlocks.delete(atom.block);
+  }
+
+  addSync(sync: Sync): void {
+    if (sync.of === "device") {
+      this.#sinceSyncOfAll = this.#sinceSyncOfAll.filter(({ device }) =>
+        sync.device !== undefined && device !== sync.device
+      );
+    } else if (!sync.only) {
+      const inode = this.of(sync.inode);
+      inode.unsynced = [];
+      inode.appended = [];
+    }
+  }
+
+  #addName(atom: NameAtom): void {
+    for (const { slot, key, was, is } of atom.changes) {
+      const directory = this.of(slot.directory);
+      this.onSlot.set(key, atom);
+      directory.unsynced.push(atom);
+      if (is === undefined) directory.removals.push(atom);
+      for (const inode of [was, is]) if (inode !== undefined) this.of(inode).name = atom;
+    }
+    for (const inode of atom.created) this.of(inode).create = atom;
+    if (atom.movesDirectory) this.directoryRename = atom;
+  }
+}

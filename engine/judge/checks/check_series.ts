@@ -1,0 +1,101 @@
+// Puts worlds on disk one after another, and runs the check on each.
+import type { Bytes } from "../../../ffi/bytes.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import type { Journal } from "../../journal/journal.ts";
+import { Refusal } from "../../support/refusal.ts";
+import { isSmall, WorldWriter } from "../../state/world_writer.ts";
+import type { Tree } from "../../journal/tree/tree.ts";
+import { type CheckSlot, withCheckSlots } from "./check_slots.ts";
+import type { CheckRunner } from "./check_runner.ts";
+import type { Violation } from "../rules/windows.ts";
+
+/** Worlds of one run, each known by a number. */
+export interface Series {
+  journal: Journal;
+  /** Rising. */
+  numbers: number[];
+  /** `moveTo` changes `world` in place, and returns the paths at which it may differ. */
+  open(): { world: Tree; moveTo(number: number): Iterable<Bytes> };
+  pointOf(number: number): number;
+  /** For the check's environment. */
+  variablesOf?(number: number): Record<string, Bytes>;
+}
+
+export type Verdicts = Map<number, Violation[]>;
+
+/** A run that adds no more than this to a small state leaves every world quick to compare in full. */
+const LITTLE = { names: 64, bytes: 1024 * 1024 };
+
+/** Adds to `verdicts` as it goes, so that they tell how far it came where it throws. */
+export async function examineSeries(
+  workspace: Workspace,
+  checks: CheckRunner,
+  series: Series,
+  verdicts: Verdicts,
+): Promise<void> {
+  const { journal, numbers } = series, checksBefore = workspace.facts.checks;
+  await withCheckSlots(workspace, journal, numbers.length, async (slots) => {
+    workspace.facts.checks = checksBefore;
+    const pass = (watches: boolean): Promise<boolean> =>
+      examineAt(slots, { workspace, checks, series, verdicts, watches });
+    if (!await pass(!staysSmall(journal))) await pass(false);
+  });
+}
+
+/** The first and last worlds do not tell: a run may fill a directory and empty it again. */
+function staysSmall({ start, lead, calls }: Journal): boolean {
+  let names = 0, bytes = 0;
+  for (const effects of [lead, ...calls.map((call) => call.effects)]) {
+    for (const effect of effects) {
+      if (effect.type === "name" && effect.inode !== undefined) names++;
+      else if (effect.type === "write") bytes += effect.extent.length;
+      else if (effect.type === "create") bytes += effect.content?.size ?? 0;
+    }
+    if (names > LITTLE.names || bytes > LITTLE.bytes) return false;
+  }
+  return isSmall(start);
+}
+
+interface Pass {
+  workspace: Workspace;
+  checks: CheckRunner;
+  series: Series;
+  verdicts: Verdicts;
+  watches: boolean;
+}
+
+/** Returns false where a check changed something unnoticed, so that the verdicts cannot be trusted. */
+async function examineAt(slots: CheckSlot[], { workspace, checks, series, verdicts, watches }: Pass): Promise<boolean> {
+  const { numbers } = series, failures: { number: number; error: unknown }[] = [];
+  let taken = 0, done = 0;
+  const work = async ({ directory, commands }: CheckSlot): Promise<boolean> => {
+    const { world, moveTo } = series.open(), writer = new WorldWriter(directory, watches);
+    let number: number | undefined;
+    try {
+      while (taken < numbers.length && !failures.length) {
+        const changed = moveTo(number = numbers[taken++]), variables = series.variablesOf?.(number);
+        workspace.progress({ phase: "judging", done, total: numbers.length });
+        writer.show(world, changed);
+        verdicts.set(number, await checks.examine(() => writer.show(world, []), commands, variables));
+        done++;
+      }
+      return failures.length > 0 || number === undefined || !writer.missedAChange(world, []);
+    } catch (error) {
+      failures.push({ number: number ?? numbers[0], error });
+      return false;
+    } finally {
+      writer.close();
+    }
+  };
+  const results = await Promise.all(slots.map(work));
+  if (!failures.length) return !results.includes(false);
+  // What one job would have met first, and no more than it would have judged by then.
+  const [first] = failures.sort((a, b) => a.number - b.number);
+  for (const number of verdicts.keys()) if (number > first.number) verdicts.delete(number);
+  if (!(first.error instanceof Refusal) || first.error.reason !== "child_timed_out") throw first.error;
+  throw new Refusal(
+    "child_timed_out",
+    `In the world of point ${series.pointOf(first.number)}: ${first.error.message}`,
+    "It ended in time on the clean state, so that world may make it hang. To count that as a failure, start it with timeout(1).",
+  );
+}

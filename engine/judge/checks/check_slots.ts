@@ -1,0 +1,59 @@
+// Where checks run: in the state itself, or with --jobs in several private copies.
+import type { Workspace } from "../../workspace/workspace.ts";
+import type { CommandRunner } from "../../record/command_runner.ts";
+import type { Journal } from "../../journal/journal.ts";
+import type { PrivateCopy } from "../../state/private_copy.ts";
+import type { WorldDirectory } from "../../state/world_writer.ts";
+import { NeedsRealDirectory } from "../../state/state_directory.ts";
+import { ROOT_SLOT } from "../../journal/tree/tree.ts";
+
+export interface CheckSlot {
+  directory: WorldDirectory;
+  commands: CommandRunner;
+}
+
+/** `worlds` is how many there are to examine. `use` is called again with one slot where several turn out not to do. */
+export async function withCheckSlots(
+  workspace: Workspace,
+  journal: Journal,
+  worlds: number,
+  use: (slots: CheckSlot[]) => Promise<void>,
+): Promise<void> {
+  const { state, commands } = workspace,
+    jobs = Math.min(workspace.options.jobs ?? 1, worlds),
+    copies: PrivateCopy[] = [];
+  let obstacle = jobs > 1 ? obstacleToJobs(workspace, journal) : undefined;
+  // The mount point must be there, whatever the last check did to it.
+  if (jobs > 1 && !obstacle) state.show(journal.start);
+  while (jobs > 1 && !obstacle && copies.length < jobs) {
+    const copy = state.copyFor(journal.start);
+    if (typeof copy === "string") obstacle = copy;
+    else copies.push(copy);
+  }
+  const slots = copies.map((copy): CheckSlot => ({
+    directory: { storage: copy.storage, show: (tree, writing) => copy.write(tree, writing) },
+    commands: commands.on(copy),
+  }));
+  try {
+    if (slots.length) return await use(slots);
+  } catch (error) {
+    if (!(error instanceof NeedsRealDirectory)) throw error;
+    obstacle = error.message;
+  } finally {
+    for (const slot of slots) slot.commands.close();
+    for (const copy of copies) copy.discard();
+  }
+  if (obstacle) workspace.warn(`--jobs ran one check at a time, since ${obstacle}`);
+  await use([{ directory: state, commands }]);
+}
+
+function obstacleToJobs({ define, state }: Workspace, { start, calls }: Journal): string | undefined {
+  if (start.lookup("")?.kind !== "directory") return "the setup removed the state";
+  const movesRoot = calls.some(({ effects }) =>
+    effects.some((effect) => effect.type === "name" && effect.slot === ROOT_SLOT)
+  );
+  if (movesRoot) return "the operation replaces the state directory itself";
+  if (define.invariants.includes("rerun") && state.outside.hasOperationFiles) {
+    return "the operation changes files outside the state, which its runs would share";
+  }
+}

@@ -1,0 +1,34 @@
+// Which files `sideeye run` judges.
+import { type Bytes, fromText } from "../../../ffi/bytes.ts";
+import { isWithin } from "../../support/paths.ts";
+import { CACHE_NAME } from "../../state/caches.ts";
+import { homeDirectory, realPath, temporaryDirectory } from "../../support/places.ts";
+
+export type PathFilter = (path: Bytes) => boolean;
+
+const DEVICE_DIRECTORIES = ["/dev", "/proc", "/sys"];
+const PASSING_DIRECTORIES = ["/tmp", "/var/tmp", "/run", "/var/cache"];
+
+/** All paths are real and absolute. */
+export function pathFilterFor(cwd: string, state: string | undefined): PathFilter {
+  if (state !== undefined) {
+    const top = fromText(state);
+    return (path) => isWithin(path, top);
+  }
+  const home = homeDirectory(), variables = ["XDG_CACHE_HOME", "XDG_RUNTIME_DIR"].map((name) => Deno.env.get(name));
+  const unjudged = [
+    ...DEVICE_DIRECTORIES,
+    ...PASSING_DIRECTORIES,
+    temporaryDirectory(),
+    home && `${home}/.npm`,
+    ...variables,
+  ]
+    .flatMap((path) => path?.startsWith("/") ? fromText(realPath(path)) : []);
+  // Started from these, a command has no working directory of its own, and its caches are still only caches.
+  const isProject = cwd !== "/" && cwd !== (home && realPath(home)), here = fromText(cwd);
+  return (path) => {
+    const isHere = isWithin(path, here);
+    if (isHere && isProject) return true;
+    return !CACHE_NAME.test(path) && !unjudged.some((top) => isWithin(path, top) && !(isHere && isWithin(here, top)));
+  };
+}

@@ -1,0 +1,131 @@
+// One real run of a user's command, recorded.
+import { SystemError, tolerating } from "../../../ffi/errno.ts";
+import { BY_PATH, stat } from "../../../ffi/files.ts";
+import { ownEnvironment } from "../../../ffi/process.ts";
+import { GateDenied, Keeper } from "../../process/keeper.ts";
+import { TimeSlicer } from "../../support/time_slicer.ts";
+import type { Recording } from "../../journal/journal.ts";
+import { Mirror } from "../mirror.ts";
+import { cannotFollow } from "../record.ts";
+import { Recorder } from "../recorder.ts";
+import { describeSurvivors } from "../survivors.ts";
+import { CallScheduler } from "../call_scheduler.ts";
+import { type Ending, Refusal } from "../../support/refusal.ts";
+import type { Spool } from "../../state/disk/stores.ts";
+import { Tree } from "../../journal/tree/tree.ts";
+import type { Inputs } from "./inputs.ts";
+import { LazyScope } from "./lazy_scope.ts";
+import { reconcileTouched } from "./reconcile_touched.ts";
+import type { PathFilter } from "./path_filter.ts";
+import { WatchGate } from "./watch_gate.ts";
+
+export const TERMINAL_SIGNALS = { SIGINT: 2, SIGQUIT: 3 } as const;
+export type TerminalSignal = keyof typeof TERMINAL_SIGNALS;
+
+export interface WatchPlan {
+  argv: string[];
+  isJudgedPath: PathFilter;
+  keeperPath: string;
+  spool: Spool;
+  /** Receives a function to call with each Ctrl-C that this process gets. */
+  onStarted?(relay: (signal: TerminalSignal) => void): void;
+  onEnded(ending: Ending): void;
+}
+
+export interface Watched {
+  recording: Recording;
+  scope: LazyScope;
+  inputs: Inputs;
+  blindSpot?: Refusal;
+}
+
+/** How long the command's descendants are still watched after it has exited. */
+const GRACE_MILLISECONDS = 1000;
+/** A terminal signals the command itself. Only where that has not happened within this time is the signal passed on. */
+const RELAY_MILLISECONDS = 200;
+
+/** Always waits for the command, and throws only afterwards. */
+export async function watch(plan: WatchPlan): Promise<Watched> {
+  const mirror = new Mirror({ tree: new Tree(), known: new Map() }, plan.spool),
+    scope = new LazyScope(mirror, plan.isJudgedPath);
+  const recorder = new Recorder(mirror, scope, { hasMarker: () => false }), scheduler = new CallScheduler(recorder);
+  const launch = {
+    role: "command",
+    argv: plan.argv,
+    environment: ownEnvironment(),
+    waitsForTracer: true,
+    isForeground: true,
+  };
+  const keeper = new Keeper(plan.keeperPath, launch);
+  let gate: WatchGate | undefined;
+  try {
+    gate = new WatchGate(keeper, recorder, scheduler);
+    const ending = await serveUntilDone(gate, keeper.pid, plan);
+    keeper.listen(0);
+    plan.onEnded(ending);
+    gate.freeze();
+    if (gate.failure !== undefined) throw forRun(gate.failure);
+    scheduler.close();
+    scope.adoptDisplaced();
+    const leftovers = describeSurvivors(gate.pids, mirror);
+    const recording: Recording = {
+      ...recorder.finish(),
+      ...leftovers,
+      observe: "supervised",
+      ending,
+      output: "",
+      wasKilled: false,
+    };
+    recording.outsideWrites = recording.outsideWrites.filter((path) =>
+      !scope.isOwnStream(tolerating(() => stat(BY_PATH, path)))
+    );
+    reconcileTouched(recording, scope);
+    return { recording, scope, inputs: gate.inputs, blindSpot: gate.blindSpot };
+  } catch (error) {
+    throw error instanceof GateDenied ? cannotWatch(error) : error instanceof SystemError ? cannotFollow(error) : error;
+  } finally {
+    gate?.close();
+    keeper.close();
+    mirror.close();
+    recorder.stacks.close();
+  }
+}
+
+async function serveUntilDone(gate: WatchGate, pid: number, plan: WatchPlan): Promise<Ending> {
+  const slicer = new TimeSlicer(), received = new Map<TerminalSignal, number>();
+  plan.onStarted?.((signal) => received.set(signal, performance.now()));
+  for (let exitTime: number | undefined;;) {
+    gate.serve();
+    if (gate.ending) {
+      const isGraceOver = performance.now() - (exitTime ??= performance.now()) > GRACE_MILLISECONDS;
+      if (isGraceOver || !gate.hasThreads) return gate.ending;
+    }
+    if (!slicer.isDue) continue;
+    await slicer.pause();
+    for (const [signal, time] of received) {
+      if (performance.now() - time < RELAY_MILLISECONDS) continue;
+      received.delete(signal);
+      const hasItAlready =
+        (gate.signalTimes.get(TERMINAL_SIGNALS[signal]) ?? -Infinity) > time - 5 * RELAY_MILLISECONDS;
+      if (!hasItAlready && gate.isTracing(pid)) Deno.kill(pid, signal);
+    }
+  }
+}
+
+/** The usual advice names --observe, which `run` does not have. */
+function forRun(failure: unknown): unknown {
+  if (!(failure instanceof Refusal) || !failure.nextStep.includes("--observe")) return failure;
+  return new Refusal(
+    failure.reason,
+    failure.message,
+    'That process hides itself from an ordinary user. "sideeye explore" can see it.',
+  );
+}
+
+function cannotWatch(error: GateDenied): Refusal {
+  return new Refusal(
+    "platform_unsupported",
+    `The command was not run: "sideeye run" needs ptrace, which is denied here (${error.message})`,
+    'Allow it (in Docker: --cap-add SYS_PTRACE), or use "sideeye explore", which can work without.',
+  );
+}

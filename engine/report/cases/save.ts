@@ -1,0 +1,128 @@
+import { toText } from "../../../ffi/bytes.ts";
+import { jsonText, stageFile, writeAtomically } from "../../support/atomic_write.ts";
+import { historyOf, openerOf } from "../../faults/model/opener.ts";
+import type { Finding } from "../../faults/model/finding.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { commandLine } from "../../support/launcher.ts";
+import type { OutputKind } from "../../support/output_path.ts";
+import { below, dirname, isWithin } from "../../support/paths.ts";
+import { messageOf } from "../../support/refusal.ts";
+import { CONTRACT_VERSION, type Exhibit, type ReportedCall, type Saved } from "../schema.ts";
+import { evidenceOf } from "./evidence.ts";
+import { numberedPath } from "./numbering.ts";
+import { type Case, caseVersionOf } from "./schema.ts";
+import { storeDefine, unportableVariable, unportableWord } from "./stored_define.ts";
+
+export const CASE_OUTPUT: OutputKind = {
+  flag: "--save-case",
+  what: "case",
+  signature: /"schema"\s*:\s*"sideeye\/case"/,
+  makesParents: true,
+};
+
+export function caseOf(workspace: Workspace, finding: Finding, exhibit: Exhibit): Case {
+  const { journal, point } = finding, opener = openerOf(finding), root = toText(journal.root);
+  const inState = (path: string): string => isWithin(path, root) ? below(root, path) || "." : path;
+  const relative = <T extends { path: string; to?: string }>(call: T): T => ({
+    ...call,
+    path: inState(call.path),
+    to: call.to && inState(call.to),
+  });
+  const timeline = exhibit.timeline.map(relative), { after, before, lost, missing_sync: syncs } = exhibit;
+  const define = storeDefine(workspace.define);
+  return {
+    schema: "sideeye/case",
+    case_version: caseVersionOf(define, workspace.facts.model),
+    contract_version: CONTRACT_VERSION,
+    define,
+    strategy: workspace.facts.strategy,
+    power_loss: workspace.facts.model,
+    fresh_state: workspace.options.freshState ?? false,
+    k: point,
+    ops_total: journal.calls.length,
+    opened_by: opener,
+    earlier_calls_on_path: historyOf(opener, journal, point),
+    calls: timeline,
+    violation: exhibit.violation,
+    subject: exhibit.subject,
+    exhibit: {
+      ...exhibit,
+      after: relative(after),
+      before: relative(before),
+      timeline,
+      lost: lost?.map(relative),
+      missing_sync: syncs?.map(relative),
+    },
+  };
+}
+
+/** Saves under the next free number. A failure to save is a warning: the finding stands. */
+export function saveCase(workspace: Workspace, saved: Case): Saved {
+  const { work } = workspace;
+  try {
+    for (const folder of ["cases", "evidence"]) Deno.mkdirSync(`${work}/${folder}`, { recursive: true });
+    const taken = Array.from(Deno.readDirSync(`${work}/cases`), ({ name }) => +(/^(\d+)\.json$/.exec(name)?.[1] ?? 0));
+    const number = stageFile(`${work}/cases/case`, jsonText(saved), (staged) => {
+      // A link fails where the name exists, so runs that share the directory never take one number.
+      for (let number = taken.reduce((a, b) => Math.max(a, b), 0) + 1;; number++) {
+        try {
+          return Deno.linkSync(staged, numberedPath(work, "cases", number)), number;
+        } catch (error) {
+          if (!(error instanceof Deno.errors.AlreadyExists)) throw error;
+        }
+      }
+    });
+    const path = numberedPath(work, "cases", number), evidence = numberedPath(work, "evidence", number);
+    writeAtomically(evidence, jsonText(evidenceOf(saved)));
+    return { case: path, replay: commandLine(["replay", path], workspace.options), evidence };
+  } catch (error) {
+    workspace.warn(`The case could not be saved in "${work}": ${messageOf(error)}`);
+    return { case: "(not saved)", replay: "-", evidence: "-" };
+  }
+}
+
+/** Returns the function that writes the case at `path`, to be called once the state is back: it may lie inside. */
+export function portableCaseWriter(workspace: Workspace, saved: Case, path: string): () => string | undefined {
+  const word = unportableWord(workspace.define), directory = dirname(path);
+  if (word) {
+    workspace.warn(
+      `The saved case will not move to another checkout, since an argument holds the state's absolute path: ${word}`,
+    );
+  }
+  const variable = unportableVariable(workspace.define);
+  if (variable) {
+    workspace.warn(
+      `The saved case will not move to another checkout, since ${variable} in env holds the state's absolute path. Write {state} in its place.`,
+    );
+  }
+  if (isWithin(workspace.state.path, workspace.work)) {
+    workspace.warn(
+      `The saved case depends on a define in the work directory, which does not last. To commit a case, write a define with "sideeye init".`,
+    );
+  }
+  const { after, before, lost } = saved.exhibit, { cwd } = workspace.define;
+  const exhibit = {
+    ...saved.exhibit,
+    after: withSiteFrom(cwd, after),
+    before: withSiteFrom(cwd, before),
+    lost: lost?.map((call) => withSiteFrom(cwd, call)),
+  };
+  const text = jsonText({ ...saved, define: storeDefine(workspace.define, directory), exhibit });
+  return () => {
+    try {
+      Deno.mkdirSync(directory, { recursive: true });
+      writeAtomically(path, text);
+      return path;
+    } catch (error) {
+      workspace.warn(`The case could not be saved as "${path}": ${messageOf(error)}`);
+    }
+  };
+}
+
+/** A committed case should not name the checkout that it was found in. */
+function withSiteFrom<Call extends Pick<ReportedCall, "call_site">>(directory: string, call: Call): Call {
+  const short = (path?: string): string | undefined =>
+    path && isWithin(path, directory) ? below(directory, path) : path;
+  const site = call.call_site;
+  return { ...call, call_site: site && { ...site, file: short(site.file), module: short(site.module) } };
+}

@@ -1,0 +1,21 @@
+// Libraries that outweigh the rest of Sideeye and import node: modules, which a bundler hoists to every command's
+// start. So neither the bundler nor Deno is shown an import of them, and a bundle carries them as compressed text.
+import { fromArray, toArray } from "../../ffi/bytes.ts";
+
+/** From the top of the source. */
+export const PACKED_MODULES = ["cli/mcp/sdk.ts", "engine/shadow/secretlint.ts"] as const;
+
+export type PackedModule = typeof PACKED_MODULES[number];
+
+/** Filled by the bundle's entry point, with each module bundled, gzipped and in base64. */
+export const embeddedModules: Partial<Record<PackedModule, string>> = {};
+
+export async function loadPacked<Module>(path: PackedModule): Promise<Module> {
+  const packed = embeddedModules[path];
+  return await import(packed ? await unpack(packed) : new URL(`../../${path}`, import.meta.url).href);
+}
+
+async function unpack(packed: string): Promise<string> {
+  const stream = new Blob([toArray(atob(packed))]).stream().pipeThrough(new DecompressionStream("gzip"));
+  return `data:text/javascript;base64,${btoa(fromArray(new Uint8Array(await new Response(stream).arrayBuffer())))}`;
+}
