@@ -9,16 +9,10 @@ export { type Preflight, preflight, type PreflightOptions } from "./engine/api/p
 export { evidence } from "./engine/api/evidence.ts";
 export type { Case, Evidence } from "./engine/report/cases/schema.ts";
 export type { DefineInput } from "./engine/define/schema.ts";
-export type { Options, Progress } from "./engine/define/options.ts";
+export type { Options } from "./engine/api/options.ts";
+export type { Progress } from "./engine/define/settings.ts";
 export type { SetupErrorReason, UnknownReason } from "./engine/support/refusal.ts";
-export type {
-  AffectedPath,
-  CallSite,
-  Exhibit,
-  Report,
-  ReportedCall,
-  ReportedWindow,
-  TimelineCall,
-  Verdict,
-} from "./engine/report/schema.ts";
+export type { AffectedPath, Exhibit, Report, ReportedCall, ReportedWindow, Verdict } from "./engine/report/schema.ts";
 export type { FileRow, FileSpan, WorldMap } from "./engine/report/world_map.ts";
+export type { CallSite } from "./engine/site/schema.ts";
+export type { TimelineCall } from "./engine/journal/timeline.ts";

@@ -1,10 +1,10 @@
 // Where commands meet shadow mode. Every verdict passes here, so while the mode is off nothing more is loaded.
+import type { Options } from "../engine/api/options.ts";
 import type { Define } from "../engine/define/define.ts";
-import type { Options } from "../engine/define/options.ts";
-import { messageOf } from "../engine/support/refusal.ts";
 import type { Report } from "../engine/report/schema.ts";
 import { findRepository, type Repository } from "../engine/shadow/repository.ts";
 import type { Store } from "../engine/shadow/store.ts";
+import { messageOf } from "../engine/support/refusal.ts";
 import { escapeControls, stderr } from "./terminal.ts";
 
 /** Runs `use` unless the mode is off. Its failure is only a warning. */

@@ -1,11 +1,11 @@
 // Where a command's result goes: the terminal, the files that flags name, and a CI job's summary.
+import type { Preflight } from "../engine/api/preflight.ts";
+import type { Report, Suite } from "../engine/report/schema.ts";
+import type { WorldMap } from "../engine/report/world_map.ts";
 import { jsonText, writeAtomically } from "../engine/support/atomic_write.ts";
 import { claimOutputPath, type OutputKind } from "../engine/support/output_path.ts";
 import { resolve } from "../engine/support/paths.ts";
-import type { Preflight } from "../engine/api/preflight.ts";
 import { causeOf, messageOf, Refusal } from "../engine/support/refusal.ts";
-import type { Report, Suite } from "../engine/report/schema.ts";
-import type { WorldMap } from "../engine/report/world_map.ts";
 import { UsageError } from "./arguments.ts";
 import { renderPreflight } from "./render/preflight.ts";
 import { renderMemberLine, renderSuite } from "./render/suite.ts";

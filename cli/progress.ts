@@ -1,5 +1,5 @@
 // One line on a terminal, for work that lasts over a second.
-import type { Progress } from "../engine/define/options.ts";
+import type { Progress } from "../engine/define/settings.ts";
 import { count } from "../engine/support/words.ts";
 import type { Stream } from "./terminal.ts";
 

@@ -1,8 +1,8 @@
 // What explore, replay, preflight and demo share: their options, their progress line, and stopping cleanly.
-import type { Options } from "../engine/define/options.ts";
-import { Refusal } from "../engine/support/refusal.ts";
+import type { Options } from "../engine/api/options.ts";
 import { refusalReport } from "../engine/report/report.ts";
 import type { Report } from "../engine/report/schema.ts";
+import { Refusal } from "../engine/support/refusal.ts";
 import type { Arguments } from "./arguments.ts";
 import { printedLauncher } from "./launcher.ts";
 import { Outputs, type Result } from "./outputs.ts";

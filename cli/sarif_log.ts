@@ -1,11 +1,11 @@
 // SARIF 2.1.0. Anything but a PASS is a result of level "error", so that UNKNOWN never shows as green.
-import { sha256 } from "../ffi/build.ts";
 import { textIfReadable } from "../engine/define/text_file.ts";
 import { lineOf } from "../engine/define/toml.ts";
-import { below, dirname, isWithin, resolve } from "../engine/support/paths.ts";
 import type { Exhibit, Report } from "../engine/report/schema.ts";
+import { below, dirname, isWithin, resolve } from "../engine/support/paths.ts";
 import { lstatIfPresent, realPath } from "../engine/support/places.ts";
 import { VERSION } from "../engine/support/version.ts";
+import { sha256 } from "../ffi/build.ts";
 import { siteOf } from "./render/phrases.ts";
 import { gistOf, nameOf } from "./render/suite.ts";
 import { escapeControls } from "./terminal.ts";

@@ -1,9 +1,9 @@
 // What explore and replay do with their paths: one gives a report, and several a suite.
-import type { Options } from "../engine/define/options.ts";
-import { resolve } from "../engine/support/paths.ts";
-import type { Report, Suite } from "../engine/report/schema.ts";
+import type { Options } from "../engine/api/options.ts";
 import { findMembers, isDirectory, type MemberKind } from "../engine/api/suite/members.ts";
 import { membersOfShard, type Shard, suiteOf } from "../engine/api/suite/suite.ts";
+import type { Report, Suite } from "../engine/report/schema.ts";
+import { resolve } from "../engine/support/paths.ts";
 import { type Arguments, UsageError } from "./arguments.ts";
 import { observed } from "./observing.ts";
 import { outputsOf, runAndDeliver } from "./running.ts";

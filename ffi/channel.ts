@@ -3,6 +3,9 @@ import { toArray } from "./bytes.ts";
 import { checked } from "./errno.ts";
 import { helper } from "./helper.ts";
 
+/** Tells the shim the socket's name. */
+export const GATE_VARIABLE = "SIDEEYE_GATE";
+
 export function listenOn(name: string): number {
   return checked(helper().se_channel_listen(toArray(`${name}\0`)), "listen for the shim");
 }

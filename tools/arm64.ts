@@ -1,5 +1,5 @@
 // `deno task test:arm64 [WORDS]`: runs the aarch64 bundle on an emulated arm64 Linux, since qemu-user has no ptrace.
-import { OBSERVE_MODES } from "../engine/journal/journal.ts";
+import { OBSERVE_MODES } from "../engine/define/settings.ts";
 import type { Check } from "./arm64/check.ts";
 import { COMMAND_CHECKS } from "./arm64/command_checks.ts";
 import { arm64Deno, debianSystem } from "./arm64/downloads.ts";

@@ -1,7 +1,7 @@
 import { explore, exploreDefine } from "../../engine/api/explore.ts";
-import type { Options } from "../../engine/define/options.ts";
-import type { Report } from "../../engine/report/schema.ts";
+import type { Options } from "../../engine/api/options.ts";
 import { CONFIGS } from "../../engine/api/suite/members.ts";
+import type { Report } from "../../engine/report/schema.ts";
 import { type Arguments, strayOperand, UsageError } from "../arguments.ts";
 import { defineFrom, hasDefineFlags } from "../define_flags.ts";
 import { observed } from "../observing.ts";

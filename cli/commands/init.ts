@@ -1,9 +1,9 @@
+import { commandLine } from "../../engine/define/command_line.ts";
 import { guessState, starterText } from "../../engine/define/starter.ts";
-import { commandLine } from "../../engine/support/launcher.ts";
-import { dirname, resolve } from "../../engine/support/paths.ts";
-import { messageOf, Refusal } from "../../engine/support/refusal.ts";
 import { refuseUnsafeState, surroundings } from "../../engine/state/unsafe_states.ts";
+import { dirname, resolve } from "../../engine/support/paths.ts";
 import { realPath, workPath } from "../../engine/support/places.ts";
+import { messageOf, Refusal } from "../../engine/support/refusal.ts";
 import { withHelper } from "../../ffi/helper.ts";
 import { type Arguments, UsageError } from "../arguments.ts";
 import { defineKeysOf, parseFlagDefine } from "../define_flags.ts";

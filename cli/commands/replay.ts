@@ -1,6 +1,6 @@
-import { casePath } from "../../engine/report/cases/load.ts";
 import { replay } from "../../engine/api/replay.ts";
 import { CASES } from "../../engine/api/suite/members.ts";
+import { casePath } from "../../engine/report/cases/load.ts";
 import type { Arguments } from "../arguments.ts";
 import { runEach } from "../suite.ts";
 

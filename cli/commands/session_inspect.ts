@@ -4,8 +4,8 @@ import { summaryOf } from "../../engine/session/report_summary.ts";
 import { count } from "../../engine/support/words.ts";
 import { type Arguments, UsageError } from "../arguments.ts";
 import { whenObserving } from "../observing.ts";
-import { jsonPieces } from "../render/session_json.ts";
 import { lossSentence } from "../render/session_findings.ts";
+import { jsonPieces } from "../render/session_json.ts";
 import { renderSession } from "../render/session_text.ts";
 import { stderr, stdout } from "../terminal.ts";
 

@@ -1,8 +1,8 @@
 // Which files a tool's argument may name.
 import { numberedPath } from "../../engine/report/cases/numbering.ts";
 import { isWithin, resolve } from "../../engine/support/paths.ts";
-import { Refusal } from "../../engine/support/refusal.ts";
 import { lstatIfPresent, realPath, workPath } from "../../engine/support/places.ts";
+import { Refusal } from "../../engine/support/refusal.ts";
 import type { Settings } from "./settings.ts";
 
 export function configPath(given: string, { root }: Settings): string {

@@ -1,5 +1,5 @@
 // The server's side of a worker.
-import type { Progress } from "../../engine/define/options.ts";
+import type { Progress } from "../../engine/define/settings.ts";
 import { Refusal } from "../../engine/support/refusal.ts";
 import { ownLauncher } from "../launcher.ts";
 import { log } from "./log.ts";

@@ -1,7 +1,7 @@
 // What the server and a worker say to each other: one JSON value a line.
-import type { Evidence } from "../../engine/report/cases/schema.ts";
-import type { Progress } from "../../engine/define/options.ts";
 import type { Preflight } from "../../engine/api/preflight.ts";
+import type { Progress } from "../../engine/define/settings.ts";
+import type { Evidence } from "../../engine/report/cases/schema.ts";
 import type { Report } from "../../engine/report/schema.ts";
 import type { Arguments } from "./parameters.ts";
 import type { Settings } from "./settings.ts";

@@ -1,7 +1,7 @@
 // The tools' arguments. They are checked here and not by the SDK, so that a bad one gets a report like any refusal.
-import type { Options } from "../../engine/define/options.ts";
+import type { Options } from "../../engine/api/options.ts";
 import { PERSISTENCE_MODELS } from "../../engine/define/persistence_models.ts";
-import { OBSERVE_MODES } from "../../engine/journal/journal.ts";
+import { OBSERVE_MODES } from "../../engine/define/settings.ts";
 import { Refusal } from "../../engine/support/refusal.ts";
 import { nearest } from "../../engine/support/words.ts";
 

@@ -1,4 +1,4 @@
-import type { Progress } from "../../engine/define/options.ts";
+import type { Progress } from "../../engine/define/settings.ts";
 import { progressText } from "../progress.ts";
 import type { ServerContext } from "./sdk.ts";
 

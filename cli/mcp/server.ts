@@ -1,6 +1,6 @@
 // The connection: it lists the tools, gives each call its turn, and ends only when no run is left.
-import { loadPacked } from "../../engine/support/packed_modules.ts";
 import { refusalReport } from "../../engine/report/report.ts";
+import { loadPacked } from "../../engine/support/packed_modules.ts";
 import { VERSION } from "../../engine/support/version.ts";
 import { listenForStop, statusAfter } from "../signals.ts";
 import { inWorker } from "./in_worker.ts";

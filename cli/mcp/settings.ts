@@ -1,5 +1,5 @@
 // The SIDEEYE_MCP_… variables.
-import type { Options } from "../../engine/define/options.ts";
+import type { Options } from "../../engine/api/options.ts";
 import { resolve } from "../../engine/support/paths.ts";
 import { causeOf, Refusal } from "../../engine/support/refusal.ts";
 

@@ -1,7 +1,7 @@
 // The tools. To add an argument, describe it in parameters.ts, then name it in `signature` and pass it on in `run`.
 import { evidence } from "../../engine/api/evidence.ts";
 import { explore } from "../../engine/api/explore.ts";
-import type { Options } from "../../engine/define/options.ts";
+import type { Options } from "../../engine/api/options.ts";
 import { preflight } from "../../engine/api/preflight.ts";
 import { replay } from "../../engine/api/replay.ts";
 import { observed } from "../observing.ts";

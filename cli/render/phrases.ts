@@ -1,7 +1,9 @@
 // Wording that the text, the Markdown and the page share. Nothing here is escaped.
+import { POWER_PATTERNS } from "../../engine/faults/model/explanation.ts";
+import type { TimelineCall } from "../../engine/journal/timeline.ts";
+import type { AffectedPath, Exhibit, ReportedWindow } from "../../engine/report/schema.ts";
+import type { CallSite } from "../../engine/site/schema.ts";
 import { below, isWithin } from "../../engine/support/paths.ts";
-import { POWER_PATTERNS } from "../../engine/report/advice.ts";
-import type { AffectedPath, CallSite, Exhibit, ReportedWindow, TimelineCall } from "../../engine/report/schema.ts";
 import { count } from "../../engine/support/words.ts";
 
 export const VIOLATION_WORDS: Record<Exhibit["violation"], string> = {

@@ -1,6 +1,6 @@
 // How a session command says that it failed. Its errors get pasted and logged, so none quotes a path or an argument.
-import { Refusal } from "../../engine/support/refusal.ts";
 import { SessionError } from "../../engine/session/log.ts";
+import { Refusal } from "../../engine/support/refusal.ts";
 import { QuotingError, UsageError } from "../arguments.ts";
 import { stderr, stdout } from "../terminal.ts";
 import { renderRows } from "./rows.ts";

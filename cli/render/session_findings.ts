@@ -1,5 +1,4 @@
 // What a reviewer must know of a log, as sentences that each give their lines.
-import { groupBy } from "../../engine/support/maps.ts";
 import type { CallState } from "../../engine/session/analysis.ts";
 import type { Reference } from "../../engine/session/entry.ts";
 import type { Coverage } from "../../engine/session/log.ts";
@@ -11,6 +10,7 @@ import type {
   ReportedProcess,
   SessionReport,
 } from "../../engine/session/report_types.ts";
+import { groupBy } from "../../engine/support/maps.ts";
 import { count } from "../../engine/support/words.ts";
 
 export interface Finding {

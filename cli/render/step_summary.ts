@@ -1,6 +1,6 @@
 // Markdown for a GitHub Actions job's page. Whatever a user or a target wrote goes in a code span or a fenced block.
-import type { Report, Suite, Verdict } from "../../engine/report/schema.ts";
 import { suiteOf } from "../../engine/api/suite/suite.ts";
+import type { Report, Suite, Verdict } from "../../engine/report/schema.ts";
 import { count } from "../../engine/support/words.ts";
 import { cell, codeBlock, codeSpan } from "./markdown.ts";
 import { gistOf, nameOf, tallyOf } from "./suite.ts";

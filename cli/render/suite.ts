@@ -1,6 +1,6 @@
 // A suite for a terminal: a line for each member as it ends, and then a summary.
-import type { Report, Suite, Verdict } from "../../engine/report/schema.ts";
 import { WORST_FIRST } from "../../engine/api/suite/suite.ts";
+import type { Report, Suite, Verdict } from "../../engine/report/schema.ts";
 import { count, some } from "../../engine/support/words.ts";
 import { shortPath, siteOf, sitePhrase } from "./phrases.ts";
 import { literal, type Look, messageLines, renderRows, type Row } from "./rows.ts";

@@ -1,15 +1,9 @@
 // The report for a terminal, from the same data as the JSON.
-import { groupBy } from "../../engine/support/maps.ts";
-import type {
-  AffectedPath,
-  Exhibit,
-  Report,
-  ReportedWindow,
-  TimelineCall,
-  Verdict,
-} from "../../engine/report/schema.ts";
-import { count, some } from "../../engine/support/words.ts";
+import type { TimelineCall } from "../../engine/journal/timeline.ts";
 import { signalName } from "../../engine/process/ending.ts";
+import type { AffectedPath, Exhibit, Report, ReportedWindow, Verdict } from "../../engine/report/schema.ts";
+import { groupBy } from "../../engine/support/maps.ts";
+import { count, some } from "../../engine/support/words.ts";
 import {
   callPhrase,
   crashPhrase,

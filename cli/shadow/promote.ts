@@ -1,5 +1,4 @@
 // `sideeye shadow promote`: shows the plan, and asks a person.
-import { Refusal } from "../../engine/support/refusal.ts";
 import { carryOut } from "../../engine/shadow/promotion.ts";
 import {
   type Plan,
@@ -8,6 +7,7 @@ import {
   type PromotionRequest,
   type Step,
 } from "../../engine/shadow/promotion_plan.ts";
+import { Refusal } from "../../engine/support/refusal.ts";
 import { count, shellLine, shellWord } from "../../engine/support/words.ts";
 import { type Line, literal, renderRows, type Row } from "../render/rows.ts";
 import { stdout } from "../terminal.ts";

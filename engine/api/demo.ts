@@ -1,6 +1,6 @@
 import { nativeParts } from "../../ffi/native_parts.ts";
-import { refuseOtherPlatforms } from "../support/platform.ts";
 import { temporaryDirectory } from "../support/places.ts";
+import { refuseOtherPlatforms } from "../support/platform.ts";
 
 const CONFIG = `# A key rotation with a crash bug. Mend rotate() in keyring.c, build it with
 #   cc -g -o keyring keyring.c

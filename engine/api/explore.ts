@@ -1,15 +1,27 @@
-import { CASE_OUTPUT } from "../report/cases/save.ts";
-import { conclude, type Outcome, type Replayed } from "../verdict/decide.ts";
+import { toText } from "../../ffi/bytes.ts";
 import { loadConfig } from "../define/config.ts";
 import { type Define, parseDefine } from "../define/define.ts";
 import type { DefineInput } from "../define/schema.ts";
-import { judgeByKilling, judgeFromJournal, prepareTrial, type Trial } from "../faults/kill/kill.ts";
-import { withWorkspace, type Workspace } from "../workspace/workspace.ts";
-import type { Options } from "../define/options.ts";
-import { claimOutputPath } from "../support/output_path.ts";
-import { Facts } from "../report/facts.ts";
-import { buildReport, conclusionOf, withWarnings } from "../report/report.ts";
-import type { Report } from "../report/schema.ts";
+import type { Exploration, FaultModel } from "../faults/model/fault_model.ts";
+import { faultModelFor } from "../faults/table.ts";
+import type { Recording } from "../journal/journal.ts";
+import { CheckRunner } from "../judge/checks/check_runner.ts";
+import { policyOfDefine } from "../judge/rules/policy.ts";
+import { isBuiltIn } from "../judge/rules/rulebook.ts";
+import { caseOf, portableCaseWriter, saveCase } from "../report/cases/save.ts";
+import type { Case } from "../report/cases/schema.ts";
+import { exhibitOf } from "../report/exhibit.ts";
+import { type Conclusion, conclusionOf } from "../report/report.ts";
+import type { Exhibit, Report, Saved } from "../report/schema.ts";
+import { mapWorlds } from "../report/world_map.ts";
+import { below, isWithin } from "../support/paths.ts";
+import { Refusal } from "../support/refusal.ts";
+import { some } from "../support/words.ts";
+import type { Confirmed, Failures, Reproduced } from "../verdict/confirmation.ts";
+import { decide, type Decision } from "../verdict/decide.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import type { Options } from "./options.ts";
+import { type Outcome, reportOn } from "./report_on.ts";
 
 /**
  * Runs an operation once, and judges every state in which a kill could have left its files.
@@ -38,47 +50,99 @@ export function exploreDefine(load: () => Define, options: Options): Promise<Rep
   return reportOn(
     () => ({ define: load(), options }),
     options,
-    async (workspace) => exploreTrial(workspace, await prepareTrial(workspace, await workspace.recordFirst())),
+    async (workspace, options) => await exploreRecording(workspace, await workspace.operation.recordFirst(), options),
   );
 }
 
-/** Under power loss, a replay's own point is preferred to an earlier failure. */
-export async function exploreTrial(workspace: Workspace, trial: Trial, replayed?: Replayed): Promise<Outcome> {
-  const model = workspace.options.powerLoss;
-  if (model) {
-    return await (await import("../faults/power/power_loss.ts")).explorePowerLoss(workspace, trial, model, replayed);
-  }
-  const judge = workspace.facts.strategy === "rerun" ? judgeByKilling : judgeFromJournal;
-  return await conclude(workspace, trial, await judge(workspace, trial));
+/** A replay names its point, and the case that it came from. */
+export interface Replayed {
+  point: number;
+  saved: Saved;
 }
 
-/** Runs `work` in a workspace, and turns however it ends into a report. */
-export async function reportOn(
-  load: () => { define: Define; options: Options },
-  given: Options,
-  work: (workspace: Workspace) => Promise<Outcome>,
-): Promise<Report> {
-  let facts = new Facts(given), report: Report | undefined;
-  const refused = (error: unknown): Partial<Report> & Pick<Report, "verdict"> => {
-    given.signal?.throwIfAborted();
-    return conclusionOf(error);
-  };
-  try {
-    const { define, options } = load();
-    options.onDefine?.(define);
-    facts = new Facts(options);
-    const saveCase = options.saveCase === undefined ? undefined : claimOutputPath(options.saveCase, CASE_OUTPUT);
-    const afterwards = await withWorkspace(define, { ...options, saveCase }, facts, async (workspace) => {
-      const outcome = await work(workspace).catch((error): Outcome => ({ conclusion: refused(error) }));
-      report = buildReport(facts, outcome.conclusion);
-      return outcome.afterwards;
-    });
-    return withWarnings({ ...report!, ...afterwards?.() }, facts);
-  } catch (error) {
-    // A state that could not be put back matters more than any verdict, and more than an interruption.
-    const isUnrestored = conclusionOf(error).unknown_reason === "state_rewrite_failed";
-    if (report?.verdict === "FAIL") facts.warn(`Before that, the verdict was FAIL, with the case "${report.case}"`);
-    facts.rulebook = undefined;
-    return withWarnings(buildReport(facts, isUnrestored ? conclusionOf(error) : refused(error)), facts);
+export async function exploreRecording(
+  workspace: Workspace,
+  recording: Recording,
+  options: Options,
+  replayed?: Replayed,
+): Promise<Outcome> {
+  const { define, settings, slicer, warn } = workspace, model = faultModelFor(settings);
+  const policy = await slicer.run(policyOfDefine(recording, define)),
+    checks = new CheckRunner(workspace, recording, policy.touched);
+  const exploration = { recording, policy, settings, slicer, cwd: define.cwd, show: toText, workspace, checks };
+  const decision = await decide(model, exploration, { focus: replayed?.point, nothingJudged }),
+    { judgement } = decision;
+
+  if (judgement && !judgement.cutShort) {
+    options.onWorlds?.(await slicer.run(mapWorlds(recording, policy.rulebook, toText)));
+    if (recording.survivors.length) {
+      warn(`The operation left processes running, which were killed: ${some(recording.survivors)}`);
+    }
   }
+  for (const warning of decision.warnings) warn(warning);
+  const account = { policy: recording.calls.length ? policy : undefined, checks, judgement };
+  if (decision.verdict === "PASS") return { account, conclusion: { verdict: "PASS" } };
+  if (decision.verdict === "UNKNOWN") return { account, conclusion: conclusionOf(decision.refusal) };
+  const isReplayed = decision.earliest.finding.point === replayed?.point && (judgement!.isFocused ?? true);
+  return { account, ...await describeAndSave(workspace, model, decision, isReplayed ? replayed.saved : undefined) };
+}
+
+/** A failure that a replay finds again has its `files` already. */
+async function describeAndSave(
+  workspace: Workspace,
+  model: FaultModel,
+  { earliest, ofCheck, judgement }: Decision & Failures,
+  files?: Saved,
+): Promise<Omit<Outcome, "account">> {
+  const { define, settings: { saveCase: portablePath } } = workspace, { windows } = judgement!;
+  const describe = async ({ finding, recovery }: Confirmed, tally: Reproduced): Promise<[Exhibit, Case]> => {
+    const exhibit = { ...await exhibitOf(finding, tally, toText), recovery };
+    return [exhibit, caseOf(workspace, model, finding, exhibit)];
+  };
+  const [exhibit, saved] = await describe(earliest, earliest.own), ownFiles = files ?? saveCase(workspace, saved);
+  const conclusion: Conclusion = { verdict: "FAIL", earliest: exhibit, ...ownFiles };
+  if (ofCheck === earliest) conclusion.checker_earliest = { ...exhibit, reproduced: ofCheck.check, ...ownFiles };
+  else if (ofCheck) {
+    const [exhibit, saved] = await describe(ofCheck, ofCheck.check);
+    conclusion.checker_earliest = { ...exhibit, ...saveCase(workspace, saved) };
+  } else if (define.check && !files && windows.every(({ rule }) => isBuiltIn(rule))) {
+    conclusion.suggested_scratch = [...new Set([...define.scratch, ...windows.map(({ subject }) => toText(subject!))])];
+  }
+  const write = portablePath === undefined ? undefined : portableCaseWriter(workspace, saved, portablePath);
+  return { conclusion, finding: earliest.finding, afterwards: () => ({ saved_case: write?.() }) };
+}
+
+function nothingJudged({ recording, policy: { rulebook, touched } }: Exploration): Refusal {
+  const { root, calls } = recording;
+  if (!calls.length) return nothingCouldFail(recording);
+  const createsFiles = [...touched].some((path) =>
+    rulebook.isCreated(path) && rulebook.after.lookup(path)!.kind === "file"
+  );
+  const written = new Set(
+    calls.map(({ path, to }) => toText(below(root, to && isWithin(to, root) ? to : path)) || "."),
+  );
+  return nothingCouldFail(
+    recording,
+    "The operation changed no file that exists both before and after it and is not scratch, and there is no check",
+    `In the state it touched only ${some([...written])}. ` +
+      (createsFiles
+        ? 'Have setup create that first, add invariant = ["created"], or add a check.'
+        : "Add a check, or give it a file to change."),
+  );
+}
+
+export function nothingCouldFail(
+  { outsideWrites }: Recording,
+  cause = "The operation made no call that changes the state",
+  nextStep?: string,
+): Refusal {
+  return new Refusal(
+    "nothing_could_fail",
+    `${cause}, so nothing could fail`,
+    outsideWrites.length
+      ? `It wrote to ${some(outsideWrites.map(toText), 5)}. ${
+        nextStep ?? "Set the state to the directory that holds what matters."
+      }`
+      : nextStep ?? "It wrote no file anywhere. Check that, after setup, the operation has something to change.",
+  );
 }

@@ -1,13 +1,13 @@
 import { toText } from "../../ffi/bytes.ts";
+import { commandLine } from "../define/command_line.ts";
 import type { Define } from "../define/define.ts";
 import type { DefineInput } from "../define/schema.ts";
-import { loadDefine, reportOn } from "./explore.ts";
-import { nothingCouldFail } from "../faults/kill/kill.ts";
-import { commandLine } from "../support/launcher.ts";
-import type { Options } from "../define/options.ts";
-import { timelineCall } from "../report/exhibit.ts";
-import { CONTRACT_VERSION, type Report, type TimelineCall } from "../report/schema.ts";
+import { type TimelineCall, timelineCall } from "../journal/timeline.ts";
 import { diffTrees } from "../journal/tree/diff.ts";
+import { CONTRACT_VERSION, type Report } from "../report/schema.ts";
+import { loadDefine, nothingCouldFail } from "./explore.ts";
+import type { Options } from "./options.ts";
+import { reportOn } from "./report_on.ts";
 
 export interface PreflightOptions extends Options {
   /** Record a second time, and compare what the two runs left. */
@@ -50,9 +50,11 @@ export function preflight(define: string | DefineInput, options: PreflightOption
 export async function preflightDefine(load: () => Define, options: PreflightOptions): Promise<Preflight | Report> {
   let found: Pick<Preflight, "calls" | "differences" | "explore"> | undefined;
   const report = await reportOn(() => ({ define: load(), options }), options, async (workspace) => {
-    const first = await workspace.recordFirst();
-    if (!first.calls.length) throw nothingCouldFail("The operation made no call that changes the state", first);
-    const differences = options.twice ? diffTrees(first.final, (await workspace.recordSecond()).final) : undefined;
+    const first = await workspace.operation.recordFirst();
+    if (!first.calls.length) throw nothingCouldFail(first);
+    const differences = options.twice
+      ? diffTrees(first.final, (await workspace.operation.recordWhole()).final)
+      : undefined;
     found = {
       calls: first.calls.slice(0, MOST_CALLS).map((call, index) => timelineCall(call, index + 1)),
       differences: differences?.flatMap(({ path, how }) =>

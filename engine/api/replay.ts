@@ -1,21 +1,20 @@
 import { fromText } from "../../ffi/bytes.ts";
+import { commandLine } from "../define/command_line.ts";
+import { crashedWorldOf } from "../faults/model/finding.ts";
+import { historyOf, pointOf } from "../faults/model/opener.ts";
+import { baselinePoint, type Recording } from "../journal/journal.ts";
 import { loadCase } from "../report/cases/load.ts";
 import type { Case } from "../report/cases/schema.ts";
 import { restoreDefine } from "../report/cases/stored_define.ts";
-import { conclude, type Outcome } from "../verdict/decide.ts";
-import { historyOf, pointOf } from "../faults/model/opener.ts";
-import { exploreTrial, reportOn } from "./explore.ts";
-import { crashedWorldOf } from "../faults/model/finding.ts";
-import { judgeFromJournal, prepareTrial } from "../faults/kill/kill.ts";
-import type { Workspace } from "../workspace/workspace.ts";
-import { commandLine } from "../support/launcher.ts";
-import type { Options } from "../define/options.ts";
-import { dirname } from "../support/paths.ts";
-import { baselinePoint, type Recording } from "../journal/journal.ts";
-import { Refusal } from "../support/refusal.ts";
 import type { Report } from "../report/schema.ts";
-import { lstatIfPresent } from "../support/places.ts";
 import { writeTree } from "../state/disk/write_tree.ts";
+import { dirname } from "../support/paths.ts";
+import { lstatIfPresent } from "../support/places.ts";
+import { Refusal } from "../support/refusal.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { exploreRecording } from "./explore.ts";
+import type { Options } from "./options.ts";
+import { type Loaded, type Outcome, reportOn } from "./report_on.ts";
 
 export interface ReplayOptions extends Options {
   /** Where the case no longer applies, explore its define. */
@@ -32,7 +31,7 @@ export interface ReplayOptions extends Options {
  */
 export function replay(reference: string | number, options: ReplayOptions = {}): Promise<Report> {
   let loaded: ReturnType<typeof loadCase>;
-  const load = (): ReturnType<Parameters<typeof reportOn>[0]> => {
+  const load = (): Loaded => {
     const { path, saved } = loaded = loadCase(reference, options.work);
     const powerLoss = options.powerLoss ?? saved.power_loss, freshState = options.freshState || saved.fresh_state;
     const strategy = options.strategy ?? (powerLoss ? "journal" : saved.strategy);
@@ -51,7 +50,7 @@ export function replay(reference: string | number, options: ReplayOptions = {}):
 }
 
 async function replayIn(workspace: Workspace, saved: Case, path: string, options: ReplayOptions): Promise<Outcome> {
-  const recording = await workspace.recordFirst(), point = findPoint(saved, recording);
+  const recording = await workspace.operation.recordFirst(), point = findPoint(saved, recording);
   if (typeof point === "string" && !options.orExplore) {
     throw new Refusal(
       "case_no_longer_applies",
@@ -61,10 +60,9 @@ async function replayIn(workspace: Workspace, saved: Case, path: string, options
       }`,
     );
   }
-  const trial = await prepareTrial(workspace, recording);
   if (typeof point === "string") {
     workspace.warn(`The case no longer applies (${point}), so its define was explored instead`);
-    return await exploreTrial(workspace, trial);
+    return await exploreRecording(workspace, recording, options);
   }
   const evidence = path.replace(/\/cases\/(\d+\.json)$/, "/evidence/$1");
   const files = {
@@ -72,12 +70,7 @@ async function replayIn(workspace: Workspace, saved: Case, path: string, options
     replay: commandLine(["replay", path], options),
     evidence: evidence !== path && lstatIfPresent(evidence) ? evidence : "-",
   };
-  const replayed = { point, saved: files };
-  if (!workspace.options.powerLoss) {
-    const judgement = await judgeFromJournal(workspace, trial, [...new Set([point, baselinePoint(recording)])]);
-    if (judgement.windows.length) return await conclude(workspace, trial, judgement, replayed);
-  }
-  const outcome = await exploreTrial(workspace, trial, replayed);
+  const outcome = await exploreRecording(workspace, recording, options, { point, saved: files });
   if (outcome.finding && outcome.finding.point !== point) {
     workspace.warn(`The case's own point (now ${point}) holds. This failure is elsewhere, and is saved as a new case.`);
   }

@@ -1,9 +1,6 @@
 // `sideeye restore`, and what the watchdog runs.
 import { withHelper } from "../../ffi/helper.ts";
-import { isWithin } from "../support/paths.ts";
-import { Refusal } from "../support/refusal.ts";
 import { HeldByAnother, type StoredState, storedStates } from "../state/backup/backup_store.ts";
-import { lastingPath, realPath, workPath } from "../support/places.ts";
 import {
   hasMoved,
   hasMovedTo,
@@ -13,6 +10,9 @@ import {
   restoreBackups,
   whileRestoring,
 } from "../state/waiting_backups.ts";
+import { isWithin } from "../support/paths.ts";
+import { lastingPath, realPath, workPath } from "../support/places.ts";
+import { Refusal } from "../support/refusal.ts";
 
 export interface RestoreOptions {
   /** Only the backups of this directory, and of those inside or around it. It may be where a state has moved to. */

@@ -2,8 +2,8 @@
 import { dirname, resolve } from "../support/paths.ts";
 import { Refusal } from "../support/refusal.ts";
 import { nearest } from "../support/words.ts";
-import { type Define, resolveDefine } from "./define.ts";
 import { adviceOnVariable, butIs, type Complaint, firstComplaint } from "./complaints.ts";
+import { type Define, resolveDefine } from "./define.ts";
 import { configSchema, defineFields, INVARIANTS } from "./schema.ts";
 import { readUserFile } from "./text_file.ts";
 import { lineOf, parseToml } from "./toml.ts";

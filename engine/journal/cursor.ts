@@ -1,6 +1,7 @@
 // Interruptible through a journal's worlds, and says what each step changed.
 import type { Bytes } from "../../ffi/bytes.ts";
-import { effectsBefore, type Journal } from "./journal.ts";
+import type { Interruptible } from "../support/time_slicer.ts";
+import { baselinePoint, effectsOf, type Journal, stepsInto } from "./journal.ts";
 import { endOf } from "./tree/content.ts";
 import type { Effect, InodeId, Tree } from "./tree/tree.ts";
 
@@ -25,9 +26,9 @@ export class WorldCursor {
 
   /** Goes to the next point. Returns undefined past the baseline. */
   advance(): Change | undefined {
-    if (this.point > this.#journal.calls.length) return undefined;
+    if (this.point === baselinePoint(this.#journal)) return undefined;
     const change = new Change();
-    for (const effect of effectsBefore(this.#journal, ++this.point)) applyNoting(this.world, effect, change);
+    for (const effect of effectsOf(stepsInto(this.#journal, ++this.point))) applyNoting(this.world, effect, change);
     return change;
   }
 }
@@ -59,4 +60,14 @@ export function applyNoting(world: Tree, effect: Effect, change: Change): void {
     for (const path of paths) change.paths.add(path);
   }
   world.apply(effect);
+}
+
+/** Every path that a run changed at some point. */
+export function* touchedPaths(journal: Journal): Interruptible<Set<Bytes>> {
+  const touched = new Set<Bytes>(), cursor = new WorldCursor(journal);
+  for (let change; (change = cursor.advance());) {
+    for (const path of change.paths) touched.add(path);
+    if (cursor.point % 256 === 0) yield;
+  }
+  return touched;
 }

@@ -1,8 +1,8 @@
 // Tells worlds apart by names, kinds, modes, links and bytes, hashing only what each step changed.
 import type { Bytes } from "../../ffi/bytes.ts";
-import type { Inode, InodeId, Tree } from "./tree/tree.ts";
 import { ContentHash, type Hash } from "./content_hash.ts";
 import type { Change } from "./cursor.ts";
+import type { Inode, InodeId, Tree } from "./tree/tree.ts";
 
 /** What one inode adds to the fingerprint. */
 interface Share {

@@ -1,6 +1,9 @@
+// Everything that one run did to the state, as a list of steps. Only calls are numbered for users: crash point k is the
+// moment just before call k, and the point after the last call is the baseline, the world with no crash.
 import type { Bytes } from "../../ffi/bytes.ts";
-import type { Ending } from "../support/refusal.ts";
-import type { Stack } from "../site/stacks.ts";
+import type { Observe } from "../define/settings.ts";
+import type { Ending, Refusal } from "../support/refusal.ts";
+import type { Stack } from "./stack.ts";
 import type { Effect, InodeId, Tree } from "./tree/tree.ts";
 
 export const OPS = [
@@ -15,18 +18,17 @@ export const OPS = [
   "symlink",
   "fsync",
 ] as const;
-export const OBSERVE_MODES = ["syscalls", "supervised", "wrappers"] as const;
 
 export type Op = typeof OPS[number];
-export type Observe = typeof OBSERVE_MODES[number];
 
 export interface Process {
   pid: number;
   name: string;
 }
 
-/** A state-changing call. Call k starts at crash point k, and leads to the world of point k + 1. */
+/** A state-changing call. */
 export interface Call {
+  kind: "call";
   op: Op;
   /** Absolute. */
   path: Bytes;
@@ -39,8 +41,6 @@ export interface Call {
   /** For a write, how many bytes. */
   size?: number;
   effects: Effect[];
-  /** How many of the last `effects` came after the call: changes of mode or time, and stores through mappings. */
-  trailing: number;
   /** The file system that it acts on. */
   device?: string;
   /** For an fsync that succeeded, and a write that is synced before it returns, as under O_SYNC. */
@@ -51,28 +51,39 @@ export interface Call {
 
 /** A successful sync that is no crash point. */
 export interface Flush {
+  kind: "flush";
   /** `parent` is an fsync of the directory that holds the state. `range` is sync_file_range, which promises nothing. */
   reach: "everything" | "device" | "parent" | "mapping" | "range";
   /** For syncfs. */
   device?: string;
   /** For `mapping`, an msync; and for `parent` under `sideeye run`, where the tree starts at / and so has that directory. */
   inode?: InodeId;
-  callsBefore: number;
-  /** Whether the marker had reached stdout when it began. */
-  isAfterMarker: boolean;
 }
 
-/** Everything that one run did to the state. */
+/** Changes that are no crash points: stores through mappings, and changes of mode, owner, time or xattr. */
+export interface UnnumberedChange {
+  kind: "stores" | "metadata";
+  effects: Effect[];
+}
+
+/** The marker has reached stdout. */
+export interface Acknowledgement {
+  kind: "acknowledgement";
+}
+
+export type Step = Call | Flush | UnnumberedChange | Acknowledgement;
+
 export interface Journal {
   /** The absolute path that the trees' paths are relative to. */
   root: Bytes;
   start: Tree;
   final: Tree;
-  /** What changed before the first call. */
-  lead: Effect[];
+  steps: Step[];
+  /** The rest is derived from the steps, by {@link journalOf}. */
   calls: Call[];
-  flushes: Flush[];
-  /** The first point at which the marker had reached stdout. One past the calls is the baseline. */
+  /** Where each call is among the steps. */
+  callIndexes: number[];
+  /** The first point at which the marker had reached stdout. */
   markerPoint?: number;
 }
 
@@ -96,19 +107,73 @@ export interface Recording extends Journal, Observations {
   /** Descendants that were still there a second after their last call, and were killed. */
   survivors: string[];
   heldOpen: { process: string; path: Bytes }[];
+  /** Why something may have gone unseen. What was seen still stands. */
+  blindSpot?: Refusal;
 }
 
-/** The effects that lead to the world of `point` from the one before. */
-export function effectsBefore(journal: Journal, point: number): Effect[] {
-  return point === 1 ? journal.lead : journal.calls[point - 2].effects;
+export function journalOf({ root, start, final }: Pick<Journal, "root" | "start" | "final">, steps: Step[]): Journal {
+  const journal: Journal = { root, start, final, steps, calls: [], callIndexes: [] };
+  steps.forEach((step, index) => {
+    if (step.kind === "acknowledgement") journal.markerPoint ??= baselinePoint(journal);
+    if (step.kind !== "call") return;
+    journal.calls.push(step);
+    journal.callIndexes.push(index);
+  });
+  return journal;
 }
 
-export function baselinePoint(journal: Journal): number {
-  return journal.calls.length + 1;
+export function baselinePoint({ calls }: Pick<Journal, "calls">): number {
+  return calls.length + 1;
+}
+
+/** Call `number`, which is also the one that a kill at that point keeps from running. */
+export function callAt({ calls }: Journal, number: number): Call | undefined {
+  return calls[number - 1];
+}
+
+/** The last call that ran before `point`. */
+export function callBefore(journal: Journal, point: number): Call | undefined {
+  return callAt(journal, point - 1);
+}
+
+export function callsBefore({ calls }: Journal, point: number): Call[] {
+  return calls.slice(0, point - 1);
+}
+
+export function callsFrom({ calls }: Journal, point: number): Call[] {
+  return calls.slice(point - 1);
+}
+
+/** Each call with its number. */
+export function* numberedCalls({ calls }: Pick<Journal, "calls">): Generator<[number, Call]> {
+  for (const [index, call] of calls.entries()) yield [index + 1, call];
+}
+
+/** The point that call `number` leads to. */
+export function pointAfter(number: number): number {
+  return number + 1;
+}
+
+/** The steps from one point up to another. Those before the first call come after point 0. */
+export function stepsBetween({ steps, callIndexes }: Journal, from: number, to: number): Step[] {
+  return steps.slice(from ? callIndexes[from - 1] ?? steps.length : 0, callIndexes[to - 1]);
+}
+
+/** The steps that lead to the world of `point` from the one before: a call, and whatever came before the next. */
+export function stepsInto(journal: Journal, point: number): Step[] {
+  return stepsBetween(journal, point - 1, point);
+}
+
+export function* effectsOf(steps: Step[]): Generator<Effect> {
+  for (const step of steps) if ("effects" in step) yield* step.effects;
+}
+
+export function isAfterMarker({ markerPoint = Infinity }: Journal, point: number): boolean {
+  return point >= markerPoint;
 }
 
 export function worldAt(journal: Journal, point: number): Tree {
   const world = journal.start.fork();
-  for (let at = 1; at <= point; at++) for (const effect of effectsBefore(journal, at)) world.apply(effect);
+  for (const effect of effectsOf(stepsBetween(journal, 0, point))) world.apply(effect);
   return world;
 }

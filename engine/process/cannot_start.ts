@@ -2,9 +2,9 @@
 import { type Bytes, fromText } from "../../ffi/bytes.ts";
 import { Errno, errorText, tolerating } from "../../ffi/errno.ts";
 import { BY_PATH, closing, Open, open, read, stat } from "../../ffi/files.ts";
+import { variableOf } from "../support/environment.ts";
 import { join } from "../support/paths.ts";
 import { Refusal } from "../support/refusal.ts";
-import { variableOf } from "../support/environment.ts";
 import type { Launch } from "./keeper.ts";
 
 export function cannotStart(

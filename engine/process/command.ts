@@ -1,8 +1,8 @@
 // Runs a command that is not recorded, and waits for it.
 import type { Bytes } from "../../ffi/bytes.ts";
 import { untilReadable } from "../../ffi/process.ts";
-import type { TimeSlicer } from "../support/time_slicer.ts";
 import { type Ending, Refusal } from "../support/refusal.ts";
+import type { TimeSlicer } from "../support/time_slicer.ts";
 import { some } from "../support/words.ts";
 import { showOutput } from "./ending.ts";
 import { describeProcess, Keeper, type Launch } from "./keeper.ts";

@@ -2,14 +2,14 @@
 import type { Bytes } from "../../ffi/bytes.ts";
 import { tolerating } from "../../ffi/errno.ts";
 import { birthTime, BY_PATH, closing, type FileStatus, stat } from "../../ffi/files.ts";
-import { below, isWithin } from "../support/paths.ts";
-import { Refusal } from "../support/refusal.ts";
-import type { HeldState } from "../state/held_state.ts";
 import { fileOnDisk, type Leaf } from "../state/disk/leaf.ts";
+import { entryAt } from "../state/disk/read_tree.ts";
+import type { HeldState } from "../state/held_state.ts";
 import type { Run } from "../state/made_files.ts";
 import type { AfterCall, Change } from "../state/outside_files.ts";
-import { entryAt } from "../state/disk/read_tree.ts";
 import { NeedsRealDirectory, type StateDirectory } from "../state/state_directory.ts";
+import { below, isWithin } from "../support/paths.ts";
+import { Refusal } from "../support/refusal.ts";
 import { quoted } from "../support/words.ts";
 import { type Mirror, openToRead } from "./mirror.ts";
 import { crossMount } from "./mount_crossing.ts";

@@ -1,10 +1,10 @@
 // The calls of setup, a check or a recovery that Sideeye stops, and what it does about each.
 import { Errno, tolerating } from "../../ffi/errno.ts";
 import { BY_PATH, readAll, tryStat } from "../../ffi/files.ts";
+import { OWN_UID } from "../../ffi/system.ts";
 import { lastStop } from "../../ffi/trace.ts";
-import { isWithin } from "../support/paths.ts";
-import { OWN_UID } from "../state/disk/access.ts";
 import { NeedsRealDirectory } from "../state/state_directory.ts";
+import { isWithin } from "../support/paths.ts";
 import { quoted } from "../support/words.ts";
 import type { CallGuard, Side } from "./call_guard.ts";
 import { absolutePathOf, locate, type Place, release } from "./place.ts";

@@ -1,10 +1,10 @@
 // A change that no stop showed could be covered up by the next call, and then reconciliation would never see it.
 import type { Bytes } from "../../ffi/bytes.ts";
 import type { FileStatus } from "../../ffi/files.ts";
-import { dirname } from "../support/paths.ts";
-import { contentOfFile } from "../state/disk/stores.ts";
 import { sameBytes } from "../journal/tree/compare.ts";
 import type { InodeId, Slot } from "../journal/tree/tree.ts";
+import { contentOfFile } from "../state/disk/stores.ts";
+import { dirname } from "../support/paths.ts";
 import type { Mappings } from "./mappings.ts";
 import type { Mirror } from "./mirror.ts";
 import type { Operand } from "./operand.ts";

@@ -1,15 +1,15 @@
 // The ptrace side of a recording: follows every thread, and turns its stops into requests.
+import { Errno, SystemError } from "../../ffi/errno.ts";
 import { kill } from "../../ffi/process.ts";
 import { awaitStop, beginTrace, endTrace, lastStop, Resume, resume, skipCall, Stop } from "../../ffi/trace.ts";
-import { Errno, SystemError } from "../../ffi/errno.ts";
 import { GateDenied, type Keeper } from "../process/keeper.ts";
 import { Refusal } from "../support/refusal.ts";
+import type { CallScheduler, PendingCall } from "./call_scheduler.ts";
 import type { Gate } from "./gate.ts";
 import type { Recorder } from "./recorder.ts";
 import type { Request } from "./request.ts";
 import { NATIVE_SYSCALLS, X32_BIT } from "./syscalls.ts";
 import { isTracedByUs, TracedThread } from "./traced_thread.ts";
-import type { CallScheduler, PendingCall } from "./call_scheduler.ts";
 
 /** ERESTARTSYS and its kin, which only a tracer ever sees. */
 const isRestart = (result: number): boolean => result <= -512 && result >= -516;

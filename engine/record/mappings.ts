@@ -2,10 +2,10 @@
 import type { Bytes } from "../../ffi/bytes.ts";
 import { Errno, tolerating } from "../../ffi/errno.ts";
 import { BY_PATH, closing, statOpen } from "../../ffi/files.ts";
-import { join } from "../support/paths.ts";
-import { Visit } from "../state/disk/access.ts";
 import type { Range } from "../journal/tree/content.ts";
 import type { InodeId } from "../journal/tree/tree.ts";
+import { Visit } from "../state/disk/access.ts";
+import { join } from "../support/paths.ts";
 import { type Mirror, openToRead } from "./mirror.ts";
 import { sharedMapsOf } from "./shared_maps.ts";
 

@@ -1,16 +1,16 @@
 // A tree that follows the disk. Effects come from looking at what a call left, never from what it should have done.
 import type { Bytes } from "../../ffi/bytes.ts";
 import { close, type FileStatus, Open, stat, statOpen, tryStat } from "../../ffi/files.ts";
-import { LIMITS } from "../support/limits.ts";
-import { runToEnd } from "../support/time_slicer.ts";
-import { Refusal } from "../support/refusal.ts";
-import { attributesOf, openEntry } from "../state/disk/access.ts";
-import { type Entry, readInto, type Snapshot } from "../state/disk/read_tree.ts";
-import { contentOfFile, type Spool, storeOfFile } from "../state/disk/stores.ts";
 import { ChurnMap } from "../journal/tree/churn_map.ts";
 import { differingRanges } from "../journal/tree/compare.ts";
 import { endOf } from "../journal/tree/content.ts";
 import type { Effect, Inode, InodeId, Slot, Tree } from "../journal/tree/tree.ts";
+import { attributesOf, openEntry } from "../state/disk/access.ts";
+import { type Entry, readInto, type Snapshot } from "../state/disk/read_tree.ts";
+import { contentOfFile, type Spool, storeOfFile } from "../state/disk/stores.ts";
+import { LIMITS } from "../support/limits.ts";
+import { Refusal } from "../support/refusal.ts";
+import { runToEnd } from "../support/time_slicer.ts";
 import type { Place } from "./place.ts";
 
 const MOST_OPEN_READERS = 64;

@@ -3,8 +3,8 @@
 import type { Bytes } from "../../ffi/bytes.ts";
 import { SystemError, tolerating } from "../../ffi/errno.ts";
 import { BY_PATH, link, readAll, rename, stat } from "../../ffi/files.ts";
-import { dirname, isWithin } from "../support/paths.ts";
 import { type PrivateCopy, storagePathOf } from "../state/private_copy.ts";
+import { dirname, isWithin } from "../support/paths.ts";
 import { absolutePathOf, type Place } from "./place.ts";
 import type { Caller, Request } from "./request.ts";
 

@@ -1,7 +1,7 @@
 // For each kind of call: what to note before it runs, and where to look once it has.
+import type { Bytes } from "../../ffi/bytes.ts";
 import { tolerating } from "../../ffi/errno.ts";
 import { BY_PATH, closing, statOpen, tryStat } from "../../ffi/files.ts";
-import type { Bytes } from "../../ffi/bytes.ts";
 import { ROOT_SLOT } from "../journal/tree/tree.ts";
 import { type Mirror, openToRead } from "./mirror.ts";
 import type { Operand } from "./operand.ts";

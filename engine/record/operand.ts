@@ -1,7 +1,7 @@
 // The files that a call inside the state names, and the path by which each is reported.
 import type { Bytes } from "../../ffi/bytes.ts";
-import { join } from "../support/paths.ts";
 import type { Tree } from "../journal/tree/tree.ts";
+import { join } from "../support/paths.ts";
 import { absolutePathOf, type Place } from "./place.ts";
 import type { Action, Request } from "./request.ts";
 import type { Membership } from "./scope.ts";

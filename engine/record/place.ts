@@ -1,13 +1,13 @@
 // Finds the file that a call names, the way the kernel is about to.
 import type { Bytes } from "../../ffi/bytes.ts";
 import { Errno, errorText, tolerating } from "../../ffi/errno.ts";
-import * as files from "../../ffi/files.ts";
 import { BY_PATH, type FileStatus, Open } from "../../ffi/files.ts";
 import { IS_MACOS } from "../../ffi/system.ts";
 import { join } from "../support/paths.ts";
 import { Refusal } from "../support/refusal.ts";
 import { quoted } from "../support/words.ts";
 import type { Caller, Request, Target } from "./request.ts";
+import * as files from "../../ffi/files.ts";
 
 export interface Place {
   /** With `name` and `follow`, how this process reaches the file. */
@@ -29,7 +29,7 @@ export function locate(caller: Caller, request: Request, target: Target, follows
   const reachable = (result: number, what: string): undefined => {
     // /proc also hides a thread that was killed as it waited, and that one has no frame.
     if ((result === -Errno.EACCES || result === -Errno.EPERM) && caller.frame()) {
-      throw unresolvable(caller, request, what, -result);
+      throw new HiddenProcess(caller, request, what, -result);
     }
   };
   if (target.path === undefined) {
@@ -107,11 +107,13 @@ function namesOf(path: Bytes): Bytes[] {
   return path.split("/").filter((name) => name && name !== ".").reverse();
 }
 
-export function unresolvable(caller: Caller, request: Pick<Request, "function">, what: string, errno: number): Refusal {
-  const { name, pid } = caller.process();
-  return new Refusal(
-    "unresolvable_path",
-    `${name} (pid ${pid}) called ${request.function} on ${what}, which Sideeye may not look at (${errorText(errno)})`,
-    "The kernel hides a process that is setuid, unreadable or not dumpable. Run Sideeye as root, or try --observe wrappers.",
-  );
+export class HiddenProcess extends Refusal {
+  constructor(caller: Caller, request: Pick<Request, "function">, what: string, errno: number) {
+    const { name, pid } = caller.process();
+    super(
+      "unresolvable_path",
+      `${name} (pid ${pid}) called ${request.function} on ${what}, which Sideeye may not look at (${errorText(errno)})`,
+      "The kernel hides a process that is setuid, unreadable or not dumpable. Run Sideeye as root, or try --observe wrappers.",
+    );
+  }
 }

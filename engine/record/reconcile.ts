@@ -1,10 +1,10 @@
 // The last witness: the journal applied to the starting tree must be what is on disk.
-import { join } from "../support/paths.ts";
-import { Refusal } from "../support/refusal.ts";
+import type { Recording } from "../journal/journal.ts";
 import { type Difference, diffTrees } from "../journal/tree/diff.ts";
 import type { Kind, Tree } from "../journal/tree/tree.ts";
+import { join } from "../support/paths.ts";
+import { Refusal } from "../support/refusal.ts";
 import { count, quoted } from "../support/words.ts";
-import type { Recording } from "../journal/journal.ts";
 
 const HOW: Record<Difference["how"], string> = {
   only_in_first: "is gone",

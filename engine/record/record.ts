@@ -1,21 +1,23 @@
 // One run of a command under a gate, with every change that it makes to the state.
 import { type Bytes, fromText, toText } from "../../ffi/bytes.ts";
-import { listenOn } from "../../ffi/channel.ts";
+import { GATE_VARIABLE, listenOn } from "../../ffi/channel.ts";
 import { SystemError, tolerating } from "../../ffi/errno.ts";
 import { BY_PATH, close, remove } from "../../ffi/files.ts";
 import { IS_MACOS } from "../../ffi/system.ts";
-import { describeProcess, Keeper, type PrivateMount } from "../process/keeper.ts";
-import { variableOf, withVariables } from "../support/environment.ts";
+import type { Observe } from "../define/settings.ts";
+import type { Recording } from "../journal/journal.ts";
 import { type CommandSetting, timedOut } from "../process/command.ts";
+import { describeProcess, Keeper, type PrivateMount } from "../process/keeper.ts";
 import { refuseShimless } from "../process/shimless.ts";
-import { Refusal } from "../support/refusal.ts";
 import type { Snapshot } from "../state/disk/read_tree.ts";
-import type { BackEnd } from "../state/state_directory.ts";
 import type { Spool } from "../state/disk/stores.ts";
+import type { BackEnd } from "../state/state_directory.ts";
+import { variableOf, withVariables } from "../support/environment.ts";
+import { Refusal } from "../support/refusal.ts";
 import { some } from "../support/words.ts";
+import { CallScheduler } from "./call_scheduler.ts";
 import { commandFilter, inspectCall } from "./command_calls.ts";
 import type { Gate } from "./gate.ts";
-import type { Observe, Recording } from "../journal/journal.ts";
 import { KernelGate } from "./kernel_gate.ts";
 import { Mirror } from "./mirror.ts";
 import { protecting } from "./protect.ts";
@@ -23,9 +25,7 @@ import { Recorder, type RecorderHooks } from "./recorder.ts";
 import { directoryScope } from "./scope.ts";
 import { seccompFilter } from "./seccomp.ts";
 import { ShimGate } from "./shim_gate.ts";
-import { GATE_VARIABLE } from "./shim_message.ts";
 import { describeSurvivors, refuseHiddenSurvivors } from "./survivors.ts";
-import { CallScheduler } from "./call_scheduler.ts";
 
 export interface RecordingPlan extends Pick<RecorderHooks, "killSwitch" | "guard"> {
   /** For a command that is not the operation, and is followed only so that its writes are known for its own. */

@@ -1,17 +1,25 @@
 // Turns the calls that a gate stops into a journal.
 import type { Bytes } from "../../ffi/bytes.ts";
 import { Errno } from "../../ffi/errno.ts";
-import { LIMITS } from "../support/limits.ts";
-import { join } from "../support/paths.ts";
-import { Refusal } from "../support/refusal.ts";
+import {
+  type Call,
+  type Journal,
+  journalOf,
+  type Observations,
+  pointAfter,
+  type Step,
+  type UnnumberedChange,
+} from "../journal/journal.ts";
+import { ROOT_SLOT } from "../journal/tree/tree.ts";
 import { StackTaker } from "../site/stacks.ts";
 import type { AfterCall } from "../state/outside_files.ts";
 import { storagePathOf } from "../state/private_copy.ts";
-import { type Effect, ROOT_SLOT } from "../journal/tree/tree.ts";
+import { LIMITS } from "../support/limits.ts";
+import { join } from "../support/paths.ts";
+import { Refusal } from "../support/refusal.ts";
 import { count, quoted } from "../support/words.ts";
 import type { CallGuard, Side } from "./call_guard.ts";
 import { Drift } from "./drift.ts";
-import type { Call, Journal, Observations } from "../journal/journal.ts";
 import { Mappings } from "./mappings.ts";
 import type { Mirror } from "./mirror.ts";
 import { observerFor } from "./observers.ts";
@@ -66,10 +74,10 @@ export class Recorder {
   readonly #drift: Drift;
   readonly #outside = new Outside();
   readonly #syncs: Syncs;
-  readonly #lead: Effect[] = [];
-  readonly #calls: Call[] = [];
+  readonly #steps: Step[] = [];
   readonly #writers = new Set<number>();
-  #markerPoint?: number;
+  #callCount = 0;
+  #hasSeenMarker = false;
   #metadataCalls = 0;
 
   constructor(mirror: Mirror, scope: Scope, hooks: RecorderHooks) {
@@ -79,14 +87,14 @@ export class Recorder {
     this.mappings = new Mappings(scope.storage, mirror);
     this.#drift = new Drift(mirror, this.mappings, hooks.distrustsGate === true);
     this.stacks = new StackTaker((path) => storagePathOf(scope, path));
-    this.#syncs = new Syncs(scope.root, mirror, () => {
+    this.#syncs = new Syncs(scope.root, mirror, (flush) => {
       this.#lookForMarker();
-      return { callsBefore: this.#calls.length, isAfterMarker: this.#markerPoint !== undefined };
+      return () => this.#steps.push(flush);
     });
   }
 
   get callCount(): number {
-    return this.#calls.length;
+    return this.#callCount;
   }
 
   /** Whether a call can go ahead while another has its turn. */
@@ -120,16 +128,10 @@ export class Recorder {
   /** Once every process is gone. */
   finish(): Journal & Observations {
     this.mappings.compare(true);
-    this.#attachTrailing();
+    this.#addUnnumbered("stores");
     if (!this.isKilling) this.#lookForMarker();
     return {
-      root: this.#scope.root,
-      start: this.mirror.start,
-      final: this.mirror.tree,
-      lead: this.#lead,
-      calls: this.#calls,
-      flushes: this.#syncs.flushes,
-      markerPoint: this.#markerPoint,
+      ...journalOf({ root: this.#scope.root, start: this.mirror.start, final: this.mirror.tree }, this.#steps),
       writers: this.#writers.size,
       metadataCalls: this.#metadataCalls,
       wasIoUringDenied: this.wasIoUringDenied,
@@ -189,7 +191,7 @@ export class Recorder {
       begin: () => {
         const [{ path }, second] = operands, process = caller.process();
         call = op &&
-          { op, path, to: second?.path, function: request.function, process, failed: false, effects: [], trailing: 0 };
+          { kind: "call", op, path, to: second?.path, function: request.function, process, failed: false, effects: [] };
         if (call && !isUnjudged) call.stack = this.stacks.take(caller);
         if (call && !this.#reachPoint(call)) return false;
         afterCall = guard?.before(request, places, sides);
@@ -218,14 +220,14 @@ export class Recorder {
           return this.#complete(call, caller, outcome);
         }
         this.#metadataCalls++;
-        this.#attachTrailing();
+        this.#addUnnumbered("metadata");
       },
     };
   }
 
   /** The disk now holds the world of the next point. Returns whether the run goes on. */
   #reachPoint(next: Call): boolean {
-    if (this.#calls.length >= LIMITS.calls) {
+    if (this.#callCount >= LIMITS.calls) {
       throw new Refusal(
         "trace_too_large",
         `The operation made more than ${count(LIMITS.calls, "state-changing call")}`,
@@ -233,10 +235,10 @@ export class Recorder {
       );
     }
     this.mappings.compare();
-    this.#attachTrailing();
+    this.#addUnnumbered("stores");
     this.#lookForMarker();
-    this.isKilling =
-      this.#hooks.killSwitch?.beforeCall(next, this.#calls.length + 1, this.#markerPoint !== undefined) ?? false;
+    this.isKilling = this.#hooks.killSwitch?.beforeCall(next, pointAfter(this.#callCount), this.#hasSeenMarker) ??
+      false;
     return !this.isKilling;
   }
 
@@ -244,29 +246,29 @@ export class Recorder {
     if (typeof outcome !== "number" && !call.effects.length) return;
     call.failed = typeof outcome === "number" && outcome < 0;
     if (call.op === "write" && typeof outcome === "number" && outcome > 0) call.size = outcome;
-    this.#calls.push(call);
+    this.#steps.push(call);
+    this.#callCount++;
     this.#writers.add(caller.tid);
     this.lastCallTime = performance.now();
     this.isKilling ||= this.#hooks.killSwitch?.afterCall?.(call) ?? false;
   }
 
-  #attachTrailing(): void {
-    const last = this.#calls.at(-1);
-    for (const effect of this.mirror.takeEffects()) {
-      (last?.effects ?? this.#lead).push(effect);
-      if (last) last.trailing++;
-    }
+  #addUnnumbered(kind: UnnumberedChange["kind"]): void {
+    const effects = this.mirror.takeEffects();
+    if (effects.length) this.#steps.push({ kind, effects });
   }
 
   #lookForMarker(): void {
-    if (this.#markerPoint === undefined && this.#hooks.hasMarker()) this.#markerPoint = this.#calls.length + 1;
+    if (this.#hasSeenMarker || !this.#hooks.hasMarker()) return;
+    this.#hasSeenMarker = true;
+    this.#steps.push({ kind: "acknowledgement" });
   }
 
   #refuseDrift(operands: Operand[], caller: Caller, request: Request): void {
     const path = this.#drift.find(operands);
     if (path === undefined) return;
     const what = `${quoted(path)} had changed when ${caller.process().name} called ${request.function}`;
-    throw unaccounted(what, this.#calls.length, this.#hooks.distrustsGate === true);
+    throw unaccounted(what, this.#callCount, this.#hooks.distrustsGate === true);
   }
 
   #absorbDrift(operands: Operand[]): void {

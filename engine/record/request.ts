@@ -1,8 +1,8 @@
 // What either gate tells the recorder about a call that is about to run.
 import type { Bytes } from "../../ffi/bytes.ts";
 import { IS_MACOS } from "../../ffi/system.ts";
-import type { Frame } from "../../ffi/trace.ts";
-import type { Op, Process } from "../journal/journal.ts";
+import type { Op } from "../journal/journal.ts";
+import type { StoppedThread } from "../site/stacks.ts";
 
 export const AT_FDCWD = -100;
 
@@ -65,19 +65,15 @@ export interface Request {
 }
 
 /** The thread that makes a call. */
-export interface Caller {
-  /** An id under which /proc and its memory can be read. */
-  readonly tid: number;
+export interface Caller extends StoppedThread {
   /** Whether another thread or process could be running. */
   readonly hasCompany: boolean;
   /** Whether `describe` costs so little that it can be asked at every write. */
   readonly isCheapToDescribe?: boolean;
-  process(): Process;
   /** A path by which this process reaches one of the caller's descriptors. */
   pathTo(fd: number): Bytes;
   /** A descriptor's position and open flags, as far as the kernel tells. */
   describe(fd: number): { position?: number; flags?: number };
-  frame(): Frame | undefined;
   /** Once the call has returned, makes it return this instead. */
   replaceResult?(result: number): void;
 }

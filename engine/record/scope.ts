@@ -1,7 +1,7 @@
 // Which names and files a recording is about.
 import type { Bytes } from "../../ffi/bytes.ts";
-import { isWithin } from "../support/paths.ts";
 import { type InodeId, ROOT_SLOT, type Slot } from "../journal/tree/tree.ts";
+import { isWithin } from "../support/paths.ts";
 import type { Mirror } from "./mirror.ts";
 import { absolutePathOf, type Place } from "./place.ts";
 import type { Request } from "./request.ts";

@@ -2,17 +2,16 @@
 import { accept, answer, descriptorState, receive } from "../../ffi/channel.ts";
 import { BY_PATH, close, pathThrough, tryStat } from "../../ffi/files.ts";
 import { awaitReadable } from "../../ffi/process.ts";
-import { IS_MACOS } from "../../ffi/system.ts";
+import { IS_MACOS, OWN_UID } from "../../ffi/system.ts";
 import type { Frame } from "../../ffi/trace.ts";
+import type { Process } from "../journal/journal.ts";
 import { type Keeper, processName } from "../process/keeper.ts";
 import { getOrMake } from "../support/maps.ts";
-import { OWN_UID } from "../state/disk/access.ts";
+import type { CallScheduler, PendingCall } from "./call_scheduler.ts";
 import type { Gate } from "./gate.ts";
-import type { Process } from "../journal/journal.ts";
 import type { Recorder } from "./recorder.ts";
 import type { Caller } from "./request.ts";
 import { Answer, parseShimMessage, parseShimResult } from "./shim_message.ts";
-import type { CallScheduler, PendingCall } from "./call_scheduler.ts";
 
 interface Connection {
   fd: number;

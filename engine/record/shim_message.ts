@@ -4,7 +4,6 @@ import type { Frame } from "../../ffi/trace.ts";
 import type { Range } from "../journal/tree/content.ts";
 import { AT_FDCWD, type Request, type Target } from "./request.ts";
 
-export const GATE_VARIABLE = "SIDEEYE_GATE";
 export const Answer = { PASS: 1, FOLLOW: 2 } as const;
 
 const ACTIONS = [

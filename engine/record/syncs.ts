@@ -1,9 +1,9 @@
 // What a run made durable, which only the power-loss model asks about.
 import type { Bytes } from "../../ffi/bytes.ts";
 import { BY_PATH, type FileStatus, tryStat } from "../../ffi/files.ts";
-import { dirname } from "../support/paths.ts";
-import type { InodeId } from "../journal/tree/tree.ts";
 import type { Call, Flush } from "../journal/journal.ts";
+import type { InodeId } from "../journal/tree/tree.ts";
+import { dirname } from "../support/paths.ts";
 import type { Mirror } from "./mirror.ts";
 import { isAboutName, type Operand } from "./operand.ts";
 import { locate, type Place, release } from "./place.ts";
@@ -11,24 +11,24 @@ import type { Turn } from "./recorder.ts";
 import { type Caller, type Durability, durabilityOfOpen, type Request } from "./request.ts";
 import { sharedMapsOf } from "./shared_maps.ts";
 
-type Moment = Pick<Flush, "callsBefore" | "isAfterMarker">;
+/** Called as a flush begins. Returns what adds it to the journal. */
+type BeginFlush = (flush: Flush) => () => void;
 
 /** Beyond this, the file that was first written longest ago is taken for synced. */
 const MOST_UNSYNCED = 50_000;
 
 export class Syncs {
-  readonly flushes: Flush[] = [];
   readonly #root: Bytes;
   readonly #mirror: Mirror;
-  readonly #now: () => Moment;
+  readonly #beginFlush: BeginFlush;
   /** By identity, the size that each file had before its first unsynced write. */
   readonly #unsynced = new Map<string, number>();
   #hasSeenSyncedOpen = false;
 
-  constructor(root: Bytes, mirror: Mirror, now: () => Moment) {
+  constructor(root: Bytes, mirror: Mirror, beginFlush: BeginFlush) {
     this.#root = root;
     this.#mirror = mirror;
-    this.#now = now;
+    this.#beginFlush = beginFlush;
   }
 
   /** For sync, syncfs, msync and sync_file_range. The scope is not asked, since it may read a file in, or refuse. */
@@ -124,11 +124,11 @@ export class Syncs {
     return durabilityOfOpen(caller.describe(target.fd).flags ?? 0) ?? durability;
   }
 
-  #flush(flush: Omit<Flush, keyof Moment>, onSuccess?: () => void): Turn {
+  #flush(flush: Omit<Flush, "kind">, onSuccess?: () => void): Turn {
     return turnOf(() => {
-      const moment = this.#now();
+      const add = this.#beginFlush({ kind: "flush", ...flush });
       return () => {
-        this.flushes.push({ ...flush, ...moment });
+        add();
         onSuccess?.();
       };
     });

@@ -3,12 +3,12 @@ import { type Bytes, fromArray } from "../../ffi/bytes.ts";
 import { Errno, tolerating } from "../../ffi/errno.ts";
 import { BY_PATH, readAll, stat } from "../../ffi/files.ts";
 import { type Frame, frameOf, lastStop, readMemory, replaceResult } from "../../ffi/trace.ts";
-import { processName } from "../process/keeper.ts";
 import type { Process } from "../journal/journal.ts";
-import { unresolvable } from "./place.ts";
+import { processName } from "../process/keeper.ts";
+import type { PendingCall } from "./call_scheduler.ts";
+import { HiddenProcess } from "./place.ts";
 import { AT_FDCWD, type Caller } from "./request.ts";
 import type { Arguments } from "./syscalls.ts";
-import type { PendingCall } from "./call_scheduler.ts";
 
 const PAGE = 4096, PATH_MAX = 4096, USUAL_PATH = 256;
 const buffer = new Uint8Array(PATH_MAX);
@@ -93,7 +93,7 @@ export class TracedThread implements Caller {
   #read(call: string, address: number, size: number): number {
     const got = address > 0 ? readMemory(this.tid, address, buffer, size) : -Errno.EFAULT;
     if ((got === -Errno.EACCES || got === -Errno.EPERM) && this.frame()) {
-      throw unresolvable(this, { function: call }, "a path", -got);
+      throw new HiddenProcess(this, { function: call }, "a path", -got);
     }
     return got;
   }

@@ -11,9 +11,6 @@ export const PATTERNS = [
   "leftover blocks the next run",
 ] as const;
 
-/** docs/power-loss.md describes these. */
-export const POWER_PATTERNS = ["missing sync", "torn write"] as const;
-
 export type Pattern = typeof PATTERNS[number];
 
 const REPLACE = "to a temporary file in the same directory, fsync it, and rename it over";

@@ -1,10 +1,10 @@
 // What a crash did to each path, and whether anything is lost for good.
 import type { Bytes } from "../../ffi/bytes.ts";
 import type { Finding } from "../faults/model/finding.ts";
-import { groupBy } from "../support/maps.ts";
 import { sameBytes, startsWith } from "../journal/tree/compare.ts";
 import { diffTrees } from "../journal/tree/diff.ts";
 import type { Inode, Tree } from "../journal/tree/tree.ts";
+import { groupBy } from "../support/maps.ts";
 import type { AffectedPath } from "./schema.ts";
 
 const MOST_PATHS = 100;

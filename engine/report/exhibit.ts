@@ -1,24 +1,23 @@
 // Describes one failing world.
 import { type Bytes, toText } from "../../ffi/bytes.ts";
-import { crashedWorldOf, type Finding, type Kills } from "../faults/model/finding.ts";
-import { isDatabase } from "../judge/rules/sqlite.ts";
-import type { Window } from "../judge/rules/windows.ts";
-import type { Call, Journal } from "../journal/journal.ts";
-import { callSiteOf } from "../site/call_site.ts";
+import { crashedWorldOf, type Finding } from "../faults/model/finding.ts";
+import { callAt, isAfterMarker, type Journal } from "../journal/journal.ts";
+import { type TimelineCall, timelineCall } from "../journal/timeline.ts";
 import { isSame } from "../journal/tree/diff.ts";
 import type { Inode, Tree } from "../journal/tree/tree.ts";
-import { count } from "../support/words.ts";
+import { isDatabase } from "../judge/rules/sqlite.ts";
+import type { Window } from "../judge/rules/windows.ts";
+import { callSiteOf } from "../site/call_site.ts";
+import { count, type ShowPath } from "../support/words.ts";
+import type { Reproduced } from "../verdict/confirmation.ts";
 import { ADVICE, databaseAdvice } from "./advice.ts";
 import { affectedPaths, copyFinder } from "./damage.ts";
 import { patternOf } from "./pattern.ts";
-import type { Exhibit, ReportedCall, ReportedWindow, TimelineCall } from "./schema.ts";
+import type { Exhibit, ReportedCall, ReportedWindow } from "./schema.ts";
 
 export const UNNAMED_SUBJECT = "(named by the checker, not by path)";
 /** How many calls are shown on each side of each edge of the window. */
 const CONTEXT = 3;
-
-/** Spells a path of the journal's trees for the user. */
-export type ShowPath = (path: Bytes) => string;
 
 export function invariantName({ rule, isAfterExit }: Window, alsoCheck = false): Exhibit["invariant"] {
   if (isAfterExit) return "durable";
@@ -42,7 +41,7 @@ export function describeWindow(window: Window, show: ShowPath): ReportedWindow {
   };
 }
 
-export async function exhibitOf(finding: Finding, reproduced: Kills, show: ShowPath): Promise<Exhibit> {
+export async function exhibitOf(finding: Finding, reproduced: Reproduced, show: ShowPath): Promise<Exhibit> {
   const { journal, point, window, check } = finding, crashed = crashedWorldOf(finding);
   const findCopy = copyFinder(crashed);
   const { pattern, path } = patternOf(finding, (path) => {
@@ -62,7 +61,7 @@ export async function exhibitOf(finding: Finding, reproduced: Kills, show: ShowP
     last_crash_point: window.last,
     after,
     before,
-    after_marker: journal.markerPoint === undefined ? undefined : point >= journal.markerPoint,
+    after_marker: journal.markerPoint === undefined ? undefined : isAfterMarker(journal, point),
     invariant: invariantName(window, check !== undefined),
     violation: window.rule,
     subject: describeWindow(window, show).subject,
@@ -74,34 +73,22 @@ export async function exhibitOf(finding: Finding, reproduced: Kills, show: ShowP
     timeline: timeline(journal, point, window.last),
     paths,
     paths_omitted: omitted || undefined,
-    ...finding.loss?.described,
+    ...finding.explanation,
   };
 }
 
-async function reportedCall({ calls, root }: Journal, number: number): Promise<ReportedCall> {
-  const call: Call | undefined = calls[number - 1];
-  if (!call) return { op: number < 1 ? "(start)" : "(end)", path: toText(root) };
+async function reportedCall(journal: Journal, number: number): Promise<ReportedCall> {
+  const call = callAt(journal, number);
+  if (!call) return { op: number < 1 ? "(start)" : "(end)", path: toText(journal.root) };
   return { op: call.op, path: toText(call.path), to: call.to && toText(call.to), call_site: await callSiteOf(call) };
 }
 
-function timeline({ calls }: Journal, first: number, last: number): TimelineCall[] {
+function timeline(journal: Journal, first: number, last: number): TimelineCall[] {
   const around = (point: number): number[] =>
     Array.from({ length: 2 * CONTEXT }, (_, index) => point - CONTEXT + index);
   return [...new Set([...around(first).slice(0, -1), ...around(last).slice(CONTEXT - 1, -1)])]
-    .filter((number) => number >= 1 && number <= calls.length).sort((a, b) => a - b)
-    .map((number) => timelineCall(calls[number - 1], number));
-}
-
-export function timelineCall(call: Call, number: number): TimelineCall {
-  return { number, op: call.op, path: toText(call.path), to: call.to && toText(call.to), effect: effectOf(call) };
-}
-
-function effectOf({ op, failed, size, effects }: Call): string | undefined {
-  if (failed) return "fails";
-  if (size !== undefined) return count(size, "byte");
-  if (op === "open" && effects.some(({ type }) => type === "create")) return "creates it";
-  const resize = op === "open" || op === "truncate" ? effects.find((effect) => effect.type === "resize") : undefined;
-  return resize && (resize.size ? `to ${count(resize.size, "byte")}` : "empties it");
+    .filter((number) => callAt(journal, number)).sort((a, b) => a - b)
+    .map((number) => timelineCall(callAt(journal, number)!, number));
 }
 
 function sizeOf(inode: Inode | undefined): string {

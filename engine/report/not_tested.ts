@@ -1,80 +1,53 @@
 // What a verdict does not say.
 import { type Bytes, toText } from "../../ffi/bytes.ts";
-import type { PersistenceModel } from "../define/persistence_models.ts";
-import { some } from "../support/words.ts";
-import type { ShowPath } from "./exhibit.ts";
-import type { Facts } from "./facts.ts";
-import { unsyncedRenames } from "../faults/kill/unsynced_renames.ts";
+import type { Define } from "../define/define.ts";
+import type { Policy } from "../judge/rules/policy.ts";
+import { listing, type ShowPath, some } from "../support/words.ts";
+import type { Account } from "./account.ts";
 
-function leftOutOf(model: PersistenceModel): string[] {
+export function notTested({ model, define, recording, policy, judgement, show }: Account): string[] {
+  if (!recording) return [...model.leavesOut];
+  const { writers, mapped, outsideWrites, survivors, wasIoUringDenied, observe } = recording;
+  const sawWholeRun = define?.check !== undefined && !model.reachStart && outsideWrites.length > 0;
   return [
-    "states outside the sample",
-    `what the ${model} model leaves out: garbage bytes, tears inside a block, lost mmap stores, lost permissions, ` +
-    `failed syncs, ${model === "ext4" ? "fast_commit" : "a rename that lands by halves"}, disks that ignore flushes`,
-  ];
+    model.leavesOut,
+    writers > 1 && "other thread orders: only the interleaving that happened was judged",
+    !!define?.scratch.length && `scratch paths, by the built-in rules: ${some(define.scratch)}`,
+    policy ? leftByTheRules(policy, define, show) : [],
+    judgement?.notTested ?? [],
+    listing("stores between two calls through shared mappings", mapped, show),
+    model.leavesOutOf(recording, define, show),
+    sawWholeRun &&
+    listing(
+      "files outside the state, which the check saw as the whole run left them",
+      outsideWrites,
+      toText,
+      "use a larger state, or --strategy rerun",
+    ),
+    survivors.length > 0 && `what these would have done later: ${some(survivors)}`,
+    wasIoUringDenied && "io_uring: io_uring_setup got ENOSYS, so the program used ordinary calls",
+    observe === "wrappers" && "calls that bypass libc and leave no trace in the final state",
+  ].flat().filter((limit) => limit !== false);
 }
 
-export function notTested(facts: Facts, show: ShowPath): string[] {
-  const { define, recording, rulebook, model } = facts;
-  const limits = [
-    ...model ? [] : ["power loss", "torn writes"],
-    "concurrent processes",
-    ...model ? leftOutOf(model) : [],
-  ];
-  if (!recording) return limits;
-  const listing = (what: string, paths: Iterable<Bytes>, remedy = ""): void => {
-    const names = [...paths].sort().map(show);
-    if (names.length) limits.push(`${what}: ${some(names)}${remedy && ` (${remedy})`}`);
-  };
-  const touched = [...facts.touched], hasCheck = define?.check !== undefined;
-  if (recording.writers > 1) limits.push("other thread orders: only the interleaving that happened was judged");
-  if (define?.scratch.length) limits.push(`scratch paths, by the built-in rules: ${some(define.scratch)}`);
-  if (rulebook) {
-    listing("appended tails", touched.filter((path) => rulebook.isLog(path)), "only the old part must survive");
-    if (!define?.invariants.includes("created")) {
-      const created = touched.filter((path) =>
-        rulebook.isCreated(path) && rulebook.after.lookup(path)!.kind === "file"
-      );
-      listing("created files", created, define && !hasCheck ? 'add invariant = ["created"]' : "");
-    }
-    listing("deleted files", touched.filter((path) => rulebook.isDeleted(path)));
-    listing(
+function leftByTheRules(
+  { rulebook, touched, bindsCreated }: Policy,
+  define: Define | undefined,
+  show: ShowPath,
+): string[] {
+  const where = (test: (path: Bytes) => boolean): Bytes[] => [...touched].filter(test);
+  const created = where((path) =>
+    !bindsCreated && rulebook.isCreated(path) && rulebook.after.lookup(path)!.kind === "file"
+  );
+  return [
+    ...listing("appended tails", where((path) => rulebook.isLog(path)), show, "only the old part must survive"),
+    ...listing("created files", created, show, define && !define.check ? 'add invariant = ["created"]' : undefined),
+    ...listing("deleted files", where((path) => rulebook.isDeleted(path)), show),
+    ...listing(
       "the bytes of SQLite databases beside a journal",
       rulebook.leftToSqlite,
-      `only a check can judge them${model ? ", and whether each of several commits lasts" : ""}`,
-    );
-    const wouldBeJudged = (path: Bytes): boolean => rulebook.isJudged(path) || rulebook.isCreated(path);
-    listing("content that differs from run to run", [...facts.unstable].filter(wouldBeJudged));
-  }
-  listing("stores between two calls through shared mappings", recording.mapped);
-  const isDurable = define?.invariants.includes("durable");
-  if (model && define?.marker === undefined && !isDurable) {
-    limits.push(
-      'that a finished change lasts: the old state counts as good (explore with a marker, or invariant = ["durable"])',
-    );
-  }
-  if (!model && isDurable) limits.push('the invariant "durable": no kill can undo a finished run (add --power-loss)');
-  if (!model) {
-    const lasting = unsyncedRenames(recording).filter((path) => recording.final.lookup(path));
-    listing("renames without an fsync of the file before and the directory after", lasting, "try --power-loss posix");
-  }
-  if (!model && recording.markerPoint !== undefined && recording.markerPoint > recording.calls.length) {
-    limits.push(
-      "crashes after the marker: it reached stdout only after the last call (buffered output appears at exit)",
-    );
-  }
-  if (hasCheck && facts.strategy === "journal" && recording.outsideWrites.length) {
-    limits.push(
-      `files outside the state, which the check saw as the whole run left them: ${
-        some(recording.outsideWrites.map(toText))
-      } ` +
-        "(use a larger state, or --strategy rerun)",
-    );
-  }
-  if (recording.survivors.length) limits.push(`what these would have done later: ${some(recording.survivors)}`);
-  if (recording.wasIoUringDenied) {
-    limits.push("io_uring: io_uring_setup got ENOSYS, so the program used ordinary calls");
-  }
-  if (recording.observe === "wrappers") limits.push("calls that bypass libc and leave no trace in the final state");
-  return limits;
+      show,
+      "only a check can judge them",
+    ),
+  ];
 }

@@ -1,9 +1,9 @@
 // Names the mistake behind a finding, by fixed rules over the calls of its window. docs/patterns.md states them.
 import type { Bytes } from "../../ffi/bytes.ts";
 import type { Finding } from "../faults/model/finding.ts";
-import { below, isWithin, join } from "../support/paths.ts";
-import type { Call, Journal } from "../journal/journal.ts";
+import { type Call, callAt, callBefore, callsFrom, type Journal } from "../journal/journal.ts";
 import { isSame } from "../journal/tree/diff.ts";
+import { below, isWithin, join } from "../support/paths.ts";
 import type { Pattern } from "./advice.ts";
 
 interface Diagnosis {
@@ -38,7 +38,7 @@ function diagnoseCommand(finding: Finding, hasCopy: HasCopy): Diagnosis {
   const isLeftover = !before || (after && isSame(before, after) && !removes(opener, absolute));
   if (rule === "stuck" && isLeftover) return { pattern: "leftover blocks the next run", path };
 
-  const closer: Call | undefined = journal.calls[last - 1];
+  const closer = callAt(journal, last);
   if (!after || !closer || !concerns(closer, absolute)) return { pattern: "several files out of step", path };
   return before ? diagnosePath(finding, path, hasCopy) : { pattern: "created then filled", path };
 }
@@ -56,9 +56,9 @@ function diagnosePath(finding: Finding, path: Bytes, hasCopy: HasCopy): Diagnosi
 
 /** For a path that the window's first call took away: what matters is how it comes back. */
 function diagnoseAbsence(finding: Finding, path: Bytes, hasCopy: HasCopy): Diagnosis {
-  const { journal: { root, calls, start, final }, window } = finding, absolute = join(root, path);
+  const { journal, window } = finding, { root, start, final } = journal, absolute = join(root, path);
   const { op: removal } = openingCall(finding)!;
-  const restorer = calls.slice(window.first - 1).find((call) =>
+  const restorer = callsFrom(journal, window.first).find((call) =>
     !call.failed && (call.op === "rename" ? isWithin(absolute, call.to!) : (call.to ?? call.path) === absolute)
   );
   if (restorer?.op === "rename" && restorer.to !== absolute) {
@@ -75,7 +75,7 @@ function diagnoseAbsence(finding: Finding, path: Bytes, hasCopy: HasCopy): Diagn
 
 /** The call that led to the window's first world. */
 function openingCall({ journal, window }: Finding): Call | undefined {
-  return journal.calls[window.first - 2];
+  return callBefore(journal, window.first);
 }
 
 /** Of a rename's two ends, the destination, unless the source is only set aside or leaves the state. */

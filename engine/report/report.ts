@@ -1,11 +1,12 @@
 // From what a run established to its report.
 import { NativePartsError } from "../../ffi/build.ts";
 import { type Bytes, toText } from "../../ffi/bytes.ts";
+import { KILL } from "../faults/kill/kill.ts";
 import { countWorlds } from "../judge/rules/windows.ts";
 import { isSetupError, messageOf, Refusal } from "../support/refusal.ts";
 import { count } from "../support/words.ts";
-import { describeWindow, type ShowPath } from "./exhibit.ts";
-import { Facts } from "./facts.ts";
+import type { Account, Aftermath } from "./account.ts";
+import { describeWindow } from "./exhibit.ts";
 import { notTested } from "./not_tested.ts";
 import { CONTRACT_VERSION, EXIT_CODES, type Report, type Verdict } from "./schema.ts";
 
@@ -14,9 +15,10 @@ const MOST_LISTED_PATHS = 1000;
 /** The verdict, and the fields that come with it. */
 export type Conclusion = Partial<Report> & { verdict: Verdict };
 
-/** Must be called while the trees' bytes can still be read. {@link withWarnings} adds what comes later. */
-export function buildReport(facts: Facts, conclusion: Conclusion, show: ShowPath = toText): Report {
-  const { define, recording, rulebook } = facts, { verdict } = conclusion;
+/** Must be called while the trees' bytes can still be read. {@link withAftermath} adds what comes later. */
+export function buildReport(account: Account, conclusion: Conclusion): Report {
+  const { model, observe, define, recording, policy, judgement, show } = account, { verdict } = conclusion;
+  const rulebook = policy?.rulebook, explored = judgement?.explored ?? 0;
   const judged = rulebook
     ? Array.from(rulebook.before.walk(), ([path]) => path).filter((path) => rulebook.isJudged(path)).sort()
     : [];
@@ -27,34 +29,34 @@ export function buildReport(facts: Facts, conclusion: Conclusion, show: ShowPath
     contract_version: CONTRACT_VERSION,
     ...{ verdict },
     exit_code: EXIT_CODES[verdict],
-    oracle_verified: facts.isReconciled && facts.observe !== "wrappers",
+    oracle_verified: account.isReconciled === true && observe !== "wrappers",
     crash_points: recording?.calls.length ?? 0,
-    explored: facts.explored,
-    violations: facts.violations,
-    checks: facts.checks,
+    explored,
+    violations: judgement?.cutShort ? 0 : judgement?.violations ?? 0,
+    checks: account.checks?.runs ?? 0,
     expected_status: define?.expectedStatus ?? 0,
-    crash_model: facts.model ? "power-loss" : "process-kill",
-    persistence_model: facts.model,
-    persistence: facts.model && persistenceSentence(facts),
-    relies_on_rename_rule: facts.leansOnRenameRule,
-    strategy: facts.strategy,
-    observe: facts.observe,
+    crash_model: model.fields.crash_model,
+    persistence_model: model.fields.persistence_model,
+    persistence: model.describeSample && (explored ? model.describeSample(explored) : NOT_REACHED),
+    relies_on_rename_rule: judgement?.reliesOnRenameRule,
+    strategy: model.fields.strategy,
+    observe,
     paths_attributed_to_rename: 0,
-    l0: atomicitySentence(facts, judged.length),
-    l1: markerSentence(facts),
-    checker: checkSentence(facts),
-    oracle: witnessSentence(facts),
+    l0: atomicitySentence(account, judged.length),
+    l1: markerSentence(account),
+    checker: checkSentence(account),
+    oracle: witnessSentence(account),
     metadata_writes: !recording
       ? NOT_REACHED
       : `${
         count(recording.metadataCalls, "change")
       } of mode, owner, time or xattr, carried in the worlds but no crash points`,
-    processes: processSentence(facts),
+    processes: processSentence(account),
     case: verdict === "FAIL" ? "(not saved)" : "(none)",
     replay: "-",
     evidence: "-",
-    not_tested: notTested(facts, show),
-    windows: verdict === "FAIL" ? facts.windows.map((window) => describeWindow(window, show)) : undefined,
+    not_tested: notTested(account),
+    windows: verdict === "FAIL" ? judgement!.windows.map((window) => describeWindow(window, show)) : undefined,
     state: recording ? toText(recording.root) : define?.state,
     command_cwd: define?.cwd,
     scratch: ifAny(define?.scratch),
@@ -69,7 +71,7 @@ export function buildReport(facts: Facts, conclusion: Conclusion, show: ShowPath
 }
 
 /** The finished document: with what is known only once everything is back, and without fields that have no value. */
-export function withWarnings(report: Report, { warnings, isolation, outside }: Facts): Report {
+export function withAftermath(report: Report, { warnings, isolation, outside }: Aftermath): Report {
   const listed = (paths: Bytes[] = []): string[] | undefined =>
     paths.length ? paths.slice(0, MOST_LISTED_PATHS).map(toText) : undefined;
   return JSON.parse(JSON.stringify(
@@ -86,8 +88,9 @@ export function withWarnings(report: Report, { warnings, isolation, outside }: F
 
 /** For an error that came before any run. */
 export function refusalReport(error: unknown): Report {
-  const facts = new Facts();
-  return withWarnings(buildReport(facts, conclusionOf(error)), facts);
+  return withAftermath(buildReport({ model: KILL, observe: "syscalls", show: toText }, conclusionOf(error)), {
+    warnings: [],
+  });
 }
 
 export function conclusionOf(error: unknown): Conclusion {
@@ -121,14 +124,9 @@ function asRefusal(error: unknown): Refusal {
 
 const NOT_REACHED = "not reached";
 
-function persistenceSentence({ model, explored }: Facts): string {
-  if (!explored) return NOT_REACHED;
-  const name = model === "ext4" ? "ext4 (data=ordered, delalloc, auto_da_alloc)" : model;
-  return `${name}; a sample of ${count(explored, "state")}, built from that model and not produced by a kill`;
-}
-
-function atomicitySentence({ rulebook, touched }: Facts, judged: number): string {
-  if (!rulebook) return NOT_REACHED;
+function atomicitySentence({ policy }: Account, judged: number): string {
+  if (!policy) return NOT_REACHED;
+  const { rulebook, touched } = policy;
   const changed = [...touched].filter((path) => rulebook.isJudged(path)).length;
   const databases = rulebook.leftToSqlite.size;
   return `${count(judged, "path")} must be old or new in every world; the operation touched ${changed}` +
@@ -139,28 +137,27 @@ function atomicitySentence({ rulebook, touched }: Facts, judged: number): string
       : "");
 }
 
-function markerSentence({ define, recording, explored, model }: Facts): string {
+function markerSentence({ define, recording, judgement, model }: Account): string {
   if (define?.marker === undefined) return "no marker configured";
   if (!recording) return NOT_REACHED;
   if (recording.markerPoint === undefined) return "the marker was never printed";
-  if (model) return `printed at crash point ${recording.markerPoint}; each state after it is held to the new state`;
-  const worlds = count(recording.calls.length + 1 - recording.markerPoint, "crash world");
-  return `${worlds} after the marker${explored ? ", each held to the new state" : ""}`;
+  return model.describeMarker(recording.markerPoint, recording, !!judgement?.explored);
 }
 
-function checkSentence({ define, isCheckProved, checks, distinctWorlds, windows, model }: Facts): string {
+function checkSentence({ define, checks, judgement, model }: Account): string {
   if (!define?.check) return "none configured";
-  if (!isCheckProved) return checks ? "not proved able to tell a corrupted state from a clean one" : NOT_REACHED;
-  const failures = countWorlds(windows.filter(({ rule }) => rule === "checker"));
-  return "failed on a corrupted state and passed on the clean one" +
-    (distinctWorlds
-      ? `; judged ${count(distinctWorlds, "distinct state")} and failed ${model ? "at" : "in"} ${
-        count(failures, model ? "crash point" : "world")
-      }`
-      : "");
+  if (!checks?.isProved) {
+    return checks?.runs ? "not proved able to tell a corrupted state from a clean one" : NOT_REACHED;
+  }
+  const proved = "failed on a corrupted state and passed on the clean one";
+  if (!judgement?.distinctWorlds) return proved;
+  const failures = countWorlds(judgement.windows.filter(({ rule }) => rule === "checker"));
+  return `${proved}; judged ${count(judgement.distinctWorlds, "distinct state")} and failed ${
+    model.describeFailures(failures)
+  }`;
 }
 
-function witnessSentence({ recording, observe, isReconciled }: Facts): string {
+function witnessSentence({ recording, observe, isReconciled }: Account): string {
   if (!recording) return NOT_REACHED;
   const witness = observe === "wrappers"
     ? "only the shim watched, with no kernel witness"
@@ -168,7 +165,7 @@ function witnessSentence({ recording, observe, isReconciled }: Facts): string {
   return isReconciled ? `${witness}, and the journal matches the disk` : "the journal was not reconciled with the disk";
 }
 
-function processSentence({ recording }: Facts): string {
+function processSentence({ recording }: Account): string {
   if (!recording) return NOT_REACHED;
   const processes = new Set(recording.calls.map(({ process }) => process.pid)).size;
   const threads = recording.writers > processes ? `, in ${count(recording.writers, "thread")},` : "";

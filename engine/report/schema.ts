@@ -1,11 +1,15 @@
 // The JSON report. docs/report.md describes each field, and a test holds the two together.
-import { RULES } from "../judge/rules/rulebook.ts";
 import { PERSISTENCE_MODELS } from "../define/persistence_models.ts";
-import { OBSERVE_MODES, OPS } from "../journal/journal.ts";
-import { SETUP_ERROR_REASONS, UNKNOWN_REASONS } from "../support/refusal.ts";
+import { OBSERVE_MODES } from "../define/settings.ts";
+import { lossFields, POWER_PATTERNS } from "../faults/model/explanation.ts";
+import { OPS } from "../journal/journal.ts";
+import { timelineCallSchema } from "../journal/timeline.ts";
+import { RULES } from "../judge/rules/rulebook.ts";
+import { callSiteSchema } from "../site/schema.ts";
 import { ISOLATIONS } from "../state/state_directory.ts";
+import { SETUP_ERROR_REASONS, UNKNOWN_REASONS } from "../support/refusal.ts";
 import { z } from "../support/zod.ts";
-import { PATTERNS, POWER_PATTERNS } from "./advice.ts";
+import { PATTERNS } from "./advice.ts";
 
 export const CONTRACT_VERSION = 1;
 export const EXIT_CODES = { PASS: 0, FAIL: 1, UNKNOWN: 2, SETUP_ERROR: 3 } as const;
@@ -24,43 +28,11 @@ export const INVARIANT_NAMES = [
 const count = z.int().check(z.gte(0));
 const texts = z.array(z.string());
 
-export const callSiteSchema = z.object({
-  process: z.string(),
-  pid: count,
-  call: z.string(),
-  function: z.optional(z.string()),
-  file: z.optional(z.string()),
-  line: z.optional(count),
-  module: z.optional(z.string()),
-  offset: z.optional(z.string()),
-});
-
 export const callSchema = z.object({
   op: z.enum([...OPS, "(start)", "(end)"]),
   path: z.string(),
   to: z.optional(z.string()),
   call_site: z.optional(callSiteSchema),
-});
-
-export const timelineCallSchema = z.object({
-  number: count,
-  op: z.enum(OPS),
-  path: z.string(),
-  to: z.optional(z.string()),
-  effect: z.optional(z.string()),
-});
-
-const lostCallSchema = z.extend(timelineCallSchema, {
-  part: z.enum(["all", "data", "some data", "size", "unsynced source"]),
-  call_site: z.optional(callSiteSchema),
-});
-
-const missingSyncSchema = z.object({
-  op: z.literal("fsync"),
-  path: z.string(),
-  after_call: count,
-  before_call: z.optional(count),
-  description: z.string(),
 });
 
 const fileStateSchema = z.object({
@@ -97,10 +69,7 @@ export const exhibitSchema = z.object({
   timeline: z.array(timelineCallSchema),
   paths: z.array(affectedPathSchema),
   paths_omitted: z.optional(count),
-  lost: z.optional(z.array(lostCallSchema)),
-  lost_omitted: z.optional(count),
-  missing_sync: z.optional(z.array(missingSyncSchema)),
-  missing_sync_proved: z.optional(z.boolean()),
+  ...lossFields,
   recovery: z.optional(
     z.object({ result: z.enum(["pass", "fail", "unknown"]), seconds: z.number(), detail: z.string() }),
   ),
@@ -197,8 +166,6 @@ export type Verdict = Report["verdict"];
 /** One failing world, described. */
 export type Exhibit = z.infer<typeof exhibitSchema>;
 export type ReportedCall = z.infer<typeof callSchema>;
-export type CallSite = z.infer<typeof callSiteSchema>;
-export type TimelineCall = z.infer<typeof timelineCallSchema>;
 export type AffectedPath = z.infer<typeof affectedPathSchema>;
 export type ReportedWindow = z.infer<typeof windowSchema>;
 export type Saved = Pick<Report, "case" | "replay" | "evidence">;

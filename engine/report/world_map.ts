@@ -1,14 +1,14 @@
 // Every changed file in every world, as plain data for a page to draw.
 import { type Bytes, toText } from "../../ffi/bytes.ts";
+import { WorldCursor } from "../journal/cursor.ts";
+import { type Journal, numberedCalls } from "../journal/journal.ts";
+import { type TimelineCall, timelineCall } from "../journal/timeline.ts";
+import type { Inode, Kind } from "../journal/tree/tree.ts";
 import { Comparisons } from "../judge/rules/comparisons.ts";
 import type { Rulebook } from "../judge/rules/rulebook.ts";
 import { getOrMake } from "../support/maps.ts";
 import type { Interruptible } from "../support/time_slicer.ts";
-import type { Journal } from "../journal/journal.ts";
-import type { Inode, Kind } from "../journal/tree/tree.ts";
-import { WorldCursor } from "../journal/cursor.ts";
-import { type ShowPath, timelineCall } from "./exhibit.ts";
-import type { TimelineCall } from "./schema.ts";
+import type { ShowPath } from "../support/words.ts";
 
 /** A file's state from point `from` until the next span. */
 export interface FileSpan {
@@ -64,7 +64,10 @@ export function* mapWorlds(journal: Journal, rulebook: Rulebook, show: ShowPath)
   }
   return {
     root: toText(journal.root),
-    calls: journal.calls.map((call, index) => ({ ...timelineCall(call, index + 1), process: call.process.name })),
+    calls: Array.from(
+      numberedCalls(journal),
+      ([number, call]) => ({ ...timelineCall(call, number), process: call.process.name }),
+    ),
     files: [...rows.values()],
     markerPoint: journal.markerPoint,
   };

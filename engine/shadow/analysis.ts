@@ -1,6 +1,6 @@
 // Has the user's `analysis.command` comment on a card. What it says is kept as a model's words, and proves nothing.
-import { jsonText } from "../support/atomic_write.ts";
 import { caseSchema } from "../report/cases/schema.ts";
+import { jsonText } from "../support/atomic_write.ts";
 import { z } from "../support/zod.ts";
 import type { Card } from "./cards.ts";
 import { hashOfJson, type ShadowEvent } from "./event.ts";

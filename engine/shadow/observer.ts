@@ -1,9 +1,9 @@
 // Turns verdicts into events. Whether the mode allows that is for the caller to say.
+import type { Define } from "../define/define.ts";
 import { loadCase } from "../report/cases/load.ts";
 import type { Case } from "../report/cases/schema.ts";
-import type { Define } from "../define/define.ts";
-import { baseName, isWithin } from "../support/paths.ts";
 import type { Report } from "../report/schema.ts";
+import { baseName, isWithin } from "../support/paths.ts";
 import { realPath } from "../support/places.ts";
 import { hashOfJson, type Subject } from "./event.ts";
 import { type Revision, revisionOf, tryGit } from "./git.ts";

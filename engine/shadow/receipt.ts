@@ -1,5 +1,5 @@
 // What one repair did and proved. It is stored, so a new shape takes a new version and a sample in tests/fixtures.
-import { timelineCallSchema } from "../report/schema.ts";
+import { timelineCallSchema } from "../journal/timeline.ts";
 import { z } from "../support/zod.ts";
 
 const count = z.int().check(z.gte(0));

@@ -2,11 +2,11 @@
 import { toText } from "../../ffi/bytes.ts";
 import { withHelper } from "../../ffi/helper.ts";
 import type { Call } from "../journal/journal.ts";
-import type { CallSite } from "../report/schema.ts";
+import type { CodeAddress, ModuleFile, Owner } from "../journal/stack.ts";
 import type { SourcePlace } from "./addr2line.ts";
 import { describe, type Description } from "./describe.ts";
-import type { CodeAddress, ModuleFile } from "./module.ts";
-import { isBeyondLibc, isRuntimeSymbol, isRustStartUp, type Owner, ownerOfSource } from "./whose_code.ts";
+import type { CallSite } from "./schema.ts";
+import { isBeyondLibc, isRuntimeSymbol, isRustStartUp, ownerOfSource } from "./whose_code.ts";
 
 interface Candidate extends CodeAddress, Omit<SourcePlace, "file"> {
   source?: string;

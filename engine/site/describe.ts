@@ -1,9 +1,10 @@
 // What a module's symbols and debug info say about some of its addresses, after the run.
 import { type Bytes, toText } from "../../ffi/bytes.ts";
+import type { ModuleFile } from "../journal/stack.ts";
 import { addr2line, type SourcePlace } from "./addr2line.ts";
 import { type Elf, withElf } from "./elf.ts";
 import { type LineRow, linesAt } from "./line_table.ts";
-import { type ModuleFile, stampOf } from "./module.ts";
+import { stampOf } from "./module.ts";
 import { Reader } from "./reader.ts";
 import { symbolsAt } from "./symbols.ts";
 

@@ -1,29 +1,12 @@
 // An executable or a shared library, as far as a walk up the stack needs it.
 import { type Bytes, fromArray } from "../../ffi/bytes.ts";
+import { GATE_VARIABLE } from "../../ffi/channel.ts";
 import type { FileStatus } from "../../ffi/files.ts";
-import { GATE_VARIABLE } from "../record/shim_message.ts";
+import type { CodeAddress, ModuleFile } from "../journal/stack.ts";
 import { EhFrame } from "./eh_frame.ts";
 import { type Elf, type Segment, SegmentType } from "./elf.ts";
 import { type FrameRule, REGISTER_NUMBERS } from "./frame_rule.ts";
-import { type Owner, ownerOfLibrary } from "./whose_code.ts";
-
-/** Enough to find the file again after the run, and to know whether it is still the same. */
-export interface ModuleFile {
-  path: Bytes;
-  /** Where Sideeye finds it, which for a file in a private copy is not its path. */
-  storage: Bytes;
-  stamp: string;
-  buildId: string;
-  owner: Owner;
-  /** The C library is linked into it. */
-  isStatic: boolean;
-}
-
-/** An address in a module, as its symbols and debug info count. */
-export interface CodeAddress {
-  file: ModuleFile;
-  address: number;
-}
+import { ownerOfLibrary } from "./whose_code.ts";
 
 /** There is one for each address, whichever process meets it. */
 export interface Instruction {

@@ -1,18 +1,18 @@
 // Takes a stopped thread's call stack, from outside and without changing it.
 import type { Bytes } from "../../ffi/bytes.ts";
+import type { Frame } from "../../ffi/trace.ts";
 import type { Process } from "../journal/journal.ts";
-import type { Caller } from "../record/request.ts";
+import type { Stack } from "../journal/stack.ts";
 import { AddressSpace } from "./address_space.ts";
-import type { CodeAddress, Instruction, Module } from "./module.ts";
+import type { Instruction, Module } from "./module.ts";
 import { StackMemory } from "./stack_memory.ts";
 import { unwind, type Walk } from "./unwind.ts";
 
-/** Plain data that stays valid after the process is gone. Equal stacks are one object. */
-export interface Stack {
-  /** The libc function that the shim saw, where it did. */
-  libcFunction?: string;
-  /** Innermost first, without those in the runtime's modules. */
-  frames: CodeAddress[];
+export interface StoppedThread {
+  /** An id under which /proc and its memory can be read. */
+  readonly tid: number;
+  process(): Process;
+  frame(): Frame | undefined;
 }
 
 /** The stacks that share their innermost frames. */
@@ -41,7 +41,7 @@ export class StackTaker {
   }
 
   /** Never throws: a call without a site is still a call. */
-  take(caller: Caller): Stack | undefined {
+  take(caller: StoppedThread): Stack | undefined {
     try {
       const frame = caller.frame();
       if (!frame) return undefined;
@@ -66,7 +66,7 @@ export class StackTaker {
     this.#root = {};
   }
 
-  #spaceOf(caller: Caller): AddressSpace {
+  #spaceOf(caller: StoppedThread): AddressSpace {
     const process = caller.process();
     let space = this.#spaces.get(process.pid);
     if (!space) {

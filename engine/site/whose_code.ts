@@ -1,8 +1,6 @@
 // Tells the program's own code from the rest, by the names of modules, source files and symbols.
 import type { Bytes } from "../../ffi/bytes.ts";
-
-/** Code of the runtime is never a site. A dependency's is one only where none of the program's own called it. */
-export type Owner = "program" | "dependency" | "runtime";
+import type { Owner } from "../journal/stack.ts";
 
 const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join("|"));
 

@@ -13,8 +13,8 @@ import {
   open,
   statOpen,
 } from "../../ffi/files.ts";
-import { join, parentOf } from "../support/paths.ts";
 import type { Inode, InodeId } from "../journal/tree/tree.ts";
+import { join, parentOf } from "../support/paths.ts";
 
 /** A state with fewer files is copied before a thread has started. */
 const FILES_BEFORE_THREADS = 256;

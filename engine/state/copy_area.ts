@@ -2,15 +2,15 @@
 // or linked into a copy from wherever it could into the state.
 import { type Bytes, fromText } from "../../ffi/bytes.ts";
 import { tolerating } from "../../ffi/errno.ts";
-import * as files from "../../ffi/files.ts";
 import { BY_PATH, Open } from "../../ffi/files.ts";
 import { awaitReadable } from "../../ffi/process.ts";
 import { dirname, join } from "../support/paths.ts";
-import { type BackupStore, COPY_AREA_PREFIX } from "./backup/backup_store.ts";
-import { mountPoints, mountsAbove } from "./unsafe_states.ts";
 import { lstatIfPresent } from "../support/places.ts";
+import { type BackupStore, COPY_AREA_PREFIX } from "./backup/backup_store.ts";
 import type { Entry } from "./disk/read_tree.ts";
 import type { Original } from "./disk/write_tree.ts";
+import { mountPoints, mountsAbove } from "./unsafe_states.ts";
+import * as files from "../../ffi/files.ts";
 
 /** File times come from a clock that lags by up to a tick. */
 const CLOCK_TICK_MILLISECONDS = 12;

@@ -2,16 +2,20 @@
 import { type Bytes, fromText } from "../../ffi/bytes.ts";
 import { errorText, SystemError } from "../../ffi/errno.ts";
 import { stat } from "../../ffi/files.ts";
-import type { TimeSlicer } from "../support/time_slicer.ts";
-import { below } from "../support/paths.ts";
-import { Refusal } from "../support/refusal.ts";
 import { subtree } from "../journal/tree/subtree.ts";
 import type { InodeId, Tree } from "../journal/tree/tree.ts";
+import { below } from "../support/paths.ts";
+import { Refusal } from "../support/refusal.ts";
+import type { TimeSlicer } from "../support/time_slicer.ts";
 import { quoted } from "../support/words.ts";
-import { atPath, canRecreate } from "./disk/access.ts";
 import type { BackupStore } from "./backup/backup_store.ts";
+import type { Backup } from "./backup/manifest.ts";
+import { RescuedFiles } from "./backup/rescued_files.ts";
 import { CopyArea } from "./copy_area.ts";
-import { mountPoints, mountsAbove } from "./unsafe_states.ts";
+import { atPath, canRecreate } from "./disk/access.ts";
+import { identitiesOnDisk, type Reading, readTree, type Snapshot } from "./disk/read_tree.ts";
+import { Spool } from "./disk/stores.ts";
+import type { Writing, Written } from "./disk/write_tree.ts";
 import { InPlace } from "./in_place.ts";
 import {
   holdsAnything,
@@ -20,18 +24,14 @@ import {
   mountObstacle,
   refuseNonDirectory,
 } from "./isolation.ts";
-import type { Backup } from "./backup/manifest.ts";
 import { Originals } from "./originals.ts";
 import { OutsideFiles } from "./outside_files.ts";
 import { OwnWrites } from "./own_writes.ts";
 import { obstacleToCopying, PrivateCopy } from "./private_copy.ts";
-import { identitiesOnDisk, type Reading, readTree, type Snapshot } from "./disk/read_tree.ts";
-import { RescuedFiles } from "./backup/rescued_files.ts";
 import type { Isolation, NeedsRealDirectory, StateDirectory } from "./state_directory.ts";
-import { Spool } from "./disk/stores.ts";
+import { mountPoints, mountsAbove } from "./unsafe_states.ts";
 import { lockWithStore, notRestored, restoreEarlierRuns } from "./waiting_backups.ts";
 import { Watchdog } from "./watchdog.ts";
-import type { Writing, Written } from "./disk/write_tree.ts";
 
 export interface Holding {
   lasting: string;

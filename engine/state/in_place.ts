@@ -1,21 +1,21 @@
 // The real directory as the state: backed up first, rewritten for each world, and put back.
 import { type Bytes, fromText, toText } from "../../ffi/bytes.ts";
 import { Errno, tolerating } from "../../ffi/errno.ts";
-import * as files from "../../ffi/files.ts";
 import { BY_PATH, Open } from "../../ffi/files.ts";
-import { below, dirname } from "../support/paths.ts";
 import type { Tree } from "../journal/tree/tree.ts";
-import { some } from "../support/words.ts";
-import { openAsOwner } from "./disk/access.ts";
-import type { BackupStore } from "./backup/backup_store.ts";
-import { mountBelow, mountPoints, mountsAbove } from "./unsafe_states.ts";
-import type { Backup } from "./backup/manifest.ts";
+import { below, dirname } from "../support/paths.ts";
 import { symlinkOnTheWay } from "../support/places.ts";
-import type { Entry } from "./disk/read_tree.ts";
+import { some } from "../support/words.ts";
+import type { BackupStore } from "./backup/backup_store.ts";
+import type { Backup } from "./backup/manifest.ts";
 import type { RescueCause, RescuedFiles } from "./backup/rescued_files.ts";
-import { asRewriteFailure, type BackEnd, cannotRewrite } from "./state_directory.ts";
+import { openAsOwner } from "./disk/access.ts";
+import type { Entry } from "./disk/read_tree.ts";
 import { type Ownership, type Rescue, WriteGuard } from "./disk/write_guard.ts";
 import { type Original, writeTree, type Writing, type Written } from "./disk/write_tree.ts";
+import { asRewriteFailure, type BackEnd, cannotRewrite } from "./state_directory.ts";
+import { mountBelow, mountPoints, mountsAbove } from "./unsafe_states.ts";
+import * as files from "../../ffi/files.ts";
 
 /** With more changed files than this, one sync of the file system is quicker than one for each. */
 const MOST_SINGLE_SYNCS = 32;

@@ -5,9 +5,9 @@ import { BY_PATH, list } from "../../ffi/files.ts";
 import { IS_MACOS } from "../../ffi/system.ts";
 import { GateDenied, Keeper, MountDenied } from "../process/keeper.ts";
 import { dirname } from "../support/paths.ts";
+import { lstatIfPresent, symlinkOnTheWay } from "../support/places.ts";
 import { messageOf, Refusal } from "../support/refusal.ts";
 import { Visit } from "./disk/access.ts";
-import { lstatIfPresent, symlinkOnTheWay } from "../support/places.ts";
 
 export function holdsAnything(root: Bytes): boolean {
   const visit = tolerating(() => new Visit(BY_PATH, root, 0o500));

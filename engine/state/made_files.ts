@@ -2,10 +2,10 @@
 import type { Bytes } from "../../ffi/bytes.ts";
 import { tolerating } from "../../ffi/errno.ts";
 import { BY_PATH, closing, type FileStatus, list, Open, remove, stat } from "../../ffi/files.ts";
-import { dirname, join } from "../support/paths.ts";
 import { Tree } from "../journal/tree/tree.ts";
-import { openAsOwner } from "./disk/access.ts";
+import { dirname, join } from "../support/paths.ts";
 import { stampOf } from "./backup/outside_backup.ts";
+import { openAsOwner } from "./disk/access.ts";
 import { writeTree } from "./disk/write_tree.ts";
 
 /** One run of one command. */

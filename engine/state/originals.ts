@@ -1,12 +1,12 @@
 // The files of a starting state that no copy can stand in for: sockets, and those with a name outside the state.
 import type { Bytes } from "../../ffi/bytes.ts";
 import { type FileStatus, stat } from "../../ffi/files.ts";
-import { join } from "../support/paths.ts";
 import type { InodeId, Tree } from "../journal/tree/tree.ts";
+import { join } from "../support/paths.ts";
 import { atPath } from "./disk/access.ts";
+import type { Original } from "./disk/write_tree.ts";
 import type { OutsideFiles } from "./outside_files.ts";
 import type { BackEnd } from "./state_directory.ts";
-import type { Original } from "./disk/write_tree.ts";
 
 export interface Finder {
   /** For the reading of a tree. */

@@ -4,20 +4,20 @@
 import { type Bytes, toText } from "../../ffi/bytes.ts";
 import { tolerating } from "../../ffi/errno.ts";
 import { BY_PATH, close, closing, type FileStatus, Open, remove, stat } from "../../ffi/files.ts";
-import { runToEnd } from "../support/time_slicer.ts";
-import { dirname, isWithin } from "../support/paths.ts";
-import { messageOf, Refusal } from "../support/refusal.ts";
 import { Content } from "../journal/tree/content.ts";
 import { treeOf } from "../journal/tree/subtree.ts";
 import type { Tree } from "../journal/tree/tree.ts";
-import { attributesOf, openEntry } from "./disk/access.ts";
+import { dirname, isWithin } from "../support/paths.ts";
+import { messageOf, Refusal } from "../support/refusal.ts";
+import { runToEnd } from "../support/time_slicer.ts";
 import type { BackupStore } from "./backup/backup_store.ts";
-import { fileOnDisk } from "./disk/leaf.ts";
-import { MadeFiles, type Run } from "./made_files.ts";
 import { type SavedFile, stampOf } from "./backup/outside_backup.ts";
 import { databaseOf, entryOf, putBack, sidecarsOf, statusOf } from "./backup/put_back.ts";
-import { entryAt, readTree } from "./disk/read_tree.ts";
 import type { RescuedFiles } from "./backup/rescued_files.ts";
+import { attributesOf, openEntry } from "./disk/access.ts";
+import { fileOnDisk } from "./disk/leaf.ts";
+import { entryAt, readTree } from "./disk/read_tree.ts";
+import { MadeFiles, type Run } from "./made_files.ts";
 import { isFileError } from "./state_directory.ts";
 
 /** `open` empties or resizes the file, or is followed by writes that are not seen. After `map`, the file changes at no call. */

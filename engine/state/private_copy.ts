@@ -2,19 +2,20 @@
 import { type Bytes, toText } from "../../ffi/bytes.ts";
 import { tolerating } from "../../ffi/errno.ts";
 import { BY_PATH, makeDirectory, stat } from "../../ffi/files.ts";
-import type { PrivateMount } from "../process/keeper.ts";
-import type { TimeSlicer } from "../support/time_slicer.ts";
-import { below, isWithin, join, parentOf } from "../support/paths.ts";
+import { OWN_UID } from "../../ffi/system.ts";
 import type { InodeId, Tree } from "../journal/tree/tree.ts";
+import type { PrivateMount } from "../process/keeper.ts";
+import { below, isWithin, join, parentOf } from "../support/paths.ts";
+import type { TimeSlicer } from "../support/time_slicer.ts";
 import { quoted } from "../support/words.ts";
-import { canRecreate, OWN_UID } from "./disk/access.ts";
 import { CopyAhead } from "./copy_ahead.ts";
 import type { CopyArea } from "./copy_area.ts";
+import { canRecreate } from "./disk/access.ts";
 import { type Entry, type Reading, readTree, type Snapshot } from "./disk/read_tree.ts";
 import { removeCopy } from "./disk/remove_tree.ts";
 import type { Spool } from "./disk/stores.ts";
-import { asRewriteFailure, type BackEnd } from "./state_directory.ts";
 import { type Original, writeTree, type Writing, type Written } from "./disk/write_tree.ts";
+import { asRewriteFailure, type BackEnd } from "./state_directory.ts";
 
 export class PrivateCopy implements BackEnd {
   readonly isolation = "private-copy";

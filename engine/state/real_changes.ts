@@ -2,9 +2,9 @@
 import type { Bytes } from "../../ffi/bytes.ts";
 import { tolerating } from "../../ffi/errno.ts";
 import { type FileStatus, list, readLink, stat, tryStat } from "../../ffi/files.ts";
-import type { Interruptible } from "../support/time_slicer.ts";
-import { join } from "../support/paths.ts";
 import type { Inode, Tree } from "../journal/tree/tree.ts";
+import { join } from "../support/paths.ts";
+import type { Interruptible } from "../support/time_slicer.ts";
 import { Visit } from "./disk/access.ts";
 import { type Entry, entryAt } from "./disk/read_tree.ts";
 import { isIntact } from "./disk/write_file.ts";

@@ -2,12 +2,12 @@
 // are two back ends of this one interface.
 import type { Bytes } from "../../ffi/bytes.ts";
 import { SystemError } from "../../ffi/errno.ts";
-import { messageOf, Refusal } from "../support/refusal.ts";
 import type { Tree } from "../journal/tree/tree.ts";
-import type { InPlace } from "./in_place.ts";
-import type { PrivateCopy } from "./private_copy.ts";
+import { messageOf, Refusal } from "../support/refusal.ts";
 import type { Entry } from "./disk/read_tree.ts";
 import type { Original, Writing, Written } from "./disk/write_tree.ts";
+import type { InPlace } from "./in_place.ts";
+import type { PrivateCopy } from "./private_copy.ts";
 
 export const ISOLATIONS = ["private-copy", "in-place"] as const;
 export type Isolation = typeof ISOLATIONS[number];

@@ -4,9 +4,9 @@ import { readAll } from "../../ffi/files.ts";
 import { mountedPaths } from "../../ffi/macos.ts";
 import { IS_MACOS } from "../../ffi/system.ts";
 import { isWithin } from "../support/paths.ts";
-import { folded, MACOS_LAYOUT } from "./macos_layout.ts";
-import { Refusal } from "../support/refusal.ts";
 import { homeDirectory, lastingPath, realPath, temporaryDirectory } from "../support/places.ts";
+import { Refusal } from "../support/refusal.ts";
+import { folded, MACOS_LAYOUT } from "./macos_layout.ts";
 
 /** All paths are real and absolute. */
 export interface Surroundings {

@@ -2,20 +2,20 @@
 import { fromText, toText } from "../../ffi/bytes.ts";
 import { tolerating } from "../../ffi/errno.ts";
 import { BY_PATH, close, Open, open, tryLock } from "../../ffi/files.ts";
-import { isWithin } from "../support/paths.ts";
-import { messageOf, Refusal } from "../support/refusal.ts";
 import { sameBytes } from "../journal/tree/compare.ts";
+import { isWithin } from "../support/paths.ts";
+import { identityOfDirectory, lastingPath, lstatIfPresent, realPath } from "../support/places.ts";
+import { messageOf, Refusal } from "../support/refusal.ts";
 import { some } from "../support/words.ts";
 import { BackupStore, HeldByAnother, type StoredState, storedStates } from "./backup/backup_store.ts";
-import { mountPoints } from "./unsafe_states.ts";
-import { InPlace } from "./in_place.ts";
 import type { SavedFile } from "./backup/outside_backup.ts";
-import { identityOfDirectory, lastingPath, lstatIfPresent, realPath } from "../support/places.ts";
-import { DANGLING_TARGET, PROBE } from "./probe.ts";
 import { putBack } from "./backup/put_back.ts";
 import { RescuedFiles } from "./backup/rescued_files.ts";
 import { lockState } from "./backup/state_lock.ts";
 import type { Ownership } from "./disk/write_guard.ts";
+import { InPlace } from "./in_place.ts";
+import { DANGLING_TARGET, PROBE } from "./probe.ts";
+import { mountPoints } from "./unsafe_states.ts";
 
 type Warn = (warning: string) => void;
 

@@ -2,12 +2,12 @@
 import type { Bytes } from "../../ffi/bytes.ts";
 import { tolerating } from "../../ffi/errno.ts";
 import { BY_PATH, stat } from "../../ffi/files.ts";
-import { isWithin } from "../support/paths.ts";
 import type { Content } from "../journal/tree/content.ts";
 import type { Tree } from "../journal/tree/tree.ts";
-import type { HeldState } from "./held_state.ts";
-import type { Suspects } from "./disk/selection.ts";
+import { isWithin } from "../support/paths.ts";
 import { Watcher } from "./change_watcher.ts";
+import type { Suspects } from "./disk/selection.ts";
+import type { HeldState } from "./held_state.ts";
 
 /** Up to here, comparing everything costs less than starting a check. */
 const SMALL = { entries: 24, bytes: 256 * 1024 };

@@ -1,7 +1,7 @@
 // Sideeye overwrites only what it wrote itself.
 import { dirname, resolve } from "./paths.ts";
-import { causeOf, Refusal } from "./refusal.ts";
 import { lstatIfPresent } from "./places.ts";
+import { causeOf, Refusal } from "./refusal.ts";
 
 export interface OutputKind {
   flag: string;

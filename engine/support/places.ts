@@ -1,7 +1,7 @@
 // The directories that Sideeye keeps its own files in.
+import { OWN_UID } from "../../ffi/system.ts";
 import { baseName, dirname, join, resolve } from "./paths.ts";
 import { messageOf, Refusal } from "./refusal.ts";
-import { OWN_UID } from "../state/disk/access.ts";
 
 export function lstatIfPresent(path: string): Deno.FileInfo | undefined {
   try {

@@ -1,5 +1,4 @@
 // What Sideeye can do on each system.
-import type { Options } from "../define/options.ts";
 import { Refusal } from "./refusal.ts";
 
 export function refuseOtherPlatforms(os: string = Deno.build.os): void {
@@ -17,7 +16,10 @@ export function refuseWatchingElsewhere(os: string = Deno.build.os): void {
   if (os === "darwin") throw needsKernelGate("sideeye run", 'Use "sideeye explore" on a copy of the files');
 }
 
-export function refuseMissingGate({ observe, oracle }: Options, os: string = Deno.build.os): void {
+export function refuseMissingGate(
+  { observe, oracle }: { observe?: string; oracle?: boolean },
+  os: string = Deno.build.os,
+): void {
   if (os !== "darwin") return;
   if (oracle) throw needsKernelGate("--oracle", "Drop that flag");
   if (observe && observe !== "wrappers") throw needsKernelGate(`--observe ${observe}`, "Drop that flag");

@@ -66,3 +66,8 @@ export function messageOf(error: unknown): string {
 export function causeOf(error: unknown): string {
   return messageOf(error).replace(/ \(os error.*/s, "");
 }
+
+export function asRefusalOrThrow(error: unknown): Refusal {
+  if (error instanceof Refusal) return error;
+  throw error;
+}

@@ -52,3 +52,12 @@ function editDistance(a: string, b: string): number {
   }
   return rows[a.length][b.length];
 }
+
+/** Spells a path of the journal's trees for the user. */
+export type ShowPath = (path: Bytes) => string;
+
+/** One line that names `paths`, or none where there are none. */
+export function listing(what: string, paths: Iterable<Bytes>, show: ShowPath, remedy?: string): string[] {
+  const names = [...paths].sort().map(show);
+  return names.length ? [`${what}: ${some(names)}${remedy ? ` (${remedy})` : ""}`] : [];
+}

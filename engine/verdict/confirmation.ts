@@ -1,65 +1,109 @@
 // Which failures a FAIL reports. A built-in violation stands by itself; a command's failure must survive a real kill.
-import { type Finding, findingAt } from "../faults/model/finding.ts";
+import type { Exploration, Judgement, Reproduction } from "../faults/model/fault_model.ts";
+import { crashedWorldOf, type Finding } from "../faults/model/finding.ts";
+import { type Recovery, tryRecovery } from "../judge/checks/recovery.ts";
 import { isBuiltIn } from "../judge/rules/rulebook.ts";
-import type { Judgement, Trial } from "../faults/kill/kill.ts";
-import { describeFailure, type Window } from "../judge/rules/windows.ts";
-import type { Workspace } from "../workspace/workspace.ts";
-import { Refusal } from "../support/refusal.ts";
+import { describeFailure } from "../judge/rules/windows.ts";
+import { asRefusalOrThrow, Refusal } from "../support/refusal.ts";
 import { count } from "../support/words.ts";
-import { confirm, type Confirmation } from "../faults/kill/real_kill.ts";
 
-export interface Confirmed extends Omit<Confirmation, "landed"> {
-  finding: Finding;
+export interface Reproduced {
+  kills: number;
+  attempts: number;
+  /** For a world that no kill can make, the attempts in which it was built again and failed again. */
+  rebuilds?: number;
 }
 
-export interface Standing {
+export interface Confirmed {
+  finding: Finding;
+  /** Of the violation that the finding is reported for, and of the check's failure in the same world. */
+  own: Reproduced;
+  check: Reproduced;
+  /** How many attempts reached the point at all. */
+  landed: number;
+  recovery?: Recovery;
+}
+
+export interface Failures {
   earliest: Confirmed;
   ofCheck?: Confirmed;
 }
 
-type Killed = Confirmed & Confirmation;
-
+const MOST_ATTEMPTS = 5;
 /** After this many failures that no kill reproduces, the check is taken to be flaky. */
-const MOST_DOUBTFUL_WINDOWS = 3;
+const MOST_DOUBTFUL_FINDINGS = 3;
 
-/** Throws where nothing stands. A replay names the point to confirm. */
-export async function standingFailures(
-  workspace: Workspace,
-  { rulebook, checks }: Trial,
-  { windows, journalAt, isReal }: Judgement,
-  replayedPoint?: number,
-): Promise<Standing> {
-  const confirmed = new Map<number, Killed>(), once = { kills: 1, attempts: 1 };
-  const confirmAt = async ({ first }: Window): Promise<Killed> => {
-    const point = replayedPoint ?? first;
-    if (!confirmed.has(point)) {
-      const finding = findingAt(journalAt(point), windows, point)!,
-        isProved = isReal && workspace.options.confirm === undefined;
-      const kills = isProved
-        ? { own: once, check: once, landed: 1 }
-        : await confirm(workspace, finding, rulebook, checks);
-      confirmed.set(point, { finding, ...kills });
-    }
-    return confirmed.get(point)!;
+/** Throws where nothing stands. Adds to `warnings`. */
+export async function confirmFailures(
+  exploration: Exploration,
+  judgement: Judgement,
+  warnings: string[],
+): Promise<Failures> {
+  const confirmed = new Map<Finding, Confirmed>(), doubts: Refusal[] = [], { checks } = exploration;
+  const confirmOnce = async (finding: Finding): Promise<Confirmed> => {
+    if (!confirmed.has(finding)) confirmed.set(finding, await confirm(exploration, judgement, finding, warnings));
+    return confirmed.get(finding)!;
   };
-
-  const doubts: Refusal[] = [];
-  for (const window of windows) {
-    if (!isBuiltIn(window.rule) && doubts.length >= MOST_DOUBTFUL_WINDOWS) continue;
-    const earliest = await confirmAt(window), { finding, own } = earliest;
-    if (!isBuiltIn(finding.window.rule) && !isReal && own.attempts && !own.kills) {
+  for await (const finding of judgement.findings()) {
+    const isOfCommand = !isBuiltIn(finding.window.rule);
+    if (isOfCommand && doubts.length >= MOST_DOUBTFUL_FINDINGS) continue;
+    const earliest = await confirmOnce(finding), { attempts, kills, rebuilds } = earliest.own;
+    if (attempts && isOfCommand && judgement.proof === "kill" && !kills) {
       doubts.push(notReproduced(earliest));
       continue;
     }
-    for (const doubt of doubts) workspace.warn(doubt.message);
-    const firstOfCheck = windows.find(({ rule }) => rule === "checker");
-    const isOwnProved = doubts.length > 0 && finding.check !== undefined;
-    return { earliest, ofCheck: isOwnProved ? earliest : firstOfCheck && await confirmAt(firstOfCheck) };
+    if (attempts && rebuilds === 0) {
+      warnings.push(
+        `The state at crash point ${finding.point} held each time that it was built again: the check may be flaky`,
+      );
+    }
+    warnings.push(...doubts.map(({ message }) => message));
+    const ofCheck = await (finding.check ? finding : judgement.firstFindingOfCheck());
+    const failures = { earliest, ofCheck: ofCheck && await confirmOnce(ofCheck) };
+    for (const one of new Set(Object.values(failures))) {
+      if (one && checks) one.recovery = await tryRecovery(checks, crashedWorldOf(one.finding));
+    }
+    return failures;
   }
   throw doubts[0];
 }
 
-function notReproduced({ finding: { point, window }, own, landed }: Killed): Refusal {
+async function confirm(
+  { workspace, settings: { confirm: exactly } }: Exploration,
+  judgement: Judgement,
+  finding: Finding,
+  warnings: string[],
+): Promise<Confirmed> {
+  const isProved = judgement.proof === "seen" && exactly === undefined;
+  const results: (Reproduction | undefined)[] = isProved ? [{ own: true, check: true }] : [];
+  const times = (key: keyof Reproduction): number => results.filter((result) => result?.[key]).length;
+  const isEnough = (): boolean =>
+    exactly === undefined
+      ? results.length === MOST_ATTEMPTS || (times("own") > 0 && (!finding.check || times("check") > 0))
+      : results.length === exactly;
+  for (let isAbandoned = false; workspace && !isEnough();) {
+    workspace.progress({ phase: "confirming", done: results.length, total: exactly });
+    try {
+      results.push(await judgement.reproduce(finding, results.includes(undefined)));
+    } catch (error) {
+      // What the first run showed stands, whatever becomes of a later one.
+      const { reason, message } = asRefusalOrThrow(error);
+      if (reason === "parent_exited" || reason === "state_rewrite_failed") throw error;
+      if (!isAbandoned) warnings.push(`A run to confirm the failure was abandoned: ${message}`);
+      isAbandoned = true;
+      results.push(undefined);
+      if (reason === "child_timed_out") break;
+    }
+  }
+  const attempts = results.length;
+  const tally = (key: keyof Reproduction): Reproduced =>
+    judgement.proof === "rebuild" && workspace
+      ? { kills: 0, attempts, rebuilds: times(key) }
+      : { kills: times(key), attempts };
+  return { finding, own: tally("own"), check: tally("check"), landed: results.filter(Boolean).length };
+}
+
+function notReproduced({ finding: { point, window }, own, landed }: Confirmed): Refusal {
   const runs = count(own.attempts, "real run");
   return new Refusal(
     "kill_did_not_land",

@@ -1,114 +1,71 @@
-// From judged worlds to a verdict: confirms, describes and saves what failed, or decides whether a PASS may be given.
-import { toText } from "../../ffi/bytes.ts";
-import { caseOf, portableCaseWriter, saveCase } from "../report/cases/save.ts";
-import { tryRecovery } from "../judge/checks/recovery.ts";
-import { type Standing, standingFailures } from "./confirmation.ts";
-import { refuseBlindSpots, refuseUnverifiedPass, refuseVacuousPass } from "./doubts.ts";
-import { crashedWorldOf, type Finding, type Kills } from "../faults/model/finding.ts";
+// From a recording to a verdict, for every fault model and every command. The guards against a false PASS stand here in
+// their one order.
+import type { Exploration, FaultModel, Judgement } from "../faults/model/fault_model.ts";
 import { isBuiltIn } from "../judge/rules/rulebook.ts";
-import { tornWriteWarnings } from "../judge/rules/torn_writes.ts";
-import type { Judgement, Trial } from "../faults/kill/kill.ts";
-import { countWorlds, covers, describeFailure, type Window } from "../judge/rules/windows.ts";
-import type { Workspace } from "../workspace/workspace.ts";
-import { baselinePoint } from "../journal/journal.ts";
-import { Refusal } from "../support/refusal.ts";
-import { exhibitOf } from "../report/exhibit.ts";
-import type { Conclusion } from "../report/report.ts";
-import type { Exhibit, Saved } from "../report/schema.ts";
-import { mapWorlds } from "../report/world_map.ts";
-import { some } from "../support/words.ts";
+import { describeFailure, type Window } from "../judge/rules/windows.ts";
+import { asRefusalOrThrow, Refusal } from "../support/refusal.ts";
+import { quoted } from "../support/words.ts";
+import { confirmFailures, type Failures } from "./confirmation.ts";
+import { couldHaveFailed, endedBySignal, unseenChange, unverified } from "./doubts.ts";
 
-export interface Outcome {
-  conclusion: Conclusion;
-  /** On a FAIL, the world that is reported. */
-  finding?: Finding;
-  /** Writes what must wait until the state is back, and returns the report's fields for it. */
-  afterwards?(): Partial<Conclusion>;
+export interface Deciding {
+  /** A replay's own point. Where nothing fails there, every world is judged. */
+  focus?: number;
+  /** Says, in the command's own terms, why a run in which nothing could fail is no PASS. */
+  nothingJudged(exploration: Exploration): Refusal;
 }
 
-/** A replay names its point, and the case that it came from. */
-export interface Replayed {
-  point: number;
-  saved: Saved;
-}
+export type Decision =
+  & { judgement?: Judgement; warnings: string[] }
+  & ({ verdict: "PASS" } | { verdict: "UNKNOWN"; refusal: Refusal } | { verdict: "FAIL" } & Failures);
 
-export async function conclude(
-  workspace: Workspace,
-  trial: Trial,
-  judgement: Judgement,
-  replayed?: Replayed,
-): Promise<Outcome> {
-  const { facts, setting: { slicer } } = workspace, { recording, rulebook } = trial, { windows } = judgement;
-  facts.windows = windows;
-  const inBaseline = windows.find((window) => covers(window, baselinePoint(recording)));
-  const judgedPoints = replayed && [...new Set([replayed.point, baselinePoint(recording)])];
-  facts.violations = judgedPoints?.filter((point) => windows.some((window) => covers(window, point))).length ??
-    countWorlds(windows);
-  await noteWorlds(workspace, trial);
-  if (inBaseline) throw baselineFails(inBaseline);
-  for (const warning of await slicer.run(tornWriteWarnings(recording, rulebook, windows, toText))) facts.warn(warning);
-  if (!windows.length) return pass(workspace, trial, (recording.markerPoint ?? Infinity) <= recording.calls.length);
-  return await failWith(
-    workspace,
-    trial,
-    await standingFailures(workspace, trial, judgement, replayed?.point),
-    replayed,
-  );
-}
-
-/** What is told of a recording, whatever the verdict. */
-export async function noteWorlds({ options, setting, warn }: Workspace, { recording, rulebook }: Trial): Promise<void> {
-  options.onWorlds?.(await setting.slicer.run(mapWorlds(recording, rulebook, toText)));
-  if (recording.survivors.length) {
-    warn(`The operation left processes running, which were killed: ${some(recording.survivors)}`);
-  }
-}
-
-/** For a run in which no world failed. Throws where that proves too little. */
-export function pass(
-  workspace: Workspace,
-  { recording, rulebook, checks }: Trial,
-  hasWorldsAfterClaim: boolean,
-): Outcome {
-  refuseBlindSpots(recording, rulebook, toText);
-  if (!checks.hasCheck && !checks.reruns) {
-    const judgesCreated = workspace.define.invariants.includes("created");
-    refuseVacuousPass(recording, rulebook, workspace.facts.touched, judgesCreated, hasWorldsAfterClaim);
-  }
-  refuseUnverifiedPass(recording, workspace.options.allowUnverified);
-  return { conclusion: { verdict: "PASS" } };
-}
-
-export async function failWith(
-  workspace: Workspace,
-  { checks }: Trial,
-  { earliest, ofCheck }: Standing,
-  replayed?: Replayed,
-): Promise<Outcome> {
-  const { windows } = workspace.facts;
-  const describe = async (finding: Finding, kills: Kills): Promise<Exhibit> => ({
-    ...await exhibitOf(finding, kills, toText),
-    recovery: await tryRecovery(workspace, crashedWorldOf(finding), checks),
+export async function decide(model: FaultModel, exploration: Exploration, deciding: Deciding): Promise<Decision> {
+  const { recording, checks, workspace } = exploration, warnings: string[] = [];
+  let judgement: Judgement | undefined;
+  const known = (): Pick<Decision, "judgement" | "warnings"> => ({
+    judgement,
+    warnings: [...judgement?.baseline || judgement?.cutShort ? [] : judgement?.warnings ?? [], ...warnings],
   });
-  const exhibit = await describe(earliest.finding, earliest.own), saved = caseOf(workspace, earliest.finding, exhibit);
-  const files = replayed?.saved ?? saveCase(workspace, saved);
-  const conclusion: Conclusion = { verdict: "FAIL", earliest: exhibit, ...files };
-  if (ofCheck === earliest) conclusion.checker_earliest = { ...exhibit, reproduced: ofCheck.check, ...files };
-  else if (ofCheck) {
-    const own = await describe(ofCheck.finding, ofCheck.check);
-    conclusion.checker_earliest = { ...own, ...saveCase(workspace, caseOf(workspace, ofCheck.finding, own)) };
-  } else if (checks.hasCheck && !replayed && windows.every(({ rule }) => isBuiltIn(rule))) {
-    conclusion.suggested_scratch = [
-      ...new Set([...workspace.define.scratch, ...windows.map(({ subject }) => toText(subject!))]),
-    ];
+  try {
+    if (!recording.calls.length) throw recording.blindSpot ?? deciding.nothingJudged(exploration);
+    await checks?.prove(model.reachStart && (() => model.reachStart!(exploration)));
+    workspace?.progress({ phase: "judging" });
+    judgement = await model.judge(exploration, deciding.focus);
+    if (judgement.isFocused && !judgement.windows.length && !judgement.cutShort) {
+      judgement = await model.judge(exploration);
+    }
+
+    if (judgement.cutShort) {
+      warnings.push(...failureWithoutTheCheck(judgement.windows));
+      throw judgement.cutShort;
+    }
+    if (judgement.baseline) throw baselineFails(judgement.baseline);
+    if (judgement.windows.length) {
+      if (recording.blindSpot) warnings.push(recording.blindSpot.message);
+      const failures = await confirmFailures(exploration, judgement, warnings);
+      return { verdict: "FAIL", ...failures, ...known() };
+    }
+
+    const doubt = recording.blindSpot ?? unseenChange(exploration) ??
+      (couldHaveFailed(exploration, judgement) ? undefined : deciding.nothingJudged(exploration)) ??
+      endedBySignal(recording) ?? unverified(exploration);
+    if (doubt) throw doubt;
+    await judgement.vouch?.();
+    return { verdict: "PASS", ...known() };
+  } catch (error) {
+    return { verdict: "UNKNOWN", refusal: asRefusalOrThrow(error), ...known() };
   }
-  const write = workspace.options.saveCase === undefined
-    ? undefined
-    : portableCaseWriter(workspace, saved, workspace.options.saveCase);
-  return { conclusion, finding: earliest.finding, afterwards: () => ({ saved_case: write?.() }) };
 }
 
-export function baselineFails(window: Window): Refusal {
+function failureWithoutTheCheck(windows: Window[]): string[] {
+  const window = windows.find(({ rule }) => isBuiltIn(rule));
+  if (!window) return [];
+  return [
+    `Without the check this is a FAIL: at crash point ${window.first}, ${quoted(window.subject!)} is ${window.rule}`,
+  ];
+}
+
+function baselineFails(window: Window): Refusal {
   return new Refusal(
     "baseline_violates_invariant",
     `With no crash at all, after a whole run, ${describeFailure(window)}`,

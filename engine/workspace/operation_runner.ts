@@ -1,129 +1,152 @@
-// The workspace's runs of the operation: which gate each has, and what each is held to.
+// The runs of the operation: which gate each has, and what each is held to.
 import { PART_FILES } from "../../ffi/build.ts";
 import { type Bytes, fromText } from "../../ffi/bytes.ts";
 import type { FileStatus } from "../../ffi/files.ts";
+import { IS_MACOS, OWN_UID } from "../../ffi/system.ts";
+import type { Define } from "../define/define.ts";
+import { type Observe, OBSERVE_MODES, type Progress, type Settings } from "../define/settings.ts";
+import type { Recording } from "../journal/journal.ts";
+import type { Inode, Tree } from "../journal/tree/tree.ts";
+import type { CommandSetting } from "../process/command.ts";
 import { describeEnding, showOutput } from "../process/ending.ts";
 import { GateDenied } from "../process/keeper.ts";
-import type { Define } from "../define/define.ts";
-import type { Workspace } from "./workspace.ts";
-import type { Progress } from "../define/options.ts";
-import { withAdviceFor } from "../support/platform.ts";
-import type { Recording } from "../journal/journal.ts";
+import type { CommandRunner } from "../record/command_runner.ts";
 import { reconcile } from "../record/reconcile.ts";
 import { record } from "../record/record.ts";
 import type { KillSwitch } from "../record/recorder.ts";
-import { Refusal } from "../support/refusal.ts";
-import { OWN_UID } from "../state/disk/access.ts";
-import { realPath } from "../support/places.ts";
 import type { Snapshot } from "../state/disk/read_tree.ts";
+import type { Spool } from "../state/disk/stores.ts";
+import type { HeldState } from "../state/held_state.ts";
 import { findRealChange } from "../state/real_changes.ts";
 import { NeedsRealDirectory } from "../state/state_directory.ts";
-import type { Spool } from "../state/disk/stores.ts";
-import type { Inode, Tree } from "../journal/tree/tree.ts";
+import { realPath } from "../support/places.ts";
+import { withAdviceFor } from "../support/platform.ts";
+import { Refusal } from "../support/refusal.ts";
 import { quoted } from "../support/words.ts";
 
-export function furnish(
-  bench: Pick<Workspace, "define" | "options" | "facts" | "work" | "state" | "setting" | "commands">,
-  start: Snapshot,
-  spool: Spool,
-  shimPath: string,
-): Workspace {
-  const { define, options, facts, state, setting, commands } = bench;
-  const progress = (progress: Progress): void => options.onProgress?.(progress);
-  let isFirstRun = true, lastStart = start;
-  /** In a private copy: the change time that everything which the last run changed has reached. */
-  let since: bigint | undefined;
+export interface OperationPlan {
+  define: Define;
+  settings: Settings;
+  state: HeldState;
+  commands: CommandRunner;
+  setting: CommandSetting;
+  /** What setup left. */
+  start: Snapshot;
+  spool: Spool;
+  shimPath: string;
+  progress(progress: Progress): void;
+}
 
-  const run = (killSwitch?: KillSwitch): Promise<Recording> =>
-    commands.startingOver(async () => {
+/** The gate that is tried first. */
+export function observeModeOf({ observe }: Settings): Observe {
+  return IS_MACOS ? "wrappers" : OBSERVE_MODES.find((mode) => mode === observe) ?? "syscalls";
+}
+
+export class OperationRunner {
+  /** The gate in use, which the first run may have had to change. */
+  observe: Observe;
+  /** The first run, even where it was then refused. */
+  recording?: Recording;
+  isReconciled = false;
+  readonly #plan: OperationPlan;
+  /** What the last run started from. In a private copy, all that it changed has a change time from `since` on. */
+  #last?: { start: Snapshot; since?: bigint };
+
+  constructor(plan: OperationPlan) {
+    this.#plan = plan;
+    this.observe = observeModeOf(plan.settings);
+  }
+
+  /** It must end as expected, print the marker, and reconcile with the disk. */
+  recordFirst(): Promise<Recording> {
+    return this.#accept(
+      async () => this.recording = await this.#runWithAnyGate(),
+      "recording_run_failed",
+      "With no crash",
+    );
+  }
+
+  /** A later whole run, held to the same. */
+  recordWhole(): Promise<Recording> {
+    return this.#accept(() => this.#run(), "baseline_run_failed", "Run a second time from the same state");
+  }
+
+  /** A later run that is to be killed. Where it is, `left` is what is then on disk. */
+  async recordUntilKilled(killSwitch: KillSwitch): Promise<{ run: Recording; left: Tree } | undefined> {
+    const run = await this.#run(killSwitch);
+    return run.wasKilled ? { run, left: await this.#readAfter(run) } : undefined;
+  }
+
+  #run(killSwitch?: KillSwitch): Promise<Recording> {
+    const { define, settings, state, commands, setting, start, spool, shimPath, progress } = this.#plan;
+    return commands.startingOver(async () => {
       state.outside.putBackOperation();
-      lastStart = isFirstRun ? start : state.reset(start.tree);
-      isFirstRun = false;
+      const from = this.#last ? state.reset(start.tree) : start;
       const { directory } = state, isCopy = directory.isolation === "private-copy";
-      since = isCopy ? directory.area.nextChangeTime() : undefined;
+      this.#last = { start: from, since: isCopy ? directory.area.nextChangeTime() : undefined };
       const recording = await record({
-        argv: define.operation,
-        marker: define.marker,
-        observe: facts.observe,
-        shimPath,
-        directory,
-        watchdog: state.watchdog,
+        ...{ argv: define.operation, marker: define.marker, observe: this.observe, start: from },
+        ...{ shimPath, directory, spool, setting, killSwitch, watchdog: state.watchdog },
         protect: define.protect.map((path) => fromText(realPath(path))),
-        start: lastStart,
-        spool,
-        setting,
-        killSwitch,
         guard: commands.newGuard("operation", { isOperation: true, seesEnds: true, seesReads: false }),
         onProgress: (done) => killSwitch || progress({ phase: "recording", done }),
       });
       // The shim hears of no exec, and in an ordinary user's namespace a setuid program has no privileges.
       const hasFailed = !recording.wasKilled && recording.ending.code !== define.expectedStatus;
-      if (hasFailed && isCopy && facts.observe === "wrappers" && OWN_UID !== 0 && !options.privateCopy) {
+      if (hasFailed && isCopy && this.observe === "wrappers" && OWN_UID !== 0 && !settings.privateCopy) {
         throw new NeedsRealDirectory("the operation failed there, perhaps for want of a setuid program");
       }
       return recording;
     });
+  }
 
-  const refuseRealChange = async (): Promise<void> => {
-    const { directory } = state;
-    if (directory.isolation !== "private-copy") return;
-    const path = await setting.slicer.run(findRealChange(directory.root, directory.real!.tree, since!));
-    if (path !== undefined) throw realDirectoryChanged(path);
-  };
-
-  /** Nobody else knows the copy, so a file there with an old change time is as it was, unless it was mapped. */
-  const readAfter = async (recording: Recording): Promise<Tree> => {
-    const trustsTimes = since !== undefined && !recording.mapped.length && recording.observe !== "wrappers";
-    const unchanged = ({ identity, ctime }: FileStatus): Inode | undefined =>
-      ctime < since! ? lastStart.tree.find(lastStart.known.get(identity) ?? -1) : undefined;
-    return (await state.read(recording.final, trustsTimes ? { unchanged } : {})).tree;
-  };
-
-  const runWithAnyGate = async (): Promise<Recording> => {
+  async #runWithAnyGate(): Promise<Recording> {
+    const { define, settings, setting: { warn }, progress } = this.#plan;
+    const runAgain = (observe: Observe, cause: string): Promise<Recording> => {
+      warn(`${cause} --observe ${this.observe = observe}`);
+      return this.#run();
+    };
     progress({ phase: "recording" });
     let recording: Recording;
     try {
-      recording = await run();
+      recording = await this.#run();
     } catch (error) {
       if (!(error instanceof GateDenied)) throw error;
-      if (options.observe || options.oracle) throw gateDenied(error);
-      facts.warn(`The kernel gate is denied here (${error.message}), so Sideeye fell back to --observe wrappers`);
-      facts.observe = "wrappers";
-      return await run();
+      if (settings.observe || settings.oracle) throw gateDenied(error);
+      return await runAgain("wrappers", `The kernel gate is denied here (${error.message}), so Sideeye fell back to`);
     }
     const isShimAtFault = recording.ending.code !== define.expectedStatus && recording.output.includes(PART_FILES.shim);
-    if (!isShimAtFault || facts.observe !== "syscalls") return recording;
-    facts.warn("The operation cannot load the shim, so it ran again with --observe supervised");
-    facts.observe = "supervised";
-    return await run();
-  };
+    if (!isShimAtFault || this.observe !== "syscalls") return recording;
+    return await runAgain("supervised", "The operation cannot load the shim, so it ran again with");
+  }
 
-  const accept = async (recording: Recording, ifFailed: Refusal["reason"], which: string): Promise<Recording> => {
-    await refuseRealChange();
-    if (recording.ending.code !== define.expectedStatus) throw runFailed(ifFailed, which, define, recording);
-    reconcile(recording, await readAfter(recording));
-    facts.isReconciled = true;
-    if (define.marker !== undefined && recording.markerPoint === undefined) {
-      throw markerNeverSeen(define.marker, recording);
+  async #accept(run: () => Promise<Recording>, ifFailed: Refusal["reason"], which: string): Promise<Recording> {
+    const { define, state, setting: { slicer } } = this.#plan;
+    try {
+      const recording = await run(), { directory } = state;
+      const changed = directory.isolation === "private-copy" &&
+        await slicer.run(findRealChange(directory.root, directory.real!.tree, this.#last!.since!));
+      if (changed) throw realDirectoryChanged(changed);
+      if (recording.ending.code !== define.expectedStatus) throw runFailed(ifFailed, which, define, recording);
+      reconcile(recording, await this.#readAfter(recording));
+      this.isReconciled = true;
+      if (define.marker !== undefined && recording.markerPoint === undefined) {
+        throw markerNeverSeen(define.marker, recording);
+      }
+      return recording;
+    } catch (error) {
+      throw withAdviceFor(error);
     }
-    return recording;
-  };
+  }
 
-  const advising = (run: () => Promise<Recording>) => (): Promise<Recording> =>
-    run().catch((error) => Promise.reject(withAdviceFor(error)));
-
-  return {
-    ...bench,
-    warn: setting.warn,
-    progress,
-    recordFirst: advising(async () =>
-      accept(facts.recording = await runWithAnyGate(), "recording_run_failed", "With no crash")
-    ),
-    recordSecond: advising(async () =>
-      accept(await run(), "baseline_run_failed", "Run a second time from the same state")
-    ),
-    recordAgain: run,
-  };
+  /** Nobody else knows a private copy, so a file there with an old change time is as it was, unless it was mapped. */
+  async #readAfter(recording: Recording): Promise<Tree> {
+    const { start, since } = this.#last!;
+    const trustsTimes = since !== undefined && !recording.mapped.length && recording.observe !== "wrappers";
+    const unchanged = ({ identity, ctime }: FileStatus): Inode | undefined =>
+      ctime < since! ? start.tree.find(start.known.get(identity) ?? -1) : undefined;
+    return (await this.#plan.state.read(recording.final, trustsTimes ? { unchanged } : {})).tree;
+  }
 }
 
 function realDirectoryChanged(path: Bytes): Refusal {

@@ -1,99 +1,86 @@
-// Everything that one exploration holds: the locked state after setup, and the means to run the operation in it.
-import { fromText, toText } from "../../ffi/bytes.ts";
+// A define made ready to explore: its state locked, isolated and set up, with the means to run its commands there.
+import { type Bytes, fromText } from "../../ffi/bytes.ts";
 import { BY_PATH, close, Open, tryOpen } from "../../ffi/files.ts";
 import { withHelper } from "../../ffi/helper.ts";
 import type { NativeParts } from "../../ffi/native_parts.ts";
 import { ownEnvironment } from "../../ffi/process.ts";
 import { IS_MACOS } from "../../ffi/system.ts";
-import { describeEnding, showOutput } from "../process/ending.ts";
-import { commandEnvironment } from "../support/environment.ts";
-import type { CommandSetting } from "../process/command.ts";
 import { verifyApparatus } from "../define/apparatus.ts";
 import type { Define } from "../define/define.ts";
-import { furnish } from "./operation_runner.ts";
-import { DEFAULT_TIMEOUT_SECONDS, type Options, type Progress, refuseBadOptions } from "../define/options.ts";
-import { TimeSlicer } from "../support/time_slicer.ts";
-import { dirname, resolve } from "../support/paths.ts";
-import { refuseMissingGate, refuseOtherPlatforms } from "../support/platform.ts";
+import { DEFAULT_TIMEOUT_SECONDS, type Progress, refuseBadOptions, type Settings } from "../define/settings.ts";
+import type { CheckSetting } from "../judge/checks/check_runner.ts";
+import { describeEnding, showOutput } from "../process/ending.ts";
 import { CommandRunner } from "../record/command_runner.ts";
-import type { Recording } from "../journal/journal.ts";
-import type { KillSwitch } from "../record/recorder.ts";
-import { Refusal } from "../support/refusal.ts";
-import type { Facts } from "../report/facts.ts";
-import { refuseUnsafeState, surroundings } from "../state/unsafe_states.ts";
-import { HeldState, type Holding } from "../state/held_state.ts";
-import { makeLastingDirectory, makeWorkDirectory, realPath, workPath } from "../support/places.ts";
-import { storagePathOf } from "../state/private_copy.ts";
 import type { Snapshot } from "../state/disk/read_tree.ts";
 import { Spool } from "../state/disk/stores.ts";
-import { some } from "../support/words.ts";
+import { HeldState, type Holding } from "../state/held_state.ts";
+import { storagePathOf } from "../state/private_copy.ts";
+import { refuseUnsafeState, surroundings } from "../state/unsafe_states.ts";
+import { commandEnvironment } from "../support/environment.ts";
+import { dirname, resolve } from "../support/paths.ts";
+import { makeLastingDirectory, makeWorkDirectory, realPath, workPath } from "../support/places.ts";
+import { refuseMissingGate, refuseOtherPlatforms } from "../support/platform.ts";
+import { Refusal } from "../support/refusal.ts";
+import { TimeSlicer } from "../support/time_slicer.ts";
+import { OperationRunner } from "./operation_runner.ts";
 
-export interface Workspace {
-  readonly define: Define;
-  readonly options: Options;
-  readonly facts: Facts;
-  readonly work: string;
-  readonly state: HeldState;
-  readonly setting: CommandSetting;
-  readonly commands: CommandRunner;
+export interface Workspace extends CheckSetting {
+  settings: Settings;
+  /** The work directory. */
+  work: string;
+  slicer: TimeSlicer;
+  operation: OperationRunner;
   warn(warning: string, topic?: string): void;
-  progress(progress: Progress): void;
-  /** The first run: it must end as expected, print the marker, and reconcile with the disk. */
-  recordFirst(): Promise<Recording>;
-  /** A later whole run, held to the same. */
-  recordSecond(): Promise<Recording>;
-  /** A later run from the starting state, to be killed. */
-  recordAgain(killSwitch: KillSwitch): Promise<Recording>;
 }
 
-/** Validates, locks and sets up; runs `use`; and puts the state back, whatever happened. */
+export type WorkspaceListener = Pick<Holding, "onIsolation" | "onOutside"> & Pick<Workspace, "warn">;
+
+/** Validates, locks and sets up; runs `use`; and leaves everything as it was found, whatever happened. */
 export async function withWorkspace<T>(
   define: Define,
-  options: Options,
-  facts: Facts,
+  settings: Settings,
+  listener: WorkspaceListener,
   use: (workspace: Workspace) => Promise<T>,
 ): Promise<T> {
-  facts.define = define;
   refuseOtherPlatforms();
-  refuseBadOptions(options);
-  refuseMissingGate(options);
-  if (IS_MACOS) facts.observe = "wrappers";
-  const slicer = new TimeSlicer(options), warn = facts.warn.bind(facts);
+  refuseBadOptions(settings);
+  refuseMissingGate(settings);
+  const { jobs = 1, timeout: timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = settings, { warn } = listener;
+  const slicer = new TimeSlicer(settings), progress = (progress: Progress): void => settings.onProgress?.(progress);
   return await withHelper(async (parts) => {
-    const work = workPath(options.work), statePath = realPath(define.state);
-    refuseUnsafeState(statePath, surroundings(work, dirname(dirname(parts.helper)), options.stateUnder));
-    const inherited = options.environment
-      ? Object.entries(options.environment).map((pair) => fromText(pair.join("=")))
+    const work = workPath(settings.work), statePath = realPath(define.state), keeperPath = parts.keeper;
+    refuseUnsafeState(statePath, surroundings(work, dirname(dirname(parts.helper)), settings.stateUnder));
+    const inherited = settings.environment
+      ? Object.entries(settings.environment).map((pair) => fromText(pair.join("=")))
       : ownEnvironment();
     const environment = commandEnvironment(inherited, define.env, statePath);
     verifyApparatus(define, environment, ["env"]);
-    const timeoutSeconds = options.timeout ?? DEFAULT_TIMEOUT_SECONDS;
-    const setting = { keeperPath: parts.keeper, environment, cwd: define.cwd, timeoutSeconds, slicer, warn };
     makeWorkDirectory(work);
-    const spool = Spool.temporary(work), shim = openShim(options, parts);
+    const spool = Spool.temporary(work), shim = openShim(settings, parts);
+    const isolation = settings.privateCopy ? "private-copy" : settings.inPlace ? "in-place" : undefined;
     try {
-      options.signal?.throwIfAborted();
-      options.onProgress?.({ phase: "copying" });
+      settings.signal?.throwIfAborted();
+      progress({ phase: "copying" });
       const holding: Holding = {
-        ...{ lasting: makeLastingDirectory(work), work, keeperPath: parts.keeper, spool, slicer, warn },
-        isolation: options.privateCopy ? "private-copy" : options.inPlace ? "in-place" : undefined,
-        onIsolation: (isolation, cause) => facts.isolation = { isolation, cause },
-        onOutside: (restored, made) => {
-          facts.outside = { restored, made };
-          // An aborted run has no report to name them.
-          if (!options.signal?.aborted) return;
-          if (restored.length) warn(`Put back outside the state: ${some(restored.map(toText), 10)}`);
-          if (made.length) warn(`New outside the state, and left there: ${some(made.map(toText), 10)}`);
-        },
+        ...listener,
+        lasting: makeLastingDirectory(work),
+        work,
+        keeperPath,
+        isolation,
+        spool,
+        slicer,
       };
       return await HeldState.during(statePath, holding, async (state) => {
+        const setting = { keeperPath, environment, cwd: define.cwd, timeoutSeconds, slicer, warn };
         const commands = new CommandRunner(state, setting, shim.path);
-        const bench = { define, options, facts, work, state, setting, commands };
+        const means = { define, settings, state, commands, progress };
         try {
-          return await use(furnish(bench, await setUp(bench), spool, shim.path));
+          const start = await setUp(means, environment);
+          const operation = new OperationRunner({ ...means, setting, start, spool, shimPath: shim.path });
+          return await use({ ...means, work, slicer, operation, jobs, timeoutSeconds, warn });
         } finally {
           commands.close();
-          options.onProgress?.({ phase: "restoring" });
+          progress({ phase: "restoring" });
         }
       });
     } finally {
@@ -103,7 +90,7 @@ export async function withWorkspace<T>(
   });
 }
 
-function openShim({ shim }: Options, parts: NativeParts): { path: string; close(): void } {
+function openShim({ shim }: Settings, parts: NativeParts): { path: string; close(): void } {
   if (shim === undefined) return { path: parts.shim, close: () => {} };
   const path = resolve(shim), fd = tryOpen(BY_PATH, fromText(path), Open.READ | Open.FOLLOW);
   if (fd < 0) {
@@ -118,14 +105,15 @@ function openShim({ shim }: Options, parts: NativeParts): { path: string; close(
 }
 
 async function setUp(
-  { define, options, state, setting, commands }: Pick<
+  { define, settings, state, commands, progress }: Pick<
     Workspace,
-    "define" | "options" | "state" | "setting" | "commands"
+    "define" | "settings" | "state" | "commands" | "progress"
   >,
+  environment: Bytes[],
 ): Promise<Snapshot> {
-  if (options.freshState) state.empty();
+  if (settings.freshState) state.empty();
   if (define.setup) {
-    options.onProgress?.({ phase: "setup" });
+    progress({ phase: "setup" });
     const { ending, output } = await commands.run("setup", define.setup);
     if (ending.code !== 0) {
       throw new Refusal(
@@ -140,9 +128,9 @@ async function setUp(
   }
   verifyApparatus(
     define,
-    setting.environment,
+    environment,
     ["preload", "pythonpath"],
     (path) => storagePathOf(state.directory, path),
   );
-  return await state.readStart(define.setup !== undefined || options.freshState === true);
+  return await state.readStart(define.setup !== undefined || settings.freshState === true);
 }

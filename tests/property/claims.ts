@@ -1,14 +1,14 @@
 // What must hold of a recording, given `real`: for each of its points, what a real SIGKILL left.
 import assert from "node:assert/strict";
 import { killSwitchFor } from "../../engine/faults/kill/kill_switch.ts";
-import { judgeJournal, judgeTree, touchedPaths } from "../../engine/judge/rules/built_in.ts";
+import { touchedPaths, WorldCursor } from "../../engine/journal/cursor.ts";
+import { Fingerprint } from "../../engine/journal/fingerprint.ts";
+import { worldAt } from "../../engine/journal/journal.ts";
+import { judgeJournal, judgeTree } from "../../engine/judge/rules/built_in.ts";
 import { Rulebook } from "../../engine/judge/rules/rulebook.ts";
 import { covers } from "../../engine/judge/rules/windows.ts";
-import { runToEnd } from "../../engine/support/time_slicer.ts";
-import { worldAt } from "../../engine/journal/journal.ts";
 import { WorldWriter } from "../../engine/state/world_writer.ts";
-import { WorldCursor } from "../../engine/journal/cursor.ts";
-import { Fingerprint } from "../../engine/journal/fingerprint.ts";
+import { runToEnd } from "../../engine/support/time_slicer.ts";
 import { judgeNaively } from "./naive_judge.ts";
 import { assertSamePicture, differenceOf, pictureOfDisk, pictureOfTree } from "./pictures.ts";
 import { OPERATIONS } from "./programs.ts";
@@ -41,7 +41,8 @@ export function assertWorldsAreReal(recording, real) {
 /** Returns how many worlds broke a rule. */
 export function assertJudgesAgree(recording, real, { markerPoint, scratch, judgesCreated }) {
   const rulebook = new Rulebook(recording.start, recording.final, { scratch, judgesCreated });
-  const windows = runToEnd(judgeJournal(recording, rulebook, runToEnd(touchedPaths(recording))));
+  const policy = { rulebook, touched: runToEnd(touchedPaths(recording)) };
+  const { windows } = runToEnd(judgeJournal(recording, policy));
   const named = (violations) => violations.map(({ rule, subject }) => `${rule} ${subject}`).sort();
   // A missing directory may stand for what it held.
   const topmost = (names) =>
@@ -50,7 +51,7 @@ export function assertJudgesAgree(recording, real, { markerPoint, scratch, judge
     const point = index + 1, hasMarker = point >= markerPoint;
     const expected = judgeNaively(real[0], real.at(-1), picture, { hasMarker, scratch, judgesCreated });
     assert.deepEqual(topmost(named(windows.filter((window) => covers(window, point)))), topmost(expected));
-    assert.deepEqual(named(judgeTree(worldAt(recording, point), rulebook, hasMarker)), expected);
+    assert.deepEqual(named(judgeTree(worldAt(recording, point), policy, hasMarker)), expected);
     return expected.length > 0;
   }).length;
 }
@@ -111,8 +112,10 @@ export function assertWriterShowsWorlds(workspace, recording, real, dice) {
 export async function assertConfirmationLands(workspace, recording, real, dice) {
   if (!recording.calls.length) return;
   const point = dice[1] % recording.calls.length + 1;
-  const killed = await workspace.recordAgain(killSwitchFor({ journal: recording, point, window: { rule: "hybrid" } }));
-  assert.ok(killed.wasKilled, `No kill landed at point ${point}`);
+  const killed = await workspace.operation.recordUntilKilled(
+    killSwitchFor({ journal: recording, point, window: { rule: "hybrid" } }),
+  );
+  assert.ok(killed, `No kill landed at point ${point}`);
   assertSamePicture(
     pictureOfDisk(workspace.state.storage),
     real[point - 1],

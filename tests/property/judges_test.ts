@@ -1,7 +1,7 @@
 // Made-up journals over tiny files, where worlds often return to the old or the new bytes. Real programs seldom do, and
 // that is where a judge that only looks at changes can go wrong.
 import * as fc from "fast-check";
-import { baselinePoint, worldAt } from "../../engine/journal/journal.ts";
+import { baselinePoint, journalOf, worldAt } from "../../engine/journal/journal.ts";
 import { Content } from "../../engine/journal/tree/content.ts";
 import { newInodeId, ROOT_SLOT, Tree } from "../../engine/journal/tree/tree.ts";
 import { assertFingerprintsTellWorldsApart, assertJudgesAgree } from "./claims.ts";
@@ -28,7 +28,7 @@ const plans = fc.record({
   judgesCreated: fc.boolean(),
 });
 
-function journalOf({ edits, unit, markerPoint }) {
+function madeUpJournal({ edits, unit, markerPoint }) {
   const start = new Tree(), directory = newInodeId();
   const naming = (name, inode) => ({ type: "name", slot: { directory, name }, inode });
   const creating = (name, units) => {
@@ -54,14 +54,15 @@ function journalOf({ edits, unit, markerPoint }) {
   const calls = edits.map((edit) => {
     const effects = effectsOf(edit);
     for (const effect of effects) final.apply(effect);
-    return { effects };
+    return { kind: "call", effects };
   });
-  return { start, final, lead: [], calls, markerPoint };
+  const marker = markerPoint <= calls.length + 1 ? [{ kind: "acknowledgement" }] : [];
+  return journalOf({ start, final }, calls.toSpliced(markerPoint - 1, 0, ...marker));
 }
 
 Deno.test("the incremental judge and the fingerprint agree with whole worlds of made-up journals", async () => {
   const property = fc.asyncProperty(plans, async (plan) => {
-    const journal = journalOf(plan);
+    const journal = madeUpJournal(plan);
     const worlds = Array.from({ length: baselinePoint(journal) }, (_, at) => pictureOfTree(worldAt(journal, at + 1)));
     assertJudgesAgree(journal, worlds, { ...plan, scratch: [] });
     await assertFingerprintsTellWorldsApart(journal, worlds);

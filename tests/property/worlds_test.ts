@@ -2,12 +2,11 @@
 import * as fc from "fast-check";
 import { parseDefine } from "../../engine/define/define.ts";
 import { withWorkspace } from "../../engine/workspace/workspace.ts";
-import { Facts } from "../../engine/report/facts.ts";
 import { ROOT, scratchTest } from "../support/scratch.ts";
-import * as claims from "./claims.ts";
 import { RUNS, SEED } from "./long_mode.ts";
 import { pictureOfDisk } from "./pictures.ts";
 import { programs } from "./programs.ts";
+import * as claims from "./claims.ts";
 
 const QUICK_RUNS = { syscalls: 80, wrappers: 40 };
 
@@ -27,8 +26,8 @@ async function tryProgram(s, interpreter, observe, program, totals) {
       marker: steps.some(isMarker) ? "DONE" : undefined,
     });
     const options = { work: s.work, observe };
-    await withWorkspace(define, options, new Facts(options), async (workspace) => {
-      const recording = await workspace.recordFirst();
+    await withWorkspace(define, options, { warn() {} }, async (workspace) => {
+      const recording = await workspace.operation.recordFirst();
       const done = claims.stepsDoneByPoint(recording, steps), real = done.map((count) => killed[count]);
       claims.assertCallsAreCounted(recording, steps, done, killed);
       claims.assertWorldsAreReal(recording, real);

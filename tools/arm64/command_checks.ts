@@ -1,6 +1,6 @@
 // The bundle's command line, as a user would run it.
 import assert from "node:assert/strict";
-import { OBSERVE_MODES } from "../../engine/journal/journal.ts";
+import { OBSERVE_MODES } from "../../engine/define/settings.ts";
 import type { Exhibit, Verdict } from "../../mod.ts";
 import { ROOT } from "../task.ts";
 import type { Check } from "./check.ts";

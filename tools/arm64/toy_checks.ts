@@ -1,6 +1,6 @@
 // The recorder's table of toy programs, as checks.
 import assert from "node:assert/strict";
-import type { OBSERVE_MODES } from "../../engine/journal/journal.ts";
+import type { OBSERVE_MODES } from "../../engine/define/settings.ts";
 import type { Options, Report } from "../../mod.ts";
 import { BEHAVIOURS } from "../../tests/engine/record/behaviours.ts";
 import type { Check } from "./check.ts";

@@ -1,10 +1,11 @@
 // JSON Schemas from the zod schemas.
 import { type core, registry, toJSONSchema } from "zod/mini";
 import type { FORMATS } from "../../cli/grammar.ts";
-import { caseSchema } from "../../engine/report/cases/schema.ts";
 import { BAD_VARIABLE_NAMES, configSchema } from "../../engine/define/schema.ts";
-import * as report from "../../engine/report/schema.ts";
+import { timelineCallSchema } from "../../engine/journal/timeline.ts";
+import { caseSchema } from "../../engine/report/cases/schema.ts";
 import { CONFIG_HELP } from "./config_help.ts";
+import * as report from "../../engine/report/schema.ts";
 
 type Format = typeof FORMATS[number];
 type Node = core.JSONSchema.BaseSchema;
@@ -23,7 +24,7 @@ const SOURCES: Record<Format, { schema: core.$ZodType; title: string; descriptio
 /** Parts that occur several times are written once, under these names. */
 const SHARED = registry<{ id: string }>()
   .add(report.callSchema, { id: "call" })
-  .add(report.timelineCallSchema, { id: "timeline_call" })
+  .add(timelineCallSchema, { id: "timeline_call" })
   .add(report.affectedPathSchema, { id: "affected_path" });
 
 /** Adds what each refinement says of itself. One that says nothing would make the schema too lenient, unnoticed. */

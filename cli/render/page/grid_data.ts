@@ -1,8 +1,8 @@
 // What the page's script draws: a report's windows laid over a map, with every text ready to show.
-import { getOrMake } from "../../../engine/support/maps.ts";
-import { baseName } from "../../../engine/support/paths.ts";
 import type { Report, ReportedWindow } from "../../../engine/report/schema.ts";
 import type { FileRow, FileSpan, WorldMap } from "../../../engine/report/world_map.ts";
+import { getOrMake } from "../../../engine/support/maps.ts";
+import { baseName } from "../../../engine/support/paths.ts";
 import { escapeControls } from "../../terminal.ts";
 import { callPhrase, pointsPhrase, sizePhrase, VIOLATION_WORDS, windowPhrase } from "../phrases.ts";
 

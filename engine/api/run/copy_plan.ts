@@ -2,10 +2,10 @@
 import { type Bytes, fromText, toText } from "../../../ffi/bytes.ts";
 import { tolerating } from "../../../ffi/errno.ts";
 import { BY_PATH, closing, list, Open, open, readAll, readLink, stat } from "../../../ffi/files.ts";
+import type { Watched } from "../../record/watch/watch.ts";
+import { isCache } from "../../state/caches.ts";
 import { baseName, below, dirname, isWithin, join, resolve } from "../../support/paths.ts";
 import { realPath } from "../../support/places.ts";
-import { isCache } from "../../state/caches.ts";
-import type { Watched } from "../../record/watch/watch.ts";
 
 export interface Command {
   argv: string[];

@@ -1,18 +1,22 @@
 // `sideeye run`: built-in atomicity over whatever a real command changes, with no define.
 import { type Bytes, fromText, toText } from "../../../ffi/bytes.ts";
 import { withHelper } from "../../../ffi/helper.ts";
-import { type Options, refuseBadOptions } from "../../define/options.ts";
+import { refuseBadOptions } from "../../define/settings.ts";
+import { faultModelFor } from "../../faults/table.ts";
+import type { Recording } from "../../journal/journal.ts";
+import { pathFilterFor } from "../../record/watch/path_filter.ts";
+import { watch, type WatchPlan } from "../../record/watch/watch.ts";
+import { buildReport, conclusionOf, withAftermath } from "../../report/report.ts";
+import type { Report } from "../../report/schema.ts";
+import { Spool } from "../../state/disk/stores.ts";
 import { below, isWithin, resolve } from "../../support/paths.ts";
+import { lstatIfPresent, makeWorkDirectory, realPath, workPath } from "../../support/places.ts";
 import { refuseWatchingElsewhere } from "../../support/platform.ts";
 import { type Ending, Refusal } from "../../support/refusal.ts";
-import { Facts } from "../../report/facts.ts";
-import { buildReport, type Conclusion, conclusionOf, withWarnings } from "../../report/report.ts";
-import type { Report } from "../../report/schema.ts";
-import { lstatIfPresent, makeWorkDirectory, realPath, workPath } from "../../support/places.ts";
-import { Spool } from "../../state/disk/stores.ts";
-import { pathFilterFor } from "../../record/watch/path_filter.ts";
+import { Warnings } from "../../support/warnings.ts";
+import type { Options } from "../options.ts";
+import type { Outcome } from "../report_on.ts";
 import { judgeWatched } from "./verdict.ts";
-import { watch, type WatchPlan } from "../../record/watch/watch.ts";
 
 export interface RunOptions
   extends Pick<Options, "work" | "launcher" | "onWorlds" | "powerLoss" | "maxStates">, Pick<WatchPlan, "onStarted"> {
@@ -24,20 +28,25 @@ export interface RunOptions
 
 /** The process should exit soon after: a daemon that the command left is only then let go for good. */
 export async function run(argv: string[], options: RunOptions = {}): Promise<Report> {
-  const facts = new Facts({ observe: "supervised", powerLoss: options.powerLoss }),
+  const warnings = new Warnings(),
     cwd = Deno.cwd(),
     top = realPath(options.state ?? cwd),
     topBytes = fromText(top);
   const show = (path: Bytes): string =>
     toText(isWithin(`/${path}`, topBytes) ? below(topBytes, `/${path}`) || "." : `/${path}`);
   let ending: Ending | undefined;
-  const finish = (conclusion: Conclusion): Report => {
+  const finish = ({ conclusion, account }: Outcome, recording?: Recording): Report => {
+    const known = { model: faultModelFor(options), recording, isReconciled: recording !== undefined, show, ...account };
     const command = { state: top, command_cwd: cwd, command_exit_code: ending?.code, command_signal: ending?.signal };
-    const report = buildReport(facts, { ...command, scratch: options.scratch, ...conclusion }, show);
+    const report = buildReport({ ...known, observe: "supervised" }, {
+      ...command,
+      scratch: options.scratch,
+      ...conclusion,
+    });
     report.not_tested.push(
       options.state ? `files outside the state: only "${top}" was judged` : "files in temporary and cache directories",
     );
-    return withWarnings(report, facts);
+    return withAftermath(report, { warnings: warnings.all });
   };
   try {
     refuseWatchingElsewhere();
@@ -58,13 +67,16 @@ export async function run(argv: string[], options: RunOptions = {}): Promise<Rep
           onEnded: (how) => ending = how,
         });
         const origin = { argv, cwd, scratch, work, isNarrowed: options.state !== undefined };
-        return finish(await judgeWatched(watched, { facts, options, origin, top, show }).catch(conclusionOf));
+        return finish(
+          await judgeWatched(watched, { options, origin, top, show, warn: warnings.add }),
+          watched.recording,
+        );
       } finally {
         spool.close();
       }
     });
   } catch (error) {
-    return finish(conclusionOf(error));
+    return finish({ conclusion: conclusionOf(error) });
   }
 }
 

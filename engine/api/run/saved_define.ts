@@ -1,12 +1,12 @@
 // After `run` finds a failure: a define that does the same in a scratch copy, where it can be killed and replayed.
 import { type Bytes, fromText, toArray } from "../../../ffi/bytes.ts";
 import { tomlCommand, tomlValue } from "../../define/config_text.ts";
-import { below, isWithin, relative } from "../../support/paths.ts";
 import { subtree } from "../../journal/tree/subtree.ts";
+import type { Watched } from "../../record/watch/watch.ts";
 import { writeTree } from "../../state/disk/write_tree.ts";
+import { below, isWithin, relative } from "../../support/paths.ts";
 import { shellWord } from "../../support/words.ts";
 import { type Command, type CopyPlan, planCopy } from "./copy_plan.ts";
-import type { Watched } from "../../record/watch/watch.ts";
 
 export interface Origin extends Command {
   /** Relative to the root of the file system, as the journal's paths are. */

@@ -1,7 +1,7 @@
 // Which configs or cases a list of files and directories stands for.
-import { loadCase } from "../../report/cases/load.ts";
 import { loadConfig } from "../../define/config.ts";
 import { textIfReadable } from "../../define/text_file.ts";
+import { loadCase } from "../../report/cases/load.ts";
 import { baseName, below, dirname, isWithin, resolve } from "../../support/paths.ts";
 import { causeOf, messageOf, Refusal } from "../../support/refusal.ts";
 

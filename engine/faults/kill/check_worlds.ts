@@ -1,46 +1,32 @@
 // Runs the check on each distinct world that a kill can leave.
 import type { Bytes } from "../../../ffi/bytes.ts";
-import type { Workspace } from "../../workspace/workspace.ts";
-import type { Interruptible } from "../../support/time_slicer.ts";
-import { baselinePoint, type Journal } from "../../journal/journal.ts";
 import { WorldCursor } from "../../journal/cursor.ts";
 import { Fingerprint } from "../../journal/fingerprint.ts";
-import { examineSeries, type Series, type Verdicts } from "../../judge/checks/check_series.ts";
+import type { Journal } from "../../journal/journal.ts";
 import type { CheckRunner } from "../../judge/checks/check_runner.ts";
-import { type Window, WindowLog } from "../../judge/rules/windows.ts";
+import { checkSeries, type Series, type Verdicts } from "../../judge/checks/check_series.ts";
+import { WindowLog } from "../../judge/rules/windows.ts";
+import { asRefusalOrThrow } from "../../support/refusal.ts";
+import type { Interruptible } from "../../support/time_slicer.ts";
+import type { Exploration, Judgement } from "../model/fault_model.ts";
 
 /** Stands for the starting state, on which the check has passed already. */
 const START = 0;
 
 /** With `only`, the other points are passed over. */
-export async function examineWorlds(
-  workspace: Workspace,
-  journal: Journal,
+export async function checkWorlds(
+  { recording: journal, slicer }: Exploration,
   checks: CheckRunner,
   only?: number[],
-): Promise<Window[]> {
-  const fingerprint = await Fingerprint.from(journal.start), total = baselinePoint(journal);
-  const standIns = await workspace.setting.slicer.run(findStandIns(journal, fingerprint, !checks.reruns, only));
-  const verdicts: Verdicts = new Map(checks.reruns ? [] : [[START, []]]);
-  const series: Series = {
-    journal,
-    numbers: [...new Set(standIns.values())].filter((point) => point !== START),
-    open: () => openWorlds(journal),
-    pointOf: (point) => point,
-  };
-  try {
-    await examineSeries(workspace, checks, series, verdicts);
-  } finally {
-    workspace.facts.explored = [...standIns.values()].filter((point) => verdicts.has(point)).length;
-  }
-  workspace.facts.distinctWorlds = verdicts.size;
-
-  const log = new WindowLog();
-  for (let point = 1; point <= total; point++) {
-    const violations = verdicts.get(standIns.get(point) ?? -1) ?? [];
-    for (const rule of ["checker", "stuck"]) log.set(rule, point, violations.find((found) => found.rule === rule));
-  }
-  return log.close(total);
+): Promise<Pick<Judgement, "windows" | "explored" | "distinctWorlds" | "cutShort">> {
+  const standIns = await slicer.run(findStandIns(journal, await Fingerprint.from(journal.start), !checks.reruns, only));
+  const verdicts: Verdicts = new Map(checks.reruns ? [] : [[START, []]]), log = new WindowLog();
+  const numbers = [...new Set(standIns.values())].filter((point) => point !== START);
+  const series: Series = { journal, numbers, open: () => openWorlds(journal), pointOf: (point) => point };
+  const cutShort = await checkSeries(checks, series, verdicts).then(() => undefined, asRefusalOrThrow);
+  const judged = [...standIns].filter(([, standIn]) => verdicts.has(standIn));
+  for (const [point, standIn] of judged) for (const violation of verdicts.get(standIn)!) log.add(violation, point);
+  return { windows: log.windows(), explored: judged.length, distinctWorlds: cutShort ? 0 : verdicts.size, cutShort };
 }
 
 function openWorlds(journal: Journal): ReturnType<Series["open"]> {

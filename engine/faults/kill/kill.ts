@@ -1,88 +1,89 @@
-// Judges a recording's worlds, from its journal or by a real kill at each point.
-import { toText } from "../../../ffi/bytes.ts";
-import type { Workspace } from "../../workspace/workspace.ts";
-import { baselinePoint, type Journal, type Recording } from "../../journal/journal.ts";
-import { Refusal } from "../../support/refusal.ts";
-import { quoted, some } from "../../support/words.ts";
-import { judgeJournal, touchedPaths } from "../../judge/rules/built_in.ts";
-import { examineWorlds } from "./check_worlds.ts";
-import { CheckRunner } from "../../judge/checks/check_runner.ts";
-import { learnUnstablePaths } from "../rerun/rerun.ts";
-import { Rulebook } from "../../judge/rules/rulebook.ts";
-import { covers, sortWindows, type Window } from "../../judge/rules/windows.ts";
+// A process that is killed before a call leaves the files that exist while it is paused there, so one recorded run
+// holds the world of every kill.
+import { baselinePoint, type Journal } from "../../journal/journal.ts";
+import { judgeJournal } from "../../judge/rules/built_in.ts";
+import { tornWriteWarnings } from "../../judge/rules/torn_writes.ts";
+import { countWorlds, covers, sortWindows, type Window } from "../../judge/rules/windows.ts";
+import { getOrMake } from "../../support/maps.ts";
+import { count, listing } from "../../support/words.ts";
+import type { Exploration, FaultModel, Judgement } from "../model/fault_model.ts";
+import { type Finding, findingAt } from "../model/finding.ts";
+import { checkWorlds } from "./check_worlds.ts";
+import { reproduceByKill } from "./real_kill.ts";
+import { unsyncedRenames } from "./unsynced_renames.ts";
 
-export { judgeByKilling } from "../rerun/rerun.ts";
+export const KILL: FaultModel = {
+  fields: { crash_model: "process-kill", strategy: "journal" },
+  leavesOut: ["power loss", "torn writes", "concurrent processes"],
 
-/** A recording, with the judges that are ready for it. */
-export interface Trial {
-  recording: Recording;
-  rulebook: Rulebook;
-  checks: CheckRunner;
+  leavesOutOf(recording, define, show) {
+    const lasting = unsyncedRenames(recording).filter((path) => recording.final.lookup(path));
+    return [
+      ...define?.invariants.includes("durable")
+        ? ['the invariant "durable": no kill can undo a finished run (add --power-loss)']
+        : [],
+      ...listing(
+        "renames without an fsync of the file before and the directory after",
+        lasting,
+        show,
+        "try --power-loss posix",
+      ),
+      ...recording.markerPoint === baselinePoint(recording)
+        ? ["crashes after the marker: it reached stdout only after the last call (buffered output appears at exit)"]
+        : [],
+    ];
+  },
+
+  describeMarker: (point, journal, isJudged) =>
+    `${count(baselinePoint(journal) - point, "crash world")} after the marker${
+      isJudged ? ", each held to the new state" : ""
+    }`,
+  describeFailures: (points) => `in ${count(points, "world")}`,
+
+  async judge(exploration, focus) {
+    const { recording, policy, slicer, checks } = exploration, only = pointsOf(recording, focus);
+    const { windows: builtIn, excused } = await slicer.run(judgeJournal(recording, policy));
+    const checked = checks?.isUsed ? await checkWorlds(exploration, checks, only) : undefined;
+    const windows = sortWindows([...builtIn, ...checked?.windows ?? []]);
+    const judgement = await judgementOfKills(exploration, windows, focus, () => recording);
+    return { ...judgement, ...checked, windows: judgement.windows, excused };
+  },
+};
+
+/** The points that a focus leaves to judge. Undefined stands for all. */
+export function pointsOf(journal: Journal, focus: number | undefined): number[] | undefined {
+  return focus === undefined ? undefined : [...new Set([focus, baselinePoint(journal)])];
 }
 
-export interface Judgement {
-  windows: Window[];
-  /** The run in which a failing world arose. */
-  journalAt(point: number): Journal;
-  /** Whether the worlds came from real kills. */
-  isReal: boolean;
-}
-
-export async function prepareTrial(workspace: Workspace, recording: Recording): Promise<Trial> {
-  const { define, facts } = workspace;
-  if (!recording.calls.length) throw nothingCouldFail("The operation made no call that changes the state", recording);
-  if (facts.strategy === "rerun") await learnUnstablePaths(workspace, recording);
-  if (facts.strategy === "rerun" && (workspace.options.jobs ?? 1) > 1) {
-    workspace.warn("--jobs has no effect on --strategy rerun, whose checks see what each real kill left");
-  }
-  const judgesCreated = define.invariants.includes("created");
-  const rulebook = new Rulebook(recording.start, recording.final, {
-    scratch: define.scratch,
-    judgesCreated,
-    unstable: facts.unstable,
-  });
-  facts.touched = await workspace.setting.slicer.run(touchedPaths(recording));
-  facts.rulebook = rulebook;
-  const checks = new CheckRunner(workspace, recording, facts.touched);
-  await checks.prepare();
-  return { recording, rulebook, checks };
-}
-
-/** With `only`, just those points are judged. */
-export async function judgeFromJournal(
-  workspace: Workspace,
-  { recording, rulebook, checks }: Trial,
-  only?: number[],
+/** For a model with one world at each point. `journalAt` gives the run in which a failing world arose. */
+export async function judgementOfKills(
+  exploration: Exploration,
+  all: Window[],
+  focus: number | undefined,
+  journalAt: (point: number) => Journal,
 ): Promise<Judgement> {
-  workspace.progress({ phase: "judging" });
-  const builtIn = await workspace.setting.slicer.run(judgeJournal(recording, rulebook, workspace.facts.touched));
-  const keepBuiltIn = (error: unknown): never => {
-    const [window] = builtIn;
-    if (window && error instanceof Refusal) {
-      workspace.warn(
-        `Without the check this is a FAIL: at crash point ${window.first}, ${
-          quoted(window.subject!)
-        } is ${window.rule}`,
-      );
-    }
-    throw error;
+  const { recording, policy, slicer, show } = exploration,
+    only = pointsOf(recording, focus),
+    last = baselinePoint(recording);
+  const windows = all.filter((window) => only?.some((point) => covers(window, point)) ?? true);
+  const findings = new Map<number, Finding>();
+  const findingOf = ({ first }: Window, point = focus ?? first): Finding =>
+    getOrMake(findings, point, () => findingAt(journalAt(point), windows, point)!);
+  const ofCheck = windows.find(({ rule }) => rule === "checker");
+  return {
+    windows,
+    explored: only?.length ?? last,
+    violations: only?.filter((point) => windows.some((window) => covers(window, point))).length ?? countWorlds(windows),
+    distinctWorlds: 0,
+    isFocused: only !== undefined,
+    baseline: windows.find((window) => covers(window, last)),
+    hasWorldsAfterClaim: (recording.markerPoint ?? last) < last,
+    warnings: await slicer.run(tornWriteWarnings(recording, policy.rulebook, all, show)),
+    async *findings() {
+      for (const window of windows) yield findingOf(window);
+    },
+    firstFindingOfCheck: () => Promise.resolve(ofCheck && findingOf(ofCheck)),
+    proof: "kill",
+    reproduce: (finding, missed) => reproduceByKill(exploration, finding, missed),
   };
-  const examined = checks.hasCheck || checks.reruns
-    ? await examineWorlds(workspace, recording, checks, only).catch(keepBuiltIn)
-    : [];
-  workspace.facts.explored = only?.length ?? baselinePoint(recording);
-  const windows = [...builtIn, ...examined].filter((window) => only?.some((point) => covers(window, point)) ?? true);
-  return { windows: sortWindows(windows), journalAt: () => recording, isReal: false };
-}
-
-export function nothingCouldFail(cause: string, { outsideWrites }: Recording, otherwise?: string): Refusal {
-  return new Refusal(
-    "nothing_could_fail",
-    `${cause}, so nothing could fail`,
-    outsideWrites.length
-      ? `It wrote to ${some(outsideWrites.map(toText), 5)}. ${
-        otherwise ?? "Set the state to the directory that holds what matters."
-      }`
-      : otherwise ?? "It wrote no file anywhere. Check that, after setup, the operation has something to change.",
-  );
 }

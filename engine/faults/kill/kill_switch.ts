@@ -1,7 +1,7 @@
 // Finds a failing point again while the operation runs anew, so that it can be killed there.
-import type { Finding } from "../model/finding.ts";
-import type { Call, Journal } from "../../journal/journal.ts";
+import { type Call, callBefore, callsBefore, type Journal, stepsInto } from "../../journal/journal.ts";
 import type { KillSwitch } from "../../record/recorder.ts";
+import type { Finding } from "../model/finding.ts";
 import { callShaper, isSameShape, openerOf } from "../model/opener.ts";
 
 /**
@@ -11,7 +11,8 @@ import { callShaper, isSameShape, openerOf } from "../model/opener.ts";
 export function killSwitchFor(finding: Finding, isCoarse = false): KillSwitch {
   const { journal, point } = finding, { kind } = openerOf(finding);
   if (kind !== "call") return { beforeCall: (_next, _point, hasMarker) => kind === "start" || hasMarker };
-  const isOpener = recogniser(journal, point - 2, isCoarse), waitsForNextCall = journal.calls[point - 2].trailing > 0;
+  const isOpener = recogniser(journal, point, isCoarse);
+  const waitsForNextCall = stepsInto(journal, point).some(({ kind }) => kind === "stores" || kind === "metadata");
   let isArmed = false;
   return { beforeCall: () => isArmed, afterCall: (call) => (isArmed ||= isOpener(call)) && !waitsForNextCall };
 }
@@ -19,15 +20,15 @@ export function killSwitchFor(finding: Finding, isCoarse = false): KillSwitch {
 const pathsOf = ({ path, to }: Call): string => `${path}\0${to ?? ""}`;
 
 /**
- * Given each call of a new run in turn, says whether it is the counterpart of a journal's call. Paths that the journal
+ * Given each call of a new run in turn, says whether it is the counterpart of the call before `point`. Paths that the journal
  * has too are not temporary, however they look, and stand for themselves. Others are paired in order of first use.
  */
-function recogniser(journal: Journal, index: number, isCoarse: boolean): (call: Call) => boolean {
-  const shapeOf = callShaper(journal, isCoarse), opener = journal.calls[index], shape = shapeOf(opener);
+function recogniser(journal: Journal, point: number, isCoarse: boolean): (call: Call) => boolean {
+  const shapeOf = callShaper(journal, isCoarse), opener = callBefore(journal, point)!, shape = shapeOf(opener);
   const isAlike = (call: Call): boolean => call.op === opener.op && isSameShape(shapeOf(call), shape);
   const own = pathsOf(opener), known = new Set(journal.calls.filter(isAlike).map(pathsOf));
   const rank = [...known].indexOf(own), met = new Set<string>();
-  const occurrence = journal.calls.slice(0, index + 1).filter((call) => call.op === opener.op && pathsOf(call) === own)
+  const occurrence = callsBefore(journal, point).filter((call) => call.op === opener.op && pathsOf(call) === own)
     .length;
   let counterpart: string | undefined, seen = 0;
   return (call) => {

@@ -1,19 +1,22 @@
 // Renames that are safe against a kill and not against a power cut, for a PASS to point at.
 import type { Bytes } from "../../../ffi/bytes.ts";
-import { groupBy } from "../../support/maps.ts";
-import { below, isWithin } from "../../support/paths.ts";
 import type { Journal } from "../../journal/journal.ts";
 import type { InodeId } from "../../journal/tree/tree.ts";
+import { below, isWithin } from "../../support/paths.ts";
 
 /** The destinations, relative to the root, of renames whose file was not synced before or whose directory not after. */
-export function unsyncedRenames({ root, calls, flushes }: Journal): Bytes[] {
+export function unsyncedRenames({ root, steps }: Journal): Bytes[] {
   const written = new Set<InodeId>(), ofUnsyncedFiles = new Set<Bytes>();
-  const wholeSyncs = groupBy(
-    flushes.filter(({ reach }) => reach === "everything" || reach === "device"),
-    (flush) => flush.callsBefore,
-  );
   const inUnsyncedDirectory = new Map<Bytes, InodeId>(), unsyncedDirectories = new Set<InodeId>();
-  calls.forEach(({ op, to, effects, sync, unsynced }, index) => {
+  for (const step of steps) {
+    if (step.kind === "stores") {
+      for (const effect of step.effects) if (effect.type === "write") written.add(effect.inode);
+    }
+    if (step.kind === "flush" && (step.reach === "everything" || step.reach === "device")) {
+      [written, inUnsyncedDirectory].forEach((pending) => pending.clear());
+    }
+    if (step.kind !== "call") continue;
+    const { op, to, effects, sync, unsynced } = step;
     for (const { inode } of unsynced ?? []) written.add(inode);
     const destination = op === "rename" && isWithin(to!, root) ? below(root, to!) : undefined;
     for (const effect of effects) {
@@ -30,7 +33,6 @@ export function unsyncedRenames({ root, calls, flushes }: Journal): Bytes[] {
         if (directory === sync.inode) inUnsyncedDirectory.delete(path);
       }
     }
-    if (wholeSyncs.has(index + 1)) [written, inUnsyncedDirectory].forEach((pending) => pending.clear());
-  });
+  }
   return [...new Set([...ofUnsyncedFiles, ...inUnsyncedDirectory.keys()])];
 }

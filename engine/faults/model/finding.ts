@@ -1,8 +1,8 @@
 import { type Journal, worldAt } from "../../journal/journal.ts";
-import type { Exhibit } from "../../report/schema.ts";
 import type { Tree } from "../../journal/tree/tree.ts";
 import { isBuiltIn } from "../../judge/rules/rulebook.ts";
 import { covers, type Window } from "../../judge/rules/windows.ts";
+import type { Explanation } from "./explanation.ts";
 
 /** One failing world, as it is confirmed, saved and reported. */
 export interface Finding {
@@ -14,19 +14,13 @@ export interface Finding {
   check?: Window;
   /** Every built-in violation in that world. */
   builtIn: Window[];
-  /** For a power cut: what it left, and how the exhibit differs from a kill's. */
-  loss?: { crashed: Tree; described: Partial<Exhibit> };
+  /** What the fault left, where that is not the journal's own world at the point. */
+  crashed?: Tree;
+  explanation?: Explanation;
 }
 
-export interface Kills {
-  kills: number;
-  attempts: number;
-  /** For a power cut, the attempts in which the state was built again and failed again. */
-  rebuilds?: number;
-}
-
-export function crashedWorldOf({ journal, point, loss }: Finding): Tree {
-  return loss?.crashed ?? worldAt(journal, point);
+export function crashedWorldOf({ journal, point, crashed }: Finding): Tree {
+  return crashed ?? worldAt(journal, point);
 }
 
 /** `windows` are sorted. Returns undefined where the world holds. */

@@ -1,9 +1,9 @@
 // Across runs, a point is known by what opened its window: never by its number, nor by the next call, which may be
 // another thread's.
 import { toText } from "../../../ffi/bytes.ts";
-import type { Finding } from "./finding.ts";
+import { type Call, callsBefore, type Journal, numberedCalls, type Op, pointAfter } from "../../journal/journal.ts";
 import { getOrMake } from "../../support/maps.ts";
-import type { Call, Journal, Op } from "../../journal/journal.ts";
+import type { Finding } from "./finding.ts";
 import { pathShaper } from "./path_shape.ts";
 
 /** Paths are state-relative, with temporary names normalised. */
@@ -31,7 +31,7 @@ export function isSameShape(a: CallShape, b: CallShape): boolean {
 export function openerOf({ journal, point, window }: Finding): Opener {
   if (window.rule === "not_durable" && point === journal.markerPoint) return { kind: "marker" };
   if (point === 1) return { kind: "start" };
-  const shapes = journal.calls.slice(0, point - 1).map(callShaper(journal)), opener = shapes.at(-1)!;
+  const shapes = callsBefore(journal, point).map(callShaper(journal)), opener = shapes.at(-1)!;
   return { kind: "call", ...opener, occurrence: shapes.filter((shape) => isSameShape(shape, opener)).length };
 }
 
@@ -47,15 +47,15 @@ function recogniser(opener: Opener, journal: Pick<Journal, "root" | "start">): (
 /** Undefined where this run has no such point. */
 export function pointOf(opener: Opener, journal: Journal): number | undefined {
   if (opener.kind !== "call") return opener.kind === "start" ? 1 : journal.markerPoint;
-  const index = journal.calls.findIndex(recogniser(opener, journal));
-  return index < 0 ? undefined : index + 2;
+  const isOpener = recogniser(opener, journal);
+  for (const [number, call] of numberedCalls(journal)) if (isOpener(call)) return pointAfter(number);
 }
 
 /** The classes of the calls on the opener's path before `point`, with repeats counted, as in "write x3". */
 export function historyOf(opener: Opener, journal: Journal, point: number): string[] {
   if (opener.kind !== "call") return [];
   const runs: { op: Op; times: number }[] = [];
-  for (const { op, path, to } of journal.calls.slice(0, point - 1).map(callShaper(journal))) {
+  for (const { op, path, to } of callsBefore(journal, point).map(callShaper(journal))) {
     if (path !== opener.path && to !== opener.path) continue;
     if (runs.at(-1)?.op === op) runs.at(-1)!.times++;
     else runs.push({ op, times: 1 });

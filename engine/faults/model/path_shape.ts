@@ -1,7 +1,7 @@
 // Names a path so that it is the same in every run, although temporary names differ.
 import type { Bytes } from "../../../ffi/bytes.ts";
-import { below, isWithin } from "../../support/paths.ts";
 import type { Inode, Tree } from "../../journal/tree/tree.ts";
+import { below, isWithin } from "../../support/paths.ts";
 
 const WORD = /[A-Za-z0-9_]+/g;
 /** Too short, or too usual, to be a random name. */

@@ -1,6 +1,6 @@
 // A history's atoms, by the name or the file that they change.
-import { getOrMake, groupBy } from "../../support/maps.ts";
 import type { InodeId } from "../../journal/tree/tree.ts";
+import { getOrMake, groupBy } from "../../support/maps.ts";
 import type { DataAtom, GrowAtom, History, NameChange, TruncateAtom } from "./atoms.ts";
 
 export class FileAtoms {

@@ -1,19 +1,19 @@
 // A loss and its fix, as the fields of an exhibit.
 import { type Bytes, toText } from "../../../ffi/bytes.ts";
+import { callAt, type Journal, pointAfter, worldAt } from "../../journal/journal.ts";
+import { timelineCall } from "../../journal/timeline.ts";
+import { type InodeId, ROOT_SLOT } from "../../journal/tree/tree.ts";
+import { callSiteOf } from "../../site/call_site.ts";
 import { groupBy } from "../../support/maps.ts";
 import { below, dirname, isWithin, join } from "../../support/paths.ts";
-import { type Journal, worldAt } from "../../journal/journal.ts";
-import { timelineCall } from "../../report/exhibit.ts";
-import type { Exhibit } from "../../report/schema.ts";
-import { callSiteOf } from "../../site/call_site.ts";
-import { type InodeId, ROOT_SLOT } from "../../journal/tree/tree.ts";
+import type { Explanation } from "../model/explanation.ts";
 import { type Atom, type Event, isAck } from "./atoms.ts";
 import type { Ordering } from "./ordering.ts";
 import type { Loss, MissingSync, Repair } from "./shrink.ts";
 
 const MOST_LOST_CALLS = 100, MOST_SHOWN_SYNCS = 8;
 
-type LostCall = NonNullable<Exhibit["lost"]>[number];
+type LostCall = NonNullable<Explanation["lost"]>[number];
 
 export async function describeLoss(
   { state, lost }: Loss,
@@ -21,12 +21,12 @@ export async function describeLoss(
   ordering: Ordering,
   journal: Journal,
   cwd: string,
-): Promise<Partial<Exhibit>> {
+): Promise<Explanation> {
   const byEvent = [...groupBy(lost, ({ index }) => ordering.events[ordering.eventOf[index]])];
   const missing = syncs.map((sync) => describeSync(sync, journal, cwd)).sort((a, b) => a.after_call - b.after_call);
   const hasSeenMarker = ordering.events.slice(0, state.cut).some(({ what }) => what === "marker");
   const calls = byEvent.slice(0, MOST_LOST_CALLS).map(([event, atoms]) => lostCall(event, atoms, journal));
-  if (calls.length) calls[0].call_site = await callSiteOf(journal.calls[calls[0].number - 1]);
+  if (calls.length) calls[0].call_site = await callSiteOf(callAt(journal, calls[0].number)!);
   return {
     after_marker: journal.markerPoint === undefined ? undefined : hasSeenMarker,
     lost: calls,
@@ -42,8 +42,8 @@ export async function describeLoss(
   };
 }
 
-function lostCall(event: Event, lost: Atom[], { calls }: Journal): LostCall {
-  const call = timelineCall(calls[event.call! - 1], event.call!);
+function lostCall(event: Event, lost: Atom[], journal: Journal): LostCall {
+  const call = timelineCall(callAt(journal, event.call!)!, event.call!);
   const amountIn = (atoms: Atom[]): number => atoms.filter(({ kind }) => kind === "data").length;
   if (event.what === "write" && call.op !== "write") return { ...call, part: "unsynced source" };
   if (lost.length === event.atoms.length) return { ...call, part: "all" };
@@ -54,8 +54,8 @@ function describeSync(
   { inode, after, before }: MissingSync,
   journal: Journal,
   cwd: string,
-): NonNullable<Exhibit["missing_sync"]>[number] {
-  const call = journal.calls[after.call! - 1], world = worldAt(journal, after.point);
+): NonNullable<Explanation["missing_sync"]>[number] {
+  const call = callAt(journal, after.call!)!, world = worldAt(journal, after.point);
   const isDirectory = after.atoms.some(({ kind }) => kind === "name") && !!world.find(inode)?.entries;
   const [inState]: (Bytes | undefined)[] = world.find(inode) ? world.pathsOf(inode) : [];
   const isUnnamed = inState === undefined && call.path.endsWith(" (deleted)");
@@ -87,17 +87,19 @@ function describeSync(
 
 /** It may have come inside a directory, and by an exchange from either end. */
 function pathBeforeArrival(inode: InodeId, number: number, journal: Journal): Bytes {
-  const { path, to = path } = journal.calls[number - 1];
-  const arrived = join(journal.root, worldAt(journal, number + 1).pathsOf(inode)[0]);
+  const { path, to = path } = callAt(journal, number)!;
+  const arrived = join(journal.root, worldAt(journal, pointAfter(number)).pathsOf(inode)[0]);
   return isWithin(arrived, to) ? join(path, below(to, arrived)) : join(to, below(path, arrived));
 }
 
-function adviceFor(syncs: string[], obstacle: Repair["obstacle"], { flushes }: Journal): string {
+function adviceFor(syncs: string[], obstacle: Repair["obstacle"], { steps }: Journal): string {
   const hidden = syncs.length - MOST_SHOWN_SYNCS;
   const list = [...syncs.slice(0, MOST_SHOWN_SYNCS), ...hidden > 0 ? [`and ${hidden} more, in missing_sync`] : []].join(
     "; ",
   );
-  const ofRanges = flushes.some(({ reach }) => reach === "range") ? " sync_file_range makes nothing durable." : "";
+  const ofRanges = steps.some((step) => step.kind === "flush" && step.reach === "range")
+    ? " sync_file_range makes nothing durable."
+    : "";
   if (!obstacle) return `${list}.${ofRanges}`;
   if (obstacle.kind === "budget") return `${list}. That may not be all: the search for more was cut short.${ofRanges}`;
   const rest = obstacle.kind === "tear"

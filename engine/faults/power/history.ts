@@ -1,13 +1,20 @@
 // Splits a journal's calls into atoms.
 import type { Bytes } from "../../../ffi/bytes.ts";
-import { LIMITS } from "../../support/limits.ts";
-import { groupBy } from "../../support/maps.ts";
-import type { Interruptible } from "../../support/time_slicer.ts";
-import { below, isWithin } from "../../support/paths.ts";
-import type { Call, Flush, Journal } from "../../journal/journal.ts";
-import { Refusal } from "../../support/refusal.ts";
+import {
+  baselinePoint,
+  type Call,
+  callBefore,
+  effectsOf,
+  type Flush,
+  type Journal,
+  stepsInto,
+} from "../../journal/journal.ts";
 import { type Content, endOf, type Extent, sliceOf } from "../../journal/tree/content.ts";
 import { type Effect, type InodeId, ROOT_SLOT, type Slot, type Tree } from "../../journal/tree/tree.ts";
+import { LIMITS } from "../../support/limits.ts";
+import { below, isWithin } from "../../support/paths.ts";
+import { Refusal } from "../../support/refusal.ts";
+import type { Interruptible } from "../../support/time_slicer.ts";
 import { count } from "../../support/words.ts";
 import type { Atom, DataAtom, Event, History, NameChange, Sync } from "./atoms.ts";
 
@@ -15,22 +22,18 @@ type NewAtom = Atom extends infer Each ? Each extends Atom ? Omit<Each, "index" 
 
 export function* historyOf(journal: Journal, block: number, isExitAnAck: boolean): Interruptible<History> {
   const splitter = new Splitter(journal, block), { events } = splitter.history;
-  const flushes = groupBy(journal.flushes, ({ callsBefore }) => callsBefore + 1);
-  for (let point = 1;; point++) {
-    const addFlushes = (isAfterMarker: boolean): void => {
-      for (const flush of flushes.get(point) ?? []) {
-        const sync = flush.isAfterMarker === isAfterMarker && syncOf(flush);
-        if (sync) events.push({ what: "fsync", point, atoms: [], sync });
-      }
-    };
-    addFlushes(false);
-    if (point === journal.markerPoint) events.push({ what: "marker", point, atoms: [] });
-    addFlushes(true);
-    if (point > journal.calls.length) break;
-    splitter.split(journal.calls[point - 1], point);
+  const last = baselinePoint(journal);
+  for (let point = 1; point <= last; point++) {
+    const steps = stepsInto(journal, point), call = callBefore(journal, point);
+    splitter.split(call, [...effectsOf(steps.filter((step) => step !== call))], point);
+    for (const step of steps) {
+      const sync = step.kind === "flush" && syncOf(step);
+      if (sync) events.push({ what: "fsync", point, atoms: [], sync });
+      if (step.kind === "acknowledgement") events.push({ what: "marker", point, atoms: [] });
+    }
     if (point % 256 === 0) yield;
   }
-  if (isExitAnAck) events.push({ what: "exit", point: journal.calls.length + 1, atoms: [] });
+  if (isExitAnAck) events.push({ what: "exit", point: last, atoms: [] });
   return splitter.history;
 }
 
@@ -53,21 +56,22 @@ class Splitter {
   #event!: Event;
   #device?: string;
 
-  constructor({ root, start, lead }: Journal, block: number) {
+  constructor({ root, start }: Journal, block: number) {
     const base = start.fork();
     this.history = { base, block, atoms: [], events: [], stamps: [] };
     this.#root = root;
     this.#tree = start.fork();
-    for (const effect of lead) this.#applyDurably(effect);
   }
 
-  split(call: Call, number: number): void {
+  /** `call` and the `unnumbered` changes after it lead to `point`. Those before the first call are never lost. */
+  split(call: Call | undefined, unnumbered: Effect[], point: number): void {
+    if (!call) return unnumbered.forEach((effect) => this.#applyDurably(effect));
     this.#device = call.device;
-    const own = call.effects.slice(0, call.effects.length - call.trailing), point = number + 1;
+    const own = call.effects, number = point - 1;
     const created = own.flatMap((effect) => effect.type === "create" ? this.#create(effect, call, number) : []);
     this.#begin({ what: call.op, call: number, point, atoms: [] });
     this.#names(call, own, created);
-    call.effects.forEach((effect, at) => {
+    [...own, ...unnumbered].forEach((effect, at) => {
       const isMapped = at >= own.length;
       if (effect.type === "attributes") this.history.stamps.push({ point, ...effect });
       else if (effect.type === "resize") this.#truncate(effect, call);

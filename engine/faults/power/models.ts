@@ -1,6 +1,6 @@
 // The persistence models, each a list of rules. docs/power-loss.md states them.
-import type { Atom, Sync } from "./atoms.ts";
 import type { PersistenceModel } from "../../define/persistence_models.ts";
+import type { Atom, Sync } from "./atoms.ts";
 import { latest, type Past } from "./past.ts";
 
 type Atoms = (Atom | undefined)[] | false;

@@ -1,6 +1,6 @@
 // What a model's rules may ask about the atoms so far.
-import { getOrMake } from "../../support/maps.ts";
 import type { InodeId } from "../../journal/tree/tree.ts";
+import { getOrMake } from "../../support/maps.ts";
 import type { Atom, DataAtom, GrowAtom, NameAtom, Sync, TruncateAtom } from "./atoms.ts";
 
 export class InodePast {

@@ -1,71 +1,28 @@
-// The verdict of explore and replay under --power-loss.
-import { baselineFails, failWith, noteWorlds, type Outcome, pass, type Replayed } from "../../verdict/decide.ts";
-import type { Confirmed } from "../../verdict/confirmation.ts";
-import type { Kills } from "../model/finding.ts";
-import type { Trial } from "../kill/kill.ts";
-import type { Violation } from "../../judge/rules/windows.ts";
-import type { Workspace } from "../../workspace/workspace.ts";
+// A model of the disk turns one journal into the worlds of every power cut. The rest of this folder is loaded late.
 import type { PersistenceModel } from "../../define/persistence_models.ts";
-import { type PowerFinding, Survey } from "./judgement.ts";
+import { count } from "../../support/words.ts";
+import type { FaultModel } from "../model/fault_model.ts";
 
-const MOST_REBUILDS = 5;
-
-export async function explorePowerLoss(
-  workspace: Workspace,
-  trial: Trial,
-  model: PersistenceModel,
-  replayed?: Replayed,
-): Promise<Outcome> {
-  const { define, facts, options, setting: { slicer } } = workspace, { recording, rulebook, checks } = trial;
-  workspace.progress({ phase: "judging" });
-  const survey = await Survey.of({
-    model,
-    mostStates: options.maxStates,
-    isExitAnAck: define.invariants.includes("durable"),
-    cwd: define.cwd,
-    recording,
-    rulebook,
-    touched: facts.touched,
-    facts,
-    slicer,
-    commands: checks.hasCheck || checks.reruns ? { workspace, checks } : undefined,
-  });
-  await noteWorlds(workspace, trial);
-  const inBaseline = await survey.baselineFailure();
-  if (inBaseline) throw baselineFails(inBaseline);
-  if (!survey.hasFailure) {
-    const outcome = pass(workspace, trial, survey.hasAck);
-    await survey.vouchForPass();
-    return outcome;
-  }
-  const earliest = await confirm(workspace, await survey.earliest(replayed?.point));
-  const ofCheckAlone = earliest.finding.check ? undefined : await survey.earliestOfCheck();
-  const ofCheck = earliest.finding.check ? earliest : ofCheckAlone && await confirm(workspace, ofCheckAlone);
-  return await failWith(
-    workspace,
-    trial,
-    { earliest, ofCheck },
-    earliest.finding.point === replayed?.point ? replayed : undefined,
-  );
-}
-
-/** No kill can make such a state, so it is built again and judged again. */
-async function confirm(workspace: Workspace, finding: PowerFinding): Promise<Confirmed> {
-  const { confirm: exactly } = workspace.options, { rule, subject } = finding.window, results: Violation[][] = [];
-  const tally = (counts: (violation: Violation) => boolean): Kills => ({
-    kills: 0,
-    attempts: results.length,
-    rebuilds: results.filter((violations) => violations.some(counts)).length,
-  });
-  const own = (): Kills => tally((found) => found.rule === rule && found.subject === subject);
-  while (results.length < (exactly ?? MOST_REBUILDS) && (exactly !== undefined || !own().rebuilds)) {
-    workspace.progress({ phase: "confirming", done: results.length, total: exactly });
-    results.push(await finding.rebuild());
-  }
-  if (results.length && !own().rebuilds) {
-    workspace.warn(
-      `The state at crash point ${finding.point} held each time that it was built again: the check may be flaky`,
-    );
-  }
-  return { finding, own: own(), check: tally((found) => found.rule === "checker") };
+export function powerLossUnder(model: PersistenceModel): FaultModel {
+  return {
+    fields: { crash_model: "power-loss", strategy: "journal", persistence_model: model },
+    leavesOut: [
+      "concurrent processes",
+      "states outside the sample",
+      `what the ${model} model leaves out: garbage bytes, tears inside a block, lost mmap stores, lost permissions, ` +
+      `failed syncs, ${model === "ext4" ? "fast_commit" : "a rename that lands by halves"}, disks that ignore flushes`,
+    ],
+    leavesOutOf: (_, define) =>
+      define?.marker !== undefined || define?.invariants.includes("durable") ? [] : [
+        'that a finished change lasts: the old state counts as good (explore with a marker, or invariant = ["durable"])',
+      ],
+    describeMarker: (point) => `printed at crash point ${point}; each state after it is held to the new state`,
+    describeFailures: (points) => `at ${count(points, "crash point")}`,
+    describeSample: (explored) =>
+      `${model === "ext4" ? "ext4 (data=ordered, delalloc, auto_da_alloc)" : model}; a sample of ${
+        count(explored, "state")
+      }, built from that model and not produced by a kill`,
+    judge: async (exploration, focus) =>
+      await (await import("./judgement.ts")).PowerLossJudgement.of(exploration, model, focus),
+  };
 }

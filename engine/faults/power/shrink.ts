@@ -1,6 +1,6 @@
 // From a failing state to the smallest loss that still fails, and to the syncs that would prevent every loss.
-import type { TimeSlicer } from "../../support/time_slicer.ts";
 import type { InodeId } from "../../journal/tree/tree.ts";
+import type { TimeSlicer } from "../../support/time_slicer.ts";
 import type { Atom, Event, History } from "./atoms.ts";
 import type { Model } from "./models.ts";
 import { type Kept, Ordering } from "./ordering.ts";

@@ -1,10 +1,10 @@
 // Turns one crash state into another, at a cost that follows the atoms in which they differ.
-import { getOrMake } from "../../support/maps.ts";
+import { applyNoting, Change } from "../../journal/cursor.ts";
 import { type Content, endOf, type Extent, type Range, sliceOf } from "../../journal/tree/content.ts";
 import type { Effect, InodeId, Tree } from "../../journal/tree/tree.ts";
-import { applyNoting, Change } from "../../journal/cursor.ts";
-import type { Atom, History, NameChange } from "./atoms.ts";
+import { getOrMake } from "../../support/maps.ts";
 import { type FileAtoms, indexOf } from "./atom_index.ts";
+import type { Atom, History, NameChange } from "./atoms.ts";
 import type { Ordering } from "./ordering.ts";
 import type { CrashState } from "./sample.ts";
 

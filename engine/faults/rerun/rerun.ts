@@ -1,93 +1,112 @@
-// The rerun strategy: the operation runs again for each point, and is really killed there.
+// The operation runs again for each point, and is really killed there.
 import type { Bytes } from "../../../ffi/bytes.ts";
-import type { Workspace } from "../../workspace/workspace.ts";
-import { baselinePoint, type Call, type Journal, type Recording } from "../../journal/journal.ts";
-import { Refusal } from "../../support/refusal.ts";
+import {
+  baselinePoint,
+  type Call,
+  type Journal,
+  journalOf,
+  type Recording,
+  type Step,
+  stepsBetween,
+} from "../../journal/journal.ts";
 import { diffTrees } from "../../journal/tree/diff.ts";
+import type { Tree } from "../../journal/tree/tree.ts";
 import { judgeJournal, judgeTree } from "../../judge/rules/built_in.ts";
 import { needsNewState } from "../../judge/rules/rulebook.ts";
-import type { Judgement, Trial } from "../kill/kill.ts";
-import { type Violation, type Window, WindowLog } from "../../judge/rules/windows.ts";
+import { type Window, WindowLog } from "../../judge/rules/windows.ts";
+import { Refusal } from "../../support/refusal.ts";
+import { listing } from "../../support/words.ts";
+import { judgementOfKills, KILL, pointsOf } from "../kill/kill.ts";
+import type { Exploration, FaultModel } from "../model/fault_model.ts";
 
 const KILL_ATTEMPTS = 3;
 const MOST_EXTRA_RUNS = 12;
 
-/** Runs the operation whole once more, and notes the paths that it leaves otherwise than `first` did. */
-export async function learnUnstablePaths(workspace: Workspace, first: Recording): Promise<Recording> {
-  const run = await workspace.recordSecond();
-  workspace.facts.unstable = new Set([
-    ...workspace.facts.unstable,
-    ...diffTrees(first.final, run.final).map(({ path }) => path),
-  ]);
-  return run;
-}
+export const RERUN: FaultModel = {
+  ...KILL,
+  fields: { crash_model: "process-kill", strategy: "rerun" },
+  reachStart: (exploration) => killAt(exploration, 1),
 
-export async function judgeByKilling(workspace: Workspace, trial: Trial): Promise<Judgement> {
-  const { recording, rulebook, checks } = trial;
-  const total = baselinePoint(recording), log = new WindowLog(), journals = new Map<number, Journal>();
-  const seen = new Set<string>(), keyOf = ({ rule, subject }: Violation): Bytes => subject ?? `/${rule}`;
-  workspace.facts.explored = 0;
-  for (let point = 1; point <= total; point++) {
-    workspace.progress({ phase: "judging", done: point - 1, total });
-    const { run, journal } = point < total
-      ? await killAt(workspace, recording, point)
-      : { run: await learnUnstablePaths(workspace, recording), journal: recording };
-    const { tree } = await workspace.state.read(run.final);
-    const builtIn = point < total ? judgeTree(tree, rulebook, run.markerPoint !== undefined) : [];
-    const violations = [...builtIn, ...await checks.examine(() => workspace.state.show(tree))];
-    const found = new Map(violations.map((violation) => [keyOf(violation), violation]));
-    for (const key of new Set([...log.openKeys, ...found.keys()])) log.set(key, point, found.get(key));
-    // Only a violation's first world can be reported, so only that run is kept.
-    for (const violation of violations.map(({ rule, subject }) => `${rule} ${subject}`)) {
-      if (!seen.has(violation)) journals.set(point, journal);
-      seen.add(violation);
+  async judge(given, focus) {
+    const { recording, show } = given,
+      workspace = given.workspace!,
+      checks = given.checks!,
+      last = baselinePoint(recording);
+    /** The paths that a whole run leaves otherwise than the first did. */
+    const unstable = new Set<Bytes>();
+    const runWhole = async (): Promise<{ run: Recording; left: Tree; journal: Journal }> => {
+      const run = await workspace.operation.recordWhole();
+      for (const { path } of diffTrees(recording.final, run.final)) unstable.add(path);
+      return { run, left: run.final, journal: recording };
+    };
+    await runWhole();
+    const policy = { ...given.policy, rulebook: given.policy.rulebook.withUnstable(new Set(unstable)) };
+    const exploration = { ...given, policy }, log = new WindowLog(), journals = new Map<number, Journal>();
+    const points = pointsOf(recording, focus) ?? Array.from({ length: last }, (_, index) => index + 1),
+      seen = new Set<string>();
+    for (const [done, point] of points.entries()) {
+      workspace.progress({ phase: "judging", done, total: points.length });
+      const { run, left, journal } = point < last ? await killAt(exploration, point) : await runWhole();
+      const builtIn = point < last ? judgeTree(left, policy, run.markerPoint !== undefined) : [];
+      for (const violation of [...builtIn, ...await checks.judge(() => workspace.state.show(left))]) {
+        log.add(violation, point);
+        // Only a violation's first world can be reported, so only that run is kept.
+        const key = `${violation.rule} ${violation.subject}`;
+        if (!seen.has(key)) seen.add(key), journals.set(point, journal);
+      }
     }
-    workspace.facts.distinctWorlds = ++workspace.facts.explored;
-  }
-  const windows = await withoutUnstable(workspace, trial, log.close(total));
-  return { windows, journalAt: (point) => journals.get(point) ?? recording, isReal: true };
-}
+    const windows = await withoutUnstable(exploration, log.windows(), unstable, runWhole), { rulebook } = policy;
+    const judgement = await judgementOfKills(exploration, windows, focus, (point) => journals.get(point) ?? recording);
+    if (workspace.jobs > 1) {
+      judgement.warnings.unshift("--jobs has no effect on --strategy rerun, whose checks see what each real kill left");
+    }
+    const unjudged = [...unstable].filter((path) => rulebook.isJudged(path) || rulebook.isCreated(path));
+    const notTested = listing("content that differs from run to run", unjudged, show);
+    return { ...judgement, distinctWorlds: points.length, notTested, proof: "seen" };
+  },
+};
 
 /**
  * Two runs can agree by chance: in the same second, or with their threads in the same order. A killed run's complete
  * output then looks damaged. So where the first run's own worlds show no such damage, more whole runs are compared.
  */
 async function withoutUnstable(
-  workspace: Workspace,
-  { recording, rulebook }: Trial,
+  { recording, policy, slicer }: Exploration,
   windows: Window[],
+  unstable: ReadonlySet<Bytes>,
+  runWhole: () => Promise<unknown>,
 ): Promise<Window[]> {
-  const { facts, setting } = workspace;
-  const inFirstRun = await setting.slicer.run(judgeJournal(recording, rulebook, facts.touched));
-  const damaged = new Set(inFirstRun.map(({ subject }) => subject));
+  const damaged = new Set((await slicer.run(judgeJournal(recording, policy))).windows.map(({ subject }) => subject));
   const doubtful = new Set(windows.filter(({ rule, subject }) => needsNewState(rule) && !damaged.has(subject)));
-  const isExplained = (window: Window): boolean => doubtful.has(window) && facts.unstable.has(window.subject!);
-  for (let runs = 0; runs < MOST_EXTRA_RUNS && ![...doubtful].every(isExplained); runs++) {
-    await learnUnstablePaths(workspace, recording);
-  }
+  const isExplained = (window: Window): boolean => doubtful.has(window) && unstable.has(window.subject!);
+  for (let runs = 0; runs < MOST_EXTRA_RUNS && ![...doubtful].every(isExplained); runs++) await runWhole();
   return windows.filter((window) => !isExplained(window));
 }
 
 /** The journal is the killed run's up to the point, and goes on as the whole run did. */
-export async function killAt(
-  workspace: Workspace,
-  whole: Journal,
+async function killAt(
+  { recording: whole, workspace }: Exploration,
   point: number,
-): Promise<{ run: Recording; journal: Journal }> {
-  for (let attempt = 1;; attempt++) {
+): Promise<{ run: Recording; left: Tree; journal: Journal }> {
+  for (let attempt = 1; attempt <= KILL_ATTEMPTS; attempt++) {
     let stopped: Call | undefined;
-    const run = await workspace.recordAgain({ beforeCall: (next, at) => (stopped = next, at === point) });
-    if (run.wasKilled) {
-      return {
-        run,
-        journal: { ...run, final: whole.final, calls: [...run.calls, stopped!, ...whole.calls.slice(point)] },
-      };
-    }
-    if (attempt < KILL_ATTEMPTS) continue;
-    throw new Refusal(
-      "kill_did_not_land",
-      `The operation made ${whole.calls.length} calls in its first run, but ${KILL_ATTEMPTS} later runs ended before call ${point}`,
-      "Its calls vary from run to run. The default strategy judges one run, and needs no repeat.",
-    );
+    const killed = await workspace!.operation.recordUntilKilled({
+      beforeCall: (next, at) => (stopped = next, at === point),
+    });
+    if (!killed) continue;
+    const [twin, ...rest] = stepsBetween(whole, point, baselinePoint(whole)) as [Call, ...Step[]];
+    // The stopped call never ran, so only its twin tells what it would have done.
+    const next = twin.op === stopped!.op
+      ? { ...stopped!, failed: twin.failed, size: twin.size, effects: twin.effects }
+      : stopped!;
+    return {
+      ...killed,
+      journal: journalOf({ ...killed.run, final: whole.final }, [...killed.run.steps, next, ...rest]),
+    };
   }
+  throw new Refusal(
+    "kill_did_not_land",
+    `The operation made ${whole.calls.length} calls in its first run, but ${KILL_ATTEMPTS} later runs ended before call ${point}`,
+    "Its calls vary from run to run. The default strategy judges one run, and needs no repeat.",
+  );
 }

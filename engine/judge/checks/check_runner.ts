@@ -1,57 +1,85 @@
-// The invariants that run a command on what is on disk: the check, and `rerun`.
+// The rules that run a command on what is on disk: the check, and the invariant `rerun`.
 import { type Bytes, toText } from "../../../ffi/bytes.ts";
-import { describeEnding, lastLines, sameEnding, showOutput } from "../../process/ending.ts";
-import { didNotRun, type Ran } from "../../process/command.ts";
-import type { Workspace } from "../../workspace/workspace.ts";
-import type { CommandRunner } from "../../record/command_runner.ts";
+import type { Define } from "../../define/define.ts";
+import type { Progress } from "../../define/settings.ts";
 import type { Recording } from "../../journal/journal.ts";
-import { type Ending, Refusal } from "../../support/refusal.ts";
-import { corrupted } from "../../state/probe.ts";
 import type { Tree } from "../../journal/tree/tree.ts";
+import { didNotRun, type Ran } from "../../process/command.ts";
+import { describeEnding, lastLines, sameEnding, showOutput } from "../../process/ending.ts";
+import type { CommandRunner } from "../../record/command_runner.ts";
+import type { HeldState } from "../../state/held_state.ts";
+import { corrupted } from "../../state/probe.ts";
+import { type Ending, Refusal } from "../../support/refusal.ts";
 import { some } from "../../support/words.ts";
-import { killAt } from "../../faults/rerun/rerun.ts";
-import { sparedPaths } from "./spared.ts";
 import type { Violation } from "../rules/windows.ts";
+import { sparedPaths } from "./spared.ts";
+
+/** All that checks may use. They cannot record or kill the operation. */
+export interface CheckSetting {
+  define: Define;
+  state: HeldState;
+  commands: CommandRunner;
+  jobs: number;
+  timeoutSeconds: number;
+  warn(warning: string): void;
+  progress(progress: Progress): void;
+}
 
 export class CheckRunner {
-  readonly #workspace: Workspace;
+  readonly setting: CheckSetting;
+  /** How many times the check has run. */
+  runs = 0;
+  /** Whether it failed on a corrupted state and passed on the clean one. */
+  isProved = false;
   readonly #recording: Recording;
   readonly #touched: ReadonlySet<Bytes>;
   #cleanEndings: Ending[] = [];
 
-  constructor(workspace: Workspace, recording: Recording, touched: ReadonlySet<Bytes>) {
-    this.#workspace = workspace;
+  constructor(setting: CheckSetting, recording: Recording, touched: ReadonlySet<Bytes>) {
+    this.setting = setting;
     this.#recording = recording;
     this.#touched = touched;
   }
 
   get hasCheck(): boolean {
-    return this.#workspace.define.check !== undefined;
+    return this.setting.define.check !== undefined;
   }
 
   get reruns(): boolean {
-    return this.#workspace.define.invariants.includes("rerun");
+    return this.setting.define.invariants.includes("rerun");
   }
 
-  /** Proves that the check can fail and can pass, and learns how a clean second run ends. */
-  async prepare(): Promise<void> {
-    const workspace = this.#workspace, { check, expectedStatus } = workspace.define;
-    if (check) {
-      workspace.progress({ phase: "testing the check" });
+  /** Whether any command judges the worlds. */
+  get isUsed(): boolean {
+    return this.hasCheck || this.reruns;
+  }
+
+  /**
+   * Proves that the check can fail and can pass, and learns how a clean second run ends. `reachStart` brings about the
+   * starting state together with the files outside it.
+   */
+  async prove(reachStart?: () => Promise<unknown>): Promise<void> {
+    const { define, state, progress } = this.setting, { start, final, outsideWrites } = this.#recording;
+    if (this.hasCheck) {
+      progress({ phase: "testing the check" });
       await this.falsify("check", () => this.#runCheck());
-      const clean = await this.#checkStart();
-      if (clean.ending.code !== 0) throw rejectsStart(clean, this.#recording.outsideWrites);
-      workspace.facts.isCheckProved = true;
+      state.show(start);
+      let clean = await this.#runCheck();
+      if (clean.ending.code !== 0 && outsideWrites.length && reachStart) {
+        clean = await reachStart().then(() => this.#runCheck());
+      }
+      if (clean.ending.code !== 0) throw rejectsStart(clean, outsideWrites);
+      this.isProved = true;
     }
     if (!this.reruns) return;
-    workspace.state.show(this.#recording.final);
-    workspace.state.outside.putBackOperation();
-    this.#cleanEndings = [{ code: expectedStatus }, (await this.#runOperation()).ending];
+    state.show(final);
+    state.outside.putBackOperation();
+    this.#cleanEndings = [{ code: define.expectedStatus }, (await this.#runOperation()).ending];
   }
 
   /** Throws unless `run` fails on a corrupted state. */
   async falsify(role: string, run: () => Promise<Ran>): Promise<void> {
-    const { define, state } = this.#workspace, { start, final } = this.#recording;
+    const { define, state } = this.setting, { start, final } = this.#recording;
     // A check may read only what the operation creates, and the starting state has none of that to corrupt.
     const createsFiles = [...this.#touched].some((path) => isLeaf(final, path) && !isLeaf(start, path));
     let ran: Ran | undefined;
@@ -84,7 +112,7 @@ export class CheckRunner {
     } catch (error) {
       // Waiting for ever on a stale lock is the commonest way to be stuck.
       if (!(error instanceof Refusal) || error.reason !== "child_timed_out") throw error;
-      return { rule: "stuck", outcome: `was still running after ${this.#workspace.setting.timeoutSeconds} s` };
+      return { rule: "stuck", outcome: `was still running after ${this.setting.timeoutSeconds} s` };
     }
   }
 
@@ -92,34 +120,24 @@ export class CheckRunner {
    * Runs each of the two that is configured. `showAgain` undoes whatever the check changed. Without `commands`, the
    * world is what a real kill left, and so are the files outside it.
    */
-  async examine(
+  async judge(
     showAgain: () => void,
     commands?: CommandRunner,
     variables?: Record<string, Bytes>,
   ): Promise<Violation[]> {
     const failure = this.hasCheck ? await this.check(commands, variables) : undefined;
     if (this.hasCheck && this.reruns) showAgain();
-    if (this.reruns && commands === this.#workspace.commands) this.#workspace.state.outside.putBackOperation();
+    if (this.reruns && commands === this.setting.commands) this.setting.state.outside.putBackOperation();
     return [failure ?? [], (this.reruns ? await this.rerun(commands) : undefined) ?? []].flat();
   }
 
-  async #checkStart(): Promise<Ran> {
-    const workspace = this.#workspace, recording = this.#recording;
-    workspace.state.show(recording.start);
-    const ran = await this.#runCheck();
-    if (ran.ending.code === 0 || workspace.facts.strategy !== "rerun" || !recording.outsideWrites.length) return ran;
-    // The files outside are as a whole run left them. A kill before the first call shows both sides at one moment.
-    await workspace.state.read((await killAt(workspace, recording, 1)).run.final);
-    return await this.#runCheck();
+  #runCheck(commands = this.setting.commands, variables?: Record<string, Bytes>): Promise<Ran> {
+    this.runs++;
+    return commands.run("check", this.setting.define.check!, variables);
   }
 
-  #runCheck(commands = this.#workspace.commands, variables?: Record<string, Bytes>): Promise<Ran> {
-    this.#workspace.facts.checks++;
-    return commands.run("check", this.#workspace.define.check!, variables);
-  }
-
-  #runOperation(commands = this.#workspace.commands): Promise<Ran> {
-    return commands.run("repeated operation", this.#workspace.define.operation);
+  #runOperation(commands = this.setting.commands): Promise<Ran> {
+    return commands.run("repeated operation", this.setting.define.operation);
   }
 }
 

@@ -1,13 +1,12 @@
 // Puts worlds on disk one after another, and runs the check on each.
 import type { Bytes } from "../../../ffi/bytes.ts";
-import type { Workspace } from "../../workspace/workspace.ts";
-import type { Journal } from "../../journal/journal.ts";
-import { Refusal } from "../../support/refusal.ts";
-import { isSmall, WorldWriter } from "../../state/world_writer.ts";
+import { effectsOf, type Journal } from "../../journal/journal.ts";
 import type { Tree } from "../../journal/tree/tree.ts";
-import { type CheckSlot, withCheckSlots } from "./check_slots.ts";
-import type { CheckRunner } from "./check_runner.ts";
+import { isSmall, WorldWriter } from "../../state/world_writer.ts";
+import { Refusal } from "../../support/refusal.ts";
 import type { Violation } from "../rules/windows.ts";
+import type { CheckRunner } from "./check_runner.ts";
+import { type CheckSlot, withCheckSlots } from "./check_slots.ts";
 
 /** Worlds of one run, each known by a number. */
 export interface Series {
@@ -27,37 +26,28 @@ export type Verdicts = Map<number, Violation[]>;
 const LITTLE = { names: 64, bytes: 1024 * 1024 };
 
 /** Adds to `verdicts` as it goes, so that they tell how far it came where it throws. */
-export async function examineSeries(
-  workspace: Workspace,
-  checks: CheckRunner,
-  series: Series,
-  verdicts: Verdicts,
-): Promise<void> {
-  const { journal, numbers } = series, checksBefore = workspace.facts.checks;
-  await withCheckSlots(workspace, journal, numbers.length, async (slots) => {
-    workspace.facts.checks = checksBefore;
-    const pass = (watches: boolean): Promise<boolean> =>
-      examineAt(slots, { workspace, checks, series, verdicts, watches });
+export async function checkSeries(checks: CheckRunner, series: Series, verdicts: Verdicts): Promise<void> {
+  const { journal, numbers } = series, runsBefore = checks.runs;
+  await withCheckSlots(checks, journal, numbers.length, async (slots) => {
+    checks.runs = runsBefore;
+    const pass = (watches: boolean): Promise<boolean> => checkIn(slots, { checks, series, verdicts, watches });
     if (!await pass(!staysSmall(journal))) await pass(false);
   });
 }
 
 /** The first and last worlds do not tell: a run may fill a directory and empty it again. */
-function staysSmall({ start, lead, calls }: Journal): boolean {
+function staysSmall({ start, steps }: Journal): boolean {
   let names = 0, bytes = 0;
-  for (const effects of [lead, ...calls.map((call) => call.effects)]) {
-    for (const effect of effects) {
-      if (effect.type === "name" && effect.inode !== undefined) names++;
-      else if (effect.type === "write") bytes += effect.extent.length;
-      else if (effect.type === "create") bytes += effect.content?.size ?? 0;
-    }
+  for (const effect of effectsOf(steps)) {
+    if (effect.type === "name" && effect.inode !== undefined) names++;
+    else if (effect.type === "write") bytes += effect.extent.length;
+    else if (effect.type === "create") bytes += effect.content?.size ?? 0;
     if (names > LITTLE.names || bytes > LITTLE.bytes) return false;
   }
   return isSmall(start);
 }
 
 interface Pass {
-  workspace: Workspace;
   checks: CheckRunner;
   series: Series;
   verdicts: Verdicts;
@@ -65,7 +55,7 @@ interface Pass {
 }
 
 /** Returns false where a check changed something unnoticed, so that the verdicts cannot be trusted. */
-async function examineAt(slots: CheckSlot[], { workspace, checks, series, verdicts, watches }: Pass): Promise<boolean> {
+async function checkIn(slots: CheckSlot[], { checks, series, verdicts, watches }: Pass): Promise<boolean> {
   const { numbers } = series, failures: { number: number; error: unknown }[] = [];
   let taken = 0, done = 0;
   const work = async ({ directory, commands }: CheckSlot): Promise<boolean> => {
@@ -74,9 +64,9 @@ async function examineAt(slots: CheckSlot[], { workspace, checks, series, verdic
     try {
       while (taken < numbers.length && !failures.length) {
         const changed = moveTo(number = numbers[taken++]), variables = series.variablesOf?.(number);
-        workspace.progress({ phase: "judging", done, total: numbers.length });
+        checks.setting.progress({ phase: "judging", done, total: numbers.length });
         writer.show(world, changed);
-        verdicts.set(number, await checks.examine(() => writer.show(world, []), commands, variables));
+        verdicts.set(number, await checks.judge(() => writer.show(world, []), commands, variables));
         done++;
       }
       return failures.length > 0 || number === undefined || !writer.missedAChange(world, []);

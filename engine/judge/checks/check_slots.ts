@@ -1,28 +1,28 @@
 // Where checks run: in the state itself, or with --jobs in several private copies.
-import type { Workspace } from "../../workspace/workspace.ts";
-import type { CommandRunner } from "../../record/command_runner.ts";
 import type { Journal } from "../../journal/journal.ts";
-import type { PrivateCopy } from "../../state/private_copy.ts";
-import type { WorldDirectory } from "../../state/world_writer.ts";
-import { NeedsRealDirectory } from "../../state/state_directory.ts";
 import { ROOT_SLOT } from "../../journal/tree/tree.ts";
+import type { CommandRunner } from "../../record/command_runner.ts";
+import type { PrivateCopy } from "../../state/private_copy.ts";
+import { NeedsRealDirectory } from "../../state/state_directory.ts";
+import type { WorldDirectory } from "../../state/world_writer.ts";
+import type { CheckRunner } from "./check_runner.ts";
 
 export interface CheckSlot {
   directory: WorldDirectory;
   commands: CommandRunner;
 }
 
-/** `worlds` is how many there are to examine. `use` is called again with one slot where several turn out not to do. */
+/** `worlds` is how many there are to check. `use` is called again with one slot where several turn out not to do. */
 export async function withCheckSlots(
-  workspace: Workspace,
+  checks: CheckRunner,
   journal: Journal,
   worlds: number,
   use: (slots: CheckSlot[]) => Promise<void>,
 ): Promise<void> {
-  const { state, commands } = workspace,
-    jobs = Math.min(workspace.options.jobs ?? 1, worlds),
+  const { state, commands, warn } = checks.setting,
+    jobs = Math.min(checks.setting.jobs, worlds),
     copies: PrivateCopy[] = [];
-  let obstacle = jobs > 1 ? obstacleToJobs(workspace, journal) : undefined;
+  let obstacle = jobs > 1 ? obstacleToJobs(checks, journal) : undefined;
   // The mount point must be there, whatever the last check did to it.
   if (jobs > 1 && !obstacle) state.show(journal.start);
   while (jobs > 1 && !obstacle && copies.length < jobs) {
@@ -43,17 +43,17 @@ export async function withCheckSlots(
     for (const slot of slots) slot.commands.close();
     for (const copy of copies) copy.discard();
   }
-  if (obstacle) workspace.warn(`--jobs ran one check at a time, since ${obstacle}`);
+  if (obstacle) warn(`--jobs ran one check at a time, since ${obstacle}`);
   await use([{ directory: state, commands }]);
 }
 
-function obstacleToJobs({ define, state }: Workspace, { start, calls }: Journal): string | undefined {
+function obstacleToJobs({ reruns, setting: { state } }: CheckRunner, { start, calls }: Journal): string | undefined {
   if (start.lookup("")?.kind !== "directory") return "the setup removed the state";
   const movesRoot = calls.some(({ effects }) =>
     effects.some((effect) => effect.type === "name" && effect.slot === ROOT_SLOT)
   );
   if (movesRoot) return "the operation replaces the state directory itself";
-  if (define.invariants.includes("rerun") && state.outside.hasOperationFiles) {
+  if (reruns && state.outside.hasOperationFiles) {
     return "the operation changes files outside the state, which its runs would share";
   }
 }

@@ -1,29 +1,29 @@
 // After a FAIL: does the program's own recovery mend the crashed state? The verdict never depends on it.
-import { describeEnding, lastLines } from "../../process/ending.ts";
-import { didNotRun, type Ran } from "../../process/command.ts";
-import type { CheckRunner } from "./check_runner.ts";
-import type { Workspace } from "../../workspace/workspace.ts";
-import { Refusal } from "../../support/refusal.ts";
-import type { Exhibit } from "../../report/schema.ts";
 import type { Tree } from "../../journal/tree/tree.ts";
+import { didNotRun, type Ran } from "../../process/command.ts";
+import { describeEnding, lastLines } from "../../process/ending.ts";
+import { Refusal } from "../../support/refusal.ts";
+import type { CheckRunner } from "./check_runner.ts";
 
-export async function tryRecovery(
-  workspace: Workspace,
-  crashed: Tree,
-  checks: CheckRunner,
-): Promise<Exhibit["recovery"]> {
-  const { recovery } = workspace.define;
+export interface Recovery {
+  result: "pass" | "fail" | "unknown";
+  seconds: number;
+  detail: string;
+}
+
+export async function tryRecovery(checks: CheckRunner, crashed: Tree): Promise<Recovery | undefined> {
+  const { define: { recovery }, state, commands, progress } = checks.setting;
   if (!recovery) return undefined;
-  workspace.progress({ phase: "recovery" });
-  const check = (): Promise<Ran> => workspace.commands.run("recovery check", recovery.check);
+  progress({ phase: "recovery" });
+  const check = (): Promise<Ran> => commands.run("recovery check", recovery.check);
   let seconds = 0;
   try {
     await checks.falsify("recovery check", check);
-    workspace.state.show(crashed);
-    const started = performance.now(), recovered = await workspace.commands.run("recovery command", recovery.command);
+    state.show(crashed);
+    const started = performance.now(), recovered = await commands.run("recovery command", recovery.command);
     seconds = Math.round(performance.now() - started) / 1000;
     // The check may have to start over from what the recovery left.
-    await workspace.state.read(crashed);
+    await state.read(crashed);
     const checked = await check(), said = lastLines(checked.output, 1).map((line) => `: ${line}`).join("");
     return {
       result: [recovered, checked].some(didNotRun) ? "unknown" : checked.ending.code === 0 ? "pass" : "fail",

@@ -1,8 +1,8 @@
 // A check that fails because its own script was corrupted has proved nothing.
 import { type Bytes, fromText, toExactText } from "../../../ffi/bytes.ts";
 import { commandsOf, type Define } from "../../define/define.ts";
-import { baseName, below, dirname, isWithin, join, parentOf } from "../../support/paths.ts";
 import type { Tree } from "../../journal/tree/tree.ts";
+import { baseName, below, dirname, isWithin, join, parentOf } from "../../support/paths.ts";
 import { filesNamedBy } from "./command_files.ts";
 
 const MOST_SYMLINKS = 40;

@@ -1,9 +1,9 @@
 // Exact answers to "does this file still start with those bytes?", at a cost that follows what was written.
-import { getOrMake } from "../../support/maps.ts";
+import type { Change } from "../../journal/cursor.ts";
 import { firstDifference } from "../../journal/tree/compare.ts";
 import type { Content, Range } from "../../journal/tree/content.ts";
 import type { Inode, InodeId } from "../../journal/tree/tree.ts";
-import type { Change } from "../../journal/cursor.ts";
+import { getOrMake } from "../../support/maps.ts";
 
 export class Comparisons {
   /** For each file and reference, the ranges not yet known to be equal. Everything else is. */

@@ -1,9 +1,9 @@
 // What a claim of success promises against a power cut, beyond the names and sizes that a kill could not take back.
 import type { Bytes } from "../../../ffi/bytes.ts";
-import { getOrMake } from "../../support/maps.ts";
 import { sameBytes, startsWith } from "../../journal/tree/compare.ts";
 import type { Content } from "../../journal/tree/content.ts";
 import type { Tree } from "../../journal/tree/tree.ts";
+import { getOrMake } from "../../support/maps.ts";
 import type { Comparisons } from "./comparisons.ts";
 import type { Rulebook } from "./rulebook.ts";
 import { isDatabase, recoveredDatabase } from "./sqlite.ts";

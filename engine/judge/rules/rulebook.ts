@@ -1,8 +1,8 @@
 // The built-in invariants, for one path in one world.
 import { type Bytes, fromText } from "../../../ffi/bytes.ts";
-import { isWithin } from "../../support/paths.ts";
 import { startsWith } from "../../journal/tree/compare.ts";
 import type { Inode, Tree } from "../../journal/tree/tree.ts";
+import { isWithin } from "../../support/paths.ts";
 import type { Comparisons } from "./comparisons.ts";
 import { isDatabase } from "./sqlite.ts";
 
@@ -22,6 +22,8 @@ export function needsNewState(rule: Rule): boolean {
 export interface RuleOptions {
   scratch?: readonly string[];
   judgesCreated?: boolean;
+  /** Without this, every path that exists before and after is judged. */
+  only?: ReadonlySet<Bytes>;
   /** Paths whose new state differs from run to run, where worlds come from other runs than `after`. */
   unstable?: ReadonlySet<Bytes>;
 }
@@ -51,8 +53,15 @@ export class Rulebook {
     this.#options = options;
   }
 
+  /** The same rules for worlds that come from other runs, in which these paths end otherwise. */
+  withUnstable(unstable: ReadonlySet<Bytes>): Rulebook {
+    const rulebook = new Rulebook(this.before, this.after, { ...this.#options, unstable });
+    return Object.assign(rulebook, { leftToSqlite: this.leftToSqlite });
+  }
+
   /** Whether built-in atomicity judges a path. The state itself is judged through what it holds. */
   isJudged(path: Bytes): boolean {
+    if (this.#options.only?.has(path) === false) return false;
     return path !== "" && !this.#isExempt(path) && !!this.before.lookup(path) && !!this.after.lookup(path);
   }
 

@@ -1,10 +1,10 @@
 // SIGKILL can end a large write between two pages.
 import type { Bytes } from "../../../ffi/bytes.ts";
-import type { Interruptible } from "../../support/time_slicer.ts";
-import type { Journal } from "../../journal/journal.ts";
+import { applyNoting, Change } from "../../journal/cursor.ts";
+import { effectsOf, type Journal } from "../../journal/journal.ts";
 import { endOf, type Extent, sliceOf } from "../../journal/tree/content.ts";
 import type { Effect, InodeId } from "../../journal/tree/tree.ts";
-import { applyNoting, Change } from "../../journal/cursor.ts";
+import type { Interruptible } from "../../support/time_slicer.ts";
 import { Comparisons } from "./comparisons.ts";
 import type { Rule, Rulebook } from "./rulebook.ts";
 import type { Window } from "./windows.ts";
@@ -24,10 +24,10 @@ const crossesPage = (effect: Effect): boolean =>
   effect.type === "write" && firstBoundary(effect.extent) < endOf(effect.extent);
 
 /** Most runs only append, and are spared the walk through their worlds. */
-function overwritesAcrossPages({ start, calls }: Journal): boolean {
+function overwritesAcrossPages({ start, steps }: Journal): boolean {
   const largestSizes = new Map<InodeId, number>();
-  return calls.some(({ effects }) =>
-    effects.some((effect) => {
+  return steps.some((step) =>
+    "effects" in step && step.effects.some((effect) => {
       if (effect.type === "name" || effect.type === "attributes" || effect.type === "punch") return false;
       const size = largestSizes.get(effect.inode) ?? start.find(effect.inode)?.content.size ?? 0;
       const reached = effect.type === "write"
@@ -54,10 +54,11 @@ export function* findTornWrites(
     applyNoting(world, effect, change);
     comparisons.note(change);
   };
-  journal.lead.forEach(apply);
-  for (const [index, { op, effects, trailing }] of journal.calls.entries()) {
-    for (const [position, effect] of effects.entries()) {
-      const isTheWrite = op === "write" && position < effects.length - trailing && effect.type === "write";
+  let call = 0;
+  for (const step of journal.steps) {
+    if (step.kind === "call") call++;
+    for (const effect of effectsOf([step])) {
+      const isTheWrite = step.kind === "call" && step.op === "write" && effect.type === "write";
       if (!isTheWrite || !crossesPage(effect) || effect.extent.at >= world.get(effect.inode).content.size) {
         apply(effect);
         continue;
@@ -74,7 +75,7 @@ export function* findTornWrites(
         done = cut;
         for (const path of paths) {
           const rule = rulebook.judge(path, world, false, comparisons);
-          if (rule) found.set(path, { call: index + 1, path, cut, rule });
+          if (rule) found.set(path, { call, path, cut, rule });
         }
       }
       apply({ ...effect, extent: sliceOf(extent, done, end) });

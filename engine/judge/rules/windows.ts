@@ -1,5 +1,6 @@
 // Runs of consecutive worlds in which one subject breaks one rule.
 import type { Bytes } from "../../../ffi/bytes.ts";
+import { getOrMake } from "../../support/maps.ts";
 import { parentOf } from "../../support/paths.ts";
 import { type Rule, RULES } from "./rulebook.ts";
 
@@ -19,34 +20,39 @@ export interface Window {
 
 export type Violation = Omit<Window, "first" | "last">;
 
+/** Joins failing worlds into windows. They may come in any order, and several to a point. */
 export class WindowLog {
-  readonly #open = new Map<string, Window>();
-  readonly #all: Window[] = [];
+  readonly #pieces = new Map<string, Window[]>();
+  /** A violation lasts through many worlds as one object. */
+  readonly #piecesOf = new WeakMap<Violation, Window[]>();
 
-  /** From `point` on, whatever `key` stands for has this violation, or none. */
-  set(key: string, point: number, violation: Violation | undefined): void {
-    const open = this.#open.get(key);
-    if (open?.rule === violation?.rule) return;
-    if (open) open.last = point - 1;
-    this.#open.delete(key);
-    if (!violation) return;
-    const window = { ...violation, first: point, last: point };
-    this.#open.set(key, window);
-    this.#all.push(window);
+  add(violation: Violation, first: number, last = first): void {
+    let pieces = this.#piecesOf.get(violation);
+    if (!pieces) {
+      pieces = getOrMake(this.#pieces, `${violation.rule} ${violation.isAfterExit} ${violation.subject}`, () => []);
+      this.#piecesOf.set(violation, pieces);
+    }
+    extend(pieces, violation, first, last);
   }
 
-  get openKeys(): string[] {
-    return [...this.#open.keys()];
-  }
-
-  close(lastPoint: number): Window[] {
-    for (const key of this.openKeys) this.set(key, lastPoint + 1, undefined);
-    return sortWindows(withoutEchoes(this.#all));
+  /** Sorted. */
+  windows(): Window[] {
+    return sortWindows(withoutEchoes([...this.#pieces.values()].flatMap((pieces) => {
+      const joined: Window[] = [];
+      for (const piece of pieces.toSorted((a, b) => a.first - b.first)) extend(joined, piece, piece.first, piece.last);
+      return joined;
+    })));
   }
 }
 
+function extend(pieces: Window[], violation: Violation, first: number, last: number): void {
+  const latest = pieces.at(-1);
+  if (latest && latest.first <= first && first <= latest.last + 1) latest.last = Math.max(latest.last, last);
+  else pieces.push({ ...violation, first, last });
+}
+
 /** A missing directory says all that its missing contents would. */
-export function withoutEchoes(windows: Window[]): Window[] {
+function withoutEchoes(windows: Window[]): Window[] {
   const keyOf = (path: Bytes, { first, last }: Window): string => `${first}-${last}:${path}`;
   const missing = new Set(
     windows.filter(({ rule }) => rule === "missing").map((window) => keyOf(window.subject!, window)),

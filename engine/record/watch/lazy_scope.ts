@@ -2,18 +2,18 @@
 // that the command leaves alone cost nothing.
 import type { Bytes } from "../../../ffi/bytes.ts";
 import { BY_PATH, closing, type FileStatus, list, Open, open, stat, tryStat } from "../../../ffi/files.ts";
+import { type Effect, type Inode, type InodeId, newInodeId, ROOT_SLOT, type Slot } from "../../journal/tree/tree.ts";
+import { attributesOf } from "../../state/disk/access.ts";
+import { readInto } from "../../state/disk/read_tree.ts";
 import { getOrMake } from "../../support/maps.ts";
-import { runToEnd } from "../../support/time_slicer.ts";
 import { baseName, dirname, join } from "../../support/paths.ts";
+import { Refusal } from "../../support/refusal.ts";
+import { runToEnd } from "../../support/time_slicer.ts";
+import { quoted } from "../../support/words.ts";
 import type { Mirror } from "../mirror.ts";
 import { absolutePathOf, type Place } from "../place.ts";
 import type { Request } from "../request.ts";
 import type { Membership, Scope } from "../scope.ts";
-import { Refusal } from "../../support/refusal.ts";
-import { attributesOf } from "../../state/disk/access.ts";
-import { readInto } from "../../state/disk/read_tree.ts";
-import { type Effect, type Inode, type InodeId, newInodeId, ROOT_SLOT, type Slot } from "../../journal/tree/tree.ts";
-import { quoted } from "../../support/words.ts";
 import type { PathFilter } from "./path_filter.ts";
 
 export class LazyScope implements Scope {

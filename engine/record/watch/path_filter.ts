@@ -1,7 +1,7 @@
 // Which files `sideeye run` judges.
 import { type Bytes, fromText } from "../../../ffi/bytes.ts";
-import { isWithin } from "../../support/paths.ts";
 import { CACHE_NAME } from "../../state/caches.ts";
+import { isWithin } from "../../support/paths.ts";
 import { homeDirectory, realPath, temporaryDirectory } from "../../support/places.ts";
 
 export type PathFilter = (path: Bytes) => boolean;

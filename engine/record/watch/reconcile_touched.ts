@@ -2,12 +2,12 @@
 import type { Bytes } from "../../../ffi/bytes.ts";
 import { BY_PATH, closing, Open, readLink, stat } from "../../../ffi/files.ts";
 import type { Recording } from "../../journal/journal.ts";
-import { unaccounted } from "../reconcile.ts";
-import { openAsOwner } from "../../state/disk/access.ts";
-import { contentOfFile } from "../../state/disk/stores.ts";
 import { sameBytes } from "../../journal/tree/compare.ts";
 import type { Inode } from "../../journal/tree/tree.ts";
+import { openAsOwner } from "../../state/disk/access.ts";
+import { contentOfFile } from "../../state/disk/stores.ts";
 import { quoted } from "../../support/words.ts";
+import { unaccounted } from "../reconcile.ts";
 import type { LazyScope } from "./lazy_scope.ts";
 
 export function reconcileTouched({ final, calls }: Recording, scope: LazyScope): void {

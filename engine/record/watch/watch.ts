@@ -2,21 +2,22 @@
 import { SystemError, tolerating } from "../../../ffi/errno.ts";
 import { BY_PATH, stat } from "../../../ffi/files.ts";
 import { ownEnvironment } from "../../../ffi/process.ts";
-import { GateDenied, Keeper } from "../../process/keeper.ts";
-import { TimeSlicer } from "../../support/time_slicer.ts";
 import type { Recording } from "../../journal/journal.ts";
+import { Tree } from "../../journal/tree/tree.ts";
+import { GateDenied, Keeper } from "../../process/keeper.ts";
+import type { Spool } from "../../state/disk/stores.ts";
+import { type Ending, Refusal } from "../../support/refusal.ts";
+import { TimeSlicer } from "../../support/time_slicer.ts";
+import { CallScheduler } from "../call_scheduler.ts";
 import { Mirror } from "../mirror.ts";
+import { HiddenProcess } from "../place.ts";
 import { cannotFollow } from "../record.ts";
 import { Recorder } from "../recorder.ts";
 import { describeSurvivors } from "../survivors.ts";
-import { CallScheduler } from "../call_scheduler.ts";
-import { type Ending, Refusal } from "../../support/refusal.ts";
-import type { Spool } from "../../state/disk/stores.ts";
-import { Tree } from "../../journal/tree/tree.ts";
 import type { Inputs } from "./inputs.ts";
 import { LazyScope } from "./lazy_scope.ts";
-import { reconcileTouched } from "./reconcile_touched.ts";
 import type { PathFilter } from "./path_filter.ts";
+import { reconcileTouched } from "./reconcile_touched.ts";
 import { WatchGate } from "./watch_gate.ts";
 
 export const TERMINAL_SIGNALS = { SIGINT: 2, SIGQUIT: 3 } as const;
@@ -36,7 +37,6 @@ export interface Watched {
   recording: Recording;
   scope: LazyScope;
   inputs: Inputs;
-  blindSpot?: Refusal;
 }
 
 /** How long the command's descendants are still watched after it has exited. */
@@ -75,12 +75,13 @@ export async function watch(plan: WatchPlan): Promise<Watched> {
       ending,
       output: "",
       wasKilled: false,
+      blindSpot: gate.blindSpot,
     };
     recording.outsideWrites = recording.outsideWrites.filter((path) =>
       !scope.isOwnStream(tolerating(() => stat(BY_PATH, path)))
     );
     reconcileTouched(recording, scope);
-    return { recording, scope, inputs: gate.inputs, blindSpot: gate.blindSpot };
+    return { recording, scope, inputs: gate.inputs };
   } catch (error) {
     throw error instanceof GateDenied ? cannotWatch(error) : error instanceof SystemError ? cannotFollow(error) : error;
   } finally {
@@ -114,7 +115,7 @@ async function serveUntilDone(gate: WatchGate, pid: number, plan: WatchPlan): Pr
 
 /** The usual advice names --observe, which `run` does not have. */
 function forRun(failure: unknown): unknown {
-  if (!(failure instanceof Refusal) || !failure.nextStep.includes("--observe")) return failure;
+  if (!(failure instanceof HiddenProcess)) return failure;
   return new Refusal(
     failure.reason,
     failure.message,

@@ -2,12 +2,12 @@
 import { awaitReadable, tryReap } from "../../../ffi/process.ts";
 import { endTrace, lastStop, Resume, resume, Stop } from "../../../ffi/trace.ts";
 import { endingOf, type Keeper } from "../../process/keeper.ts";
+import { type Ending, Refusal } from "../../support/refusal.ts";
+import { quoted } from "../../support/words.ts";
+import type { CallScheduler } from "../call_scheduler.ts";
 import { KernelGate } from "../kernel_gate.ts";
 import type { Recorder } from "../recorder.ts";
 import type { TracedThread } from "../traced_thread.ts";
-import type { CallScheduler } from "../call_scheduler.ts";
-import { type Ending, Refusal } from "../../support/refusal.ts";
-import { quoted } from "../../support/words.ts";
 import { Inputs } from "./inputs.ts";
 
 export class WatchGate extends KernelGate {

@@ -1,8 +1,8 @@
 import { butIs, firstComplaint } from "../../define/complaints.ts";
 import { readUserFile } from "../../define/text_file.ts";
 import { resolve } from "../../support/paths.ts";
-import { messageOf, Refusal } from "../../support/refusal.ts";
 import { workPath } from "../../support/places.ts";
+import { messageOf, Refusal } from "../../support/refusal.ts";
 import { numberedPath } from "./numbering.ts";
 import { type Case, caseSchema, NEWEST_VERSION } from "./schema.ts";
 

@@ -1,12 +1,13 @@
 import { toText } from "../../../ffi/bytes.ts";
-import { jsonText, stageFile, writeAtomically } from "../../support/atomic_write.ts";
-import { historyOf, openerOf } from "../../faults/model/opener.ts";
+import { commandLine } from "../../define/command_line.ts";
+import type { FaultModel } from "../../faults/model/fault_model.ts";
 import type { Finding } from "../../faults/model/finding.ts";
-import type { Workspace } from "../../workspace/workspace.ts";
-import { commandLine } from "../../support/launcher.ts";
+import { historyOf, openerOf } from "../../faults/model/opener.ts";
+import { jsonText, stageFile, writeAtomically } from "../../support/atomic_write.ts";
 import type { OutputKind } from "../../support/output_path.ts";
 import { below, dirname, isWithin } from "../../support/paths.ts";
 import { messageOf } from "../../support/refusal.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
 import { CONTRACT_VERSION, type Exhibit, type ReportedCall, type Saved } from "../schema.ts";
 import { evidenceOf } from "./evidence.ts";
 import { numberedPath } from "./numbering.ts";
@@ -20,7 +21,7 @@ export const CASE_OUTPUT: OutputKind = {
   makesParents: true,
 };
 
-export function caseOf(workspace: Workspace, finding: Finding, exhibit: Exhibit): Case {
+export function caseOf(workspace: Workspace, { fields }: FaultModel, finding: Finding, exhibit: Exhibit): Case {
   const { journal, point } = finding, opener = openerOf(finding), root = toText(journal.root);
   const inState = (path: string): string => isWithin(path, root) ? below(root, path) || "." : path;
   const relative = <T extends { path: string; to?: string }>(call: T): T => ({
@@ -32,12 +33,12 @@ export function caseOf(workspace: Workspace, finding: Finding, exhibit: Exhibit)
   const define = storeDefine(workspace.define);
   return {
     schema: "sideeye/case",
-    case_version: caseVersionOf(define, workspace.facts.model),
+    case_version: caseVersionOf(define, fields.persistence_model),
     contract_version: CONTRACT_VERSION,
     define,
-    strategy: workspace.facts.strategy,
-    power_loss: workspace.facts.model,
-    fresh_state: workspace.options.freshState ?? false,
+    strategy: fields.strategy,
+    power_loss: fields.persistence_model,
+    fresh_state: workspace.settings.freshState ?? false,
     k: point,
     ops_total: journal.calls.length,
     opened_by: opener,
@@ -74,7 +75,7 @@ export function saveCase(workspace: Workspace, saved: Case): Saved {
     });
     const path = numberedPath(work, "cases", number), evidence = numberedPath(work, "evidence", number);
     writeAtomically(evidence, jsonText(evidenceOf(saved)));
-    return { case: path, replay: commandLine(["replay", path], workspace.options), evidence };
+    return { case: path, replay: commandLine(["replay", path], workspace.settings), evidence };
   } catch (error) {
     workspace.warn(`The case could not be saved in "${work}": ${messageOf(error)}`);
     return { case: "(not saved)", replay: "-", evidence: "-" };

@@ -1,11 +1,12 @@
 // The two files that a FAIL saves. Every later release must open them: a new shape takes a new version, a migration,
 // and a sample in tests/fixtures.
-import { defineFields } from "../../define/schema.ts";
-import { RULES } from "../../judge/rules/rulebook.ts";
 import { PERSISTENCE_MODELS } from "../../define/persistence_models.ts";
+import { defineFields } from "../../define/schema.ts";
 import { OPS } from "../../journal/journal.ts";
-import { exhibitSchema, timelineCallSchema } from "../schema.ts";
+import { timelineCallSchema } from "../../journal/timeline.ts";
+import { RULES } from "../../judge/rules/rulebook.ts";
 import { z } from "../../support/zod.ts";
+import { exhibitSchema } from "../schema.ts";
 
 /**
  * A case has the lowest version that holds it. An earlier Sideeye then refuses just those that it would get wrong: it

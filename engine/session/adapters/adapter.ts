@@ -1,8 +1,8 @@
 // What the three adapters share.
 import type { ResultEntry } from "../entry.ts";
 import type { Log } from "../log.ts";
-import type { Sink } from "./sink.ts";
 import type { Fields } from "./fields.ts";
+import type { Sink } from "./sink.ts";
 
 export type Identity = Pick<Log, "sessionId" | "directory" | "parentSessionId">;
 

@@ -1,7 +1,7 @@
 // Claude Code's records.
 import type { Adapter, Identity, Verdict } from "./adapter.ts";
-import { type Fields, fieldsOf, isFields, nameOf, textOf } from "./fields.ts";
 import { Sidechains } from "./claude_sidechains.ts";
+import { type Fields, fieldsOf, isFields, nameOf, textOf } from "./fields.ts";
 import type { Sink } from "./sink.ts";
 import { timeOf } from "./time.ts";
 

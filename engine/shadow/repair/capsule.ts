@@ -1,8 +1,8 @@
 // All that a repairer is told.
 import { jsonText } from "../../support/atomic_write.ts";
+import { shellLine } from "../../support/words.ts";
 import { argvOf } from "../settings.ts";
 import type { Store } from "../store.ts";
-import { shellLine } from "../../support/words.ts";
 import type { Original } from "./reproduce.ts";
 import { CAPSULE } from "./running.ts";
 import type { Workshop } from "./workshop.ts";

@@ -1,9 +1,9 @@
 // The note of a running job, from which any later command can end it.
 import { fromText } from "../../../ffi/bytes.ts";
-import { messageOf, Refusal } from "../../support/refusal.ts";
+import { Tree } from "../../journal/tree/tree.ts";
 import { writeTree } from "../../state/disk/write_tree.ts";
 import { lstatIfPresent } from "../../support/places.ts";
-import { Tree } from "../../journal/tree/tree.ts";
+import { messageOf, Refusal } from "../../support/refusal.ts";
 import { z } from "../../support/zod.ts";
 import { orAbsent, removeDurably } from "../durable_file.ts";
 import { fingerprintOf } from "../observer_fingerprints.ts";

@@ -1,8 +1,8 @@
 // A state as one text, so that it can pass from one sandbox to another without the host opening it.
 import { type Bytes, fromArray, toArray } from "../../../ffi/bytes.ts";
-import { baseName, parentOf } from "../../support/paths.ts";
 import { Content } from "../../journal/tree/content.ts";
 import { type Attributes, type Kind, newInodeId, ROOT_SLOT, Tree } from "../../journal/tree/tree.ts";
+import { baseName, parentOf } from "../../support/paths.ts";
 
 const MOST_BYTES = 64 * 2 ** 20;
 

@@ -1,18 +1,16 @@
 // Runs inside the sandbox: one exploration, and what a report leaves out but a proof needs.
+import { exploreRecording } from "../../api/explore.ts";
+import type { Options } from "../../api/options.ts";
+import { type Loaded, type Outcome, reportOn } from "../../api/report_on.ts";
+import { loadConfig } from "../../define/config.ts";
+import { crashedWorldOf } from "../../faults/model/finding.ts";
+import { type Recording, worldAt } from "../../journal/journal.ts";
+import { type TimelineCall, timelineCall } from "../../journal/timeline.ts";
+import type { Tree } from "../../journal/tree/tree.ts";
+import { CheckRunner } from "../../judge/checks/check_runner.ts";
 import { loadCase } from "../../report/cases/load.ts";
 import { restoreDefine } from "../../report/cases/stored_define.ts";
-import type { Outcome } from "../../verdict/decide.ts";
-import { loadConfig } from "../../define/config.ts";
-import { exploreTrial, reportOn } from "../../api/explore.ts";
-import { crashedWorldOf } from "../../faults/model/finding.ts";
-import { prepareTrial, type Trial } from "../../faults/kill/kill.ts";
-import type { Workspace } from "../../workspace/workspace.ts";
-import type { Options } from "../../define/options.ts";
 import { below, isWithin } from "../../support/paths.ts";
-import { type Recording, worldAt } from "../../journal/journal.ts";
-import { timelineCall } from "../../report/exhibit.ts";
-import type { TimelineCall } from "../../report/schema.ts";
-import type { Tree } from "../../journal/tree/tree.ts";
 import { changesOf } from "./changes.ts";
 import { packTree, unpackTree } from "./packed_tree.ts";
 import type { Probe, ProbeRequest } from "./probe_protocol.ts";
@@ -23,7 +21,7 @@ export async function probe({ saved, top, usesConfig, keepCrashAt, crashFrom }: 
   const { strategy, power_loss: powerLoss, fresh_state: freshState } = saved;
   const options: Options = { strategy, powerLoss, freshState, launcher: ["sideeye"] };
   const seen: Omit<Probe, "report"> = { timeline: [], changes: [] };
-  const load = (): ReturnType<Parameters<typeof reportOn>[0]> => {
+  const load = (): Loaded => {
     const stored = restoreDefine(saved.define, top);
     if (!usesConfig || !stored.configPath) return { define: stored, options };
     // A config without a cwd runs its commands where Sideeye was started.
@@ -31,37 +29,38 @@ export async function probe({ saved, top, usesConfig, keepCrashAt, crashFrom }: 
     return { define: loadConfig(stored.configPath), options };
   };
   const report = await reportOn(load, options, async (workspace) => {
-    const recording = await workspace.recordFirst(), trial = await prepareTrial(workspace, recording);
+    const recording = await workspace.operation.recordFirst();
     seen.changes = await changesOf(recording);
-    const outcome = await exploreTrial(workspace, trial);
+    const outcome = await exploreRecording(workspace, recording, options),
+      checks = new CheckRunner(workspace, recording, new Set());
     seen.timeline = timelineOf(recording, outcome.finding?.point ?? 1);
-    if (keepCrashAt) seen.crash = await keepCrash(workspace, trial, outcome, keepCrashAt);
+    if (keepCrashAt) seen.crash = await keepCrash(checks, recording, outcome, keepCrashAt);
     if (crashFrom) {
       const crashed = unpackTree(Deno.readTextFileSync(crashFrom), recording.start.lookup("")!.attributes);
-      seen.crash = await checkRejects(workspace, trial, crashed) ? "rejected" : "accepted";
+      seen.crash = await checkRejects(checks, crashed) ? "rejected" : "accepted";
     }
     return outcome;
   });
   return { ...seen, report, saved: report.verdict === "FAIL" ? loadCase(report.case, undefined).saved : undefined };
 }
 
-async function checkRejects({ state }: Workspace, { checks }: Trial, world: Tree): Promise<boolean> {
-  state.show(world);
+async function checkRejects(checks: CheckRunner, world: Tree): Promise<boolean> {
+  checks.setting.state.show(world);
   return await checks.check() !== undefined;
 }
 
 async function keepCrash(
-  workspace: Workspace,
-  trial: Trial,
+  checks: CheckRunner,
+  recording: Recording,
   { finding, conclusion }: Outcome,
   path: string,
 ): Promise<Probe["crash"]> {
-  if (!finding || !trial.checks.hasCheck) return undefined;
+  if (!finding || !checks.hasCheck) return undefined;
   // The check may first fail later than a built-in rule does.
   const points = [conclusion.checker_earliest?.crash_point ?? []].flat()
-    .filter((point) => point <= trial.recording.calls.length);
-  for (const world of [crashedWorldOf(finding), ...points.map((point) => worldAt(trial.recording, point))]) {
-    if (!await checkRejects(workspace, trial, world)) continue;
+    .filter((point) => point <= recording.calls.length);
+  for (const world of [crashedWorldOf(finding), ...points.map((point) => worldAt(recording, point))]) {
+    if (!await checkRejects(checks, world)) continue;
     const packed = packTree(world);
     if (packed === undefined) return "too large";
     Deno.writeTextFileSync(path, packed);

@@ -1,6 +1,7 @@
 // What the host asks of the Sideeye inside a sandbox, and what it is told.
+import { timelineCallSchema } from "../../journal/timeline.ts";
 import { type Case, caseSchema } from "../../report/cases/schema.ts";
-import { reportSchema, timelineCallSchema } from "../../report/schema.ts";
+import { reportSchema } from "../../report/schema.ts";
 import { z } from "../../support/zod.ts";
 
 export interface ProbeRequest {

@@ -1,12 +1,12 @@
 // Explores a card's define at the head, since only that can resolve it.
-import type { Case } from "../../report/cases/schema.ts";
-import { restoreDefine } from "../../report/cases/stored_define.ts";
 import { loadConfig } from "../../define/config.ts";
 import type { Define } from "../../define/define.ts";
-import { isWithin } from "../../support/paths.ts";
-import { Refusal } from "../../support/refusal.ts";
+import type { Case } from "../../report/cases/schema.ts";
+import { restoreDefine } from "../../report/cases/stored_define.ts";
 import type { Verdict } from "../../report/schema.ts";
+import { isWithin } from "../../support/paths.ts";
 import { lstatIfPresent, realPath } from "../../support/places.ts";
+import { Refusal } from "../../support/refusal.ts";
 import type { Card } from "../cards.ts";
 import { tryGit } from "../git.ts";
 import { observeVerdict } from "../observer.ts";

@@ -1,7 +1,7 @@
 // The guarded files of a copy at one moment, as the host sees them.
 import { sha256 } from "../../../ffi/build.ts";
-import { restoreDefine } from "../../report/cases/stored_define.ts";
 import type { StoredDefine } from "../../report/cases/schema.ts";
+import { restoreDefine } from "../../report/cases/stored_define.ts";
 import { isWithin } from "../../support/paths.ts";
 import { guardedFiles, isCompiled, scriptsNamedBy } from "../guards.ts";
 import { listFiles } from "./listing.ts";

@@ -1,6 +1,6 @@
 // The commands of one job, each in a sandbox of its own.
-import { jsonText } from "../../support/atomic_write.ts";
 import type { Case } from "../../report/cases/schema.ts";
+import { jsonText } from "../../support/atomic_write.ts";
 import { randomHex } from "../event.ts";
 import type { Receipt } from "../receipt.ts";
 import type { SandboxResult } from "../sandbox/sandbox.ts";

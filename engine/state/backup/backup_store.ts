@@ -2,20 +2,20 @@
 import { sha256 } from "../../../ffi/build.ts";
 import { type Bytes, fromText, toText } from "../../../ffi/bytes.ts";
 import { Errno, tolerating } from "../../../ffi/errno.ts";
-import * as files from "../../../ffi/files.ts";
 import { BY_PATH, Open } from "../../../ffi/files.ts";
 import { IS_MACOS } from "../../../ffi/system.ts";
-import { messageOf, Refusal } from "../../support/refusal.ts";
 import { baseName } from "../../support/paths.ts";
-import { z } from "../../support/zod.ts";
-import { count } from "../../support/words.ts";
-import { type Backup, manifestLines, parseManifest } from "./manifest.ts";
 import { identityOfDirectory, lstatIfPresent } from "../../support/places.ts";
+import { messageOf, Refusal } from "../../support/refusal.ts";
+import { count } from "../../support/words.ts";
+import { z } from "../../support/zod.ts";
 import type { Entry } from "../disk/read_tree.ts";
-import { OUTSIDE_LIST, OutsideBackup } from "./outside_backup.ts";
 import { removeCopy } from "../disk/remove_tree.ts";
 import { Spool, storeOfFile } from "../disk/stores.ts";
 import type { Original } from "../disk/write_tree.ts";
+import { type Backup, manifestLines, parseManifest } from "./manifest.ts";
+import { OUTSIDE_LIST, OutsideBackup } from "./outside_backup.ts";
+import * as files from "../../../ffi/files.ts";
 
 const MANIFEST = "manifest.jsonl";
 const BYTES = "bytes";

@@ -1,9 +1,9 @@
 // The backup's list of files: a header line, then a line of JSON per path, each directory before what it holds.
 // Paths, link targets and attribute values are written one character per byte.
 import type { Bytes } from "../../../ffi/bytes.ts";
-import { baseName, parentOf } from "../../support/paths.ts";
 import { type ByteStore, Content } from "../../journal/tree/content.ts";
 import { type InodeId, newInodeId, ROOT_SLOT, Tree } from "../../journal/tree/tree.ts";
+import { baseName, parentOf } from "../../support/paths.ts";
 import { z } from "../../support/zod.ts";
 import type { Original } from "../disk/write_tree.ts";
 

@@ -2,12 +2,12 @@
 // and then a line of JSON for each file that is saved and for each change of what that file is expected to be.
 import type { Bytes } from "../../../ffi/bytes.ts";
 import { Errno, tolerating } from "../../../ffi/errno.ts";
-import * as files from "../../../ffi/files.ts";
 import { type FileStatus, Open } from "../../../ffi/files.ts";
 import type { Tree } from "../../journal/tree/tree.ts";
 import { z } from "../../support/zod.ts";
-import { manifestLines, parseManifest } from "./manifest.ts";
 import { Spool, storeOfFile } from "../disk/stores.ts";
+import { manifestLines, parseManifest } from "./manifest.ts";
+import * as files from "../../../ffi/files.ts";
 
 export const OUTSIDE_LIST = "outside.jsonl";
 const OUTSIDE_BYTES = "outside-bytes";

@@ -1,18 +1,18 @@
 // Returns saved files outside the state to what they were, unless someone else has changed them since.
 import type { Bytes } from "../../../ffi/bytes.ts";
 import { Errno, SystemError, tolerating } from "../../../ffi/errno.ts";
-import * as files from "../../../ffi/files.ts";
 import { BY_PATH, type FileStatus, Open } from "../../../ffi/files.ts";
-import { dirname, isWithin } from "../../support/paths.ts";
 import { Tree } from "../../journal/tree/tree.ts";
+import { dirname, isWithin } from "../../support/paths.ts";
 import { openEntry } from "../disk/access.ts";
-import { type SavedFile, stampOf } from "./outside_backup.ts";
 import { type Entry, entryAt } from "../disk/read_tree.ts";
-import type { RescueCause, RescuedFiles } from "./rescued_files.ts";
 import { writeAttributes } from "../disk/write_attributes.ts";
 import { isIntact, mendFile } from "../disk/write_file.ts";
 import { WriteGuard } from "../disk/write_guard.ts";
 import { writeTree } from "../disk/write_tree.ts";
+import { type SavedFile, stampOf } from "./outside_backup.ts";
+import type { RescueCause, RescuedFiles } from "./rescued_files.ts";
+import * as files from "../../../ffi/files.ts";
 
 const SIDECARS = ["-wal", "-shm", "-journal"];
 

@@ -2,10 +2,10 @@
 import { type Bytes, fromText, toText } from "../../../ffi/bytes.ts";
 import { Errno, tolerating } from "../../../ffi/errno.ts";
 import { BY_PATH, closing, makeDirectory, Open, open, stat, sync } from "../../../ffi/files.ts";
-import { getOrMake } from "../../support/maps.ts";
-import { baseName, join, parentOf } from "../../support/paths.ts";
 import { treeOf } from "../../journal/tree/subtree.ts";
 import { type Inode, Tree } from "../../journal/tree/tree.ts";
+import { getOrMake } from "../../support/maps.ts";
+import { baseName, join, parentOf } from "../../support/paths.ts";
 import { some } from "../../support/words.ts";
 import { openEntry } from "../disk/access.ts";
 import type { Leaf } from "../disk/leaf.ts";

@@ -3,12 +3,11 @@
 import { listenOn } from "../../../ffi/channel.ts";
 import { hasErrno, SystemError, tolerating } from "../../../ffi/errno.ts";
 import { close, readAll } from "../../../ffi/files.ts";
-import { IS_MACOS } from "../../../ffi/system.ts";
+import { IS_MACOS, OWN_UID } from "../../../ffi/system.ts";
 import { dirname } from "../../support/paths.ts";
-import { OWN_UID } from "../disk/access.ts";
-import { lockLineage } from "./lineage_lock.ts";
 import { temporaryDirectory } from "../../support/places.ts";
 import { HeldByAnother, keyOf } from "./backup_store.ts";
+import { lockLineage } from "./lineage_lock.ts";
 
 const EADDRINUSE = 98;
 

@@ -16,12 +16,11 @@ import {
   statOpen,
   tryOpen,
 } from "../../../ffi/files.ts";
-import { IS_MACOS } from "../../../ffi/system.ts";
-import { join } from "../../support/paths.ts";
+import { IS_MACOS, OWN_UID } from "../../../ffi/system.ts";
 import type { Attributes } from "../../journal/tree/tree.ts";
+import { join } from "../../support/paths.ts";
 import type { Entry } from "./read_tree.ts";
 
-export const OWN_UID = Deno.uid();
 const IS_ROOT = OWN_UID === 0 && hasRootPowers();
 
 /** In a container that drops capabilities, root is bound by modes and owners like anyone else. */

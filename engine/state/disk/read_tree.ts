@@ -2,9 +2,6 @@
 import type { Bytes } from "../../../ffi/bytes.ts";
 import { Errno, hasErrno, SystemError, tolerating } from "../../../ffi/errno.ts";
 import { BY_PATH, close, type FileStatus, list, Open, readLink, stat, statOpen } from "../../../ffi/files.ts";
-import type { Interruptible } from "../../support/time_slicer.ts";
-import { join } from "../../support/paths.ts";
-import { Refusal } from "../../support/refusal.ts";
 import { sameBytes } from "../../journal/tree/compare.ts";
 import { Content } from "../../journal/tree/content.ts";
 import {
@@ -16,6 +13,9 @@ import {
   type Slot,
   Tree,
 } from "../../journal/tree/tree.ts";
+import { join } from "../../support/paths.ts";
+import { Refusal } from "../../support/refusal.ts";
+import type { Interruptible } from "../../support/time_slicer.ts";
 import { quoted } from "../../support/words.ts";
 import { attributesOf, openAsOwner, Visit } from "./access.ts";
 import { readingAhead } from "./read_ahead.ts";

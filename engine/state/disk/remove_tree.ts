@@ -3,9 +3,9 @@ import { removeFiles } from "../../../ffi/bulk.ts";
 import type { Bytes } from "../../../ffi/bytes.ts";
 import { Errno, SystemError, tolerating } from "../../../ffi/errno.ts";
 import { BY_PATH, close, type FileStatus, list, Open, open, remove, stat, statOpen } from "../../../ffi/files.ts";
-import { IS_MACOS } from "../../../ffi/system.ts";
+import { IS_MACOS, OWN_UID } from "../../../ffi/system.ts";
 import { join } from "../../support/paths.ts";
-import { openAsOwner, OWN_UID, setModeOf } from "./access.ts";
+import { openAsOwner, setModeOf } from "./access.ts";
 import type { Entry } from "./read_tree.ts";
 import type { WriteGuard } from "./write_guard.ts";
 

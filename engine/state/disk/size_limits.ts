@@ -2,9 +2,9 @@
 import { tolerating } from "../../../ffi/errno.ts";
 import { type FileStatus, list, stat } from "../../../ffi/files.ts";
 import { LIMITS } from "../../support/limits.ts";
-import type { Interruptible } from "../../support/time_slicer.ts";
 import { join } from "../../support/paths.ts";
 import { Refusal } from "../../support/refusal.ts";
+import type { Interruptible } from "../../support/time_slicer.ts";
 import { count, quoted } from "../../support/words.ts";
 import { Visit } from "./access.ts";
 import type { Entry } from "./read_tree.ts";

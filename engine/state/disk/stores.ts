@@ -12,8 +12,8 @@ import {
   sync,
   write,
 } from "../../../ffi/files.ts";
-import type { Interruptible } from "../../support/time_slicer.ts";
 import { type ByteStore, Content, endOf, type Extent } from "../../journal/tree/content.ts";
+import type { Interruptible } from "../../support/time_slicer.ts";
 
 const COPY_CHUNK = 1024 * 1024;
 const copyBuffer = new Uint8Array(COPY_CHUNK);

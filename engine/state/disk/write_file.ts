@@ -1,6 +1,5 @@
 // One name that is not a directory: making it, comparing it, and mending its bytes in place.
 import { Errno, tolerating } from "../../../ffi/errno.ts";
-import * as files from "../../../ffi/files.ts";
 import { type FileStatus, Open } from "../../../ffi/files.ts";
 import { differingRanges, firstDifference, sameBytes, unsharedRanges } from "../../journal/tree/compare.ts";
 import { type Content, endOf } from "../../journal/tree/content.ts";
@@ -10,6 +9,7 @@ import type { Entry } from "./read_tree.ts";
 import { contentOfFile, copyToFile } from "./stores.ts";
 import { hasXattrs } from "./write_attributes.ts";
 import type { WriteGuard } from "./write_guard.ts";
+import * as files from "../../../ffi/files.ts";
 
 /** Sets the attributes, once the bytes are right. A file comes with its descriptor. */
 type Finish = (fd?: number, untouched?: FileStatus) => void;

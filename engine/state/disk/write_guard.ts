@@ -2,13 +2,13 @@
 // overwritten or removed, even where they write at that very moment.
 import type { Bytes } from "../../../ffi/bytes.ts";
 import { Errno, tolerating } from "../../../ffi/errno.ts";
-import * as files from "../../../ffi/files.ts";
 import { type FileStatus, Open } from "../../../ffi/files.ts";
 import { awaitReadable } from "../../../ffi/process.ts";
 import type { Inode } from "../../journal/tree/tree.ts";
 import { openEntry } from "./access.ts";
-import type { Entry } from "./read_tree.ts";
 import { fileOnDisk, type Leaf, leafOnDisk } from "./leaf.ts";
+import type { Entry } from "./read_tree.ts";
+import * as files from "../../../ffi/files.ts";
 
 /** Says which bytes may be destroyed. */
 export interface Ownership {

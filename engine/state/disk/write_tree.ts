@@ -2,11 +2,10 @@
 // no symlink, and a file that has names elsewhere is replaced, never written to.
 import type { Bytes } from "../../../ffi/bytes.ts";
 import { Errno, hasErrno, SystemError, tolerating } from "../../../ffi/errno.ts";
-import * as files from "../../../ffi/files.ts";
 import { BY_PATH, type FileStatus } from "../../../ffi/files.ts";
-import { join } from "../../support/paths.ts";
 import type { Content } from "../../journal/tree/content.ts";
 import type { Inode, InodeId, Tree } from "../../journal/tree/tree.ts";
+import { join } from "../../support/paths.ts";
 import { quoted } from "../../support/words.ts";
 import { atPath, canRecreate, Visit } from "./access.ts";
 import { readingAhead } from "./read_ahead.ts";
@@ -16,6 +15,7 @@ import { select, type Selection, type Suspects } from "./selection.ts";
 import { writeAttributes } from "./write_attributes.ts";
 import { createFile, isIntact, mendFile } from "./write_file.ts";
 import { FileInUse, type WriteGuard } from "./write_guard.ts";
+import * as files from "../../../ffi/files.ts";
 
 /** A file that no copy can stand in for, because it has names outside the state or is a socket. */
 export interface Original {

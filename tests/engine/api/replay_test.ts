@@ -174,3 +174,24 @@ scratchTest("the stored sample of version 3 replays in its own home directory", 
   assert.deepEqual([report.earliest.subject, exists(`${s.env.HOME}/.notes`)], [".notes", false]);
   assert.deepEqual(JSON.parse(JSON.stringify(evidence(s.path("case.json")))), JSON.parse(s.read("evidence.json")));
 });
+
+scratchTest(
+  "replay kills for real where the case did, so a check that reads outside the state is judged",
+  async (s) => {
+    const steps = ["echo new > state/t; mv state/t state/a", "echo new > index"];
+    s.write({
+      "state/a": "old\n",
+      "state/b": "old\n",
+      index: "old\n",
+      "op.sh": `${steps[0]}; echo x > state/c; ${steps[1]}`,
+    });
+    const define = { operation: ["sh", "op.sh"], check: "cmp state/a index" };
+    const found = await s.explore(define, { strategy: "rerun" });
+    assertVerdict(found, "FAIL");
+    const again = await replay(found.case, { work: s.work });
+    assertVerdict(again, "FAIL");
+    assert.deepEqual([again.strategy, again.explored, again.case], ["rerun", 2, found.case]);
+    s.write({ "op.sh": `${steps[0]}; ${steps[1]}; echo x > state/c` });
+    assertVerdict(await replay(found.case, { work: s.work }), "PASS");
+  },
+);

@@ -1,14 +1,14 @@
 // Cost follows change. These count the bytes read and the inodes looked at, in journals that are made up.
 import assert from "node:assert/strict";
-import { judgeJournal, touchedPaths } from "../../../engine/judge/rules/built_in.ts";
+import { touchedPaths, WorldCursor } from "../../../engine/journal/cursor.ts";
+import { Fingerprint } from "../../../engine/journal/fingerprint.ts";
+import { baselinePoint, journalOf, worldAt } from "../../../engine/journal/journal.ts";
+import { Content } from "../../../engine/journal/tree/content.ts";
+import { newInodeId, ROOT_SLOT, Tree } from "../../../engine/journal/tree/tree.ts";
+import { judgeJournal } from "../../../engine/judge/rules/built_in.ts";
 import { Rulebook } from "../../../engine/judge/rules/rulebook.ts";
 import { findTornWrites } from "../../../engine/judge/rules/torn_writes.ts";
 import { runToEnd } from "../../../engine/support/time_slicer.ts";
-import { baselinePoint, worldAt } from "../../../engine/journal/journal.ts";
-import { Content } from "../../../engine/journal/tree/content.ts";
-import { newInodeId, ROOT_SLOT, Tree } from "../../../engine/journal/tree/tree.ts";
-import { WorldCursor } from "../../../engine/journal/cursor.ts";
-import { Fingerprint } from "../../../engine/journal/fingerprint.ts";
 
 const FILES = 5000, WORLDS = 1000, SIZE = 8 * 2 ** 20, WRITE = SIZE / 1024;
 
@@ -41,14 +41,14 @@ async function costOf(effectsOfCall) {
   };
   const calls = Array.from(
     { length: WORLDS },
-    (_, n) => ({ op: "write", effects: [effectsOfCall(n, means)], trailing: 0 }),
+    (_, n) => ({ kind: "call", op: "write", effects: [effectsOfCall(n, means)] }),
   );
-  const journal = { root: "/state", start, lead: [], calls };
+  const journal = journalOf({ root: "/state", start }, calls);
   journal.final = worldAt(journal, baselinePoint(journal));
 
   cost.lookups = 0;
   const rulebook = new Rulebook(start, journal.final);
-  runToEnd(judgeJournal(journal, rulebook, runToEnd(touchedPaths(journal))));
+  runToEnd(judgeJournal(journal, { rulebook, touched: runToEnd(touchedPaths(journal)) }));
   runToEnd(findTornWrites(journal, rulebook, new Set()));
   const cursor = new WorldCursor(journal), fingerprint = await Fingerprint.from(start);
   for (let change; (change = cursor.advance());) fingerprint.update(cursor.world, change);

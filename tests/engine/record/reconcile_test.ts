@@ -1,10 +1,9 @@
 // Breaks the recorder on purpose: whatever it misses must end in a refusal that names the path.
 import assert from "node:assert/strict";
-import { withWorkspace } from "../../../engine/workspace/workspace.ts";
 import { parseDefine } from "../../../engine/define/define.ts";
-import { baselinePoint, worldAt } from "../../../engine/journal/journal.ts";
+import { baselinePoint, journalOf, worldAt } from "../../../engine/journal/journal.ts";
 import { reconcile } from "../../../engine/record/reconcile.ts";
-import { Facts } from "../../../engine/report/facts.ts";
+import { withWorkspace } from "../../../engine/workspace/workspace.ts";
 import { assertVerdict, finished, ROOT, scratchTest } from "../../support/scratch.ts";
 import { MODES } from "./toy.ts";
 
@@ -21,7 +20,7 @@ const DROPPED_EFFECTS = [
   { op: "unlink", name: "removed", type: "name", says: "is gone" },
   { op: "symlink", name: "link", type: "name", says: "appeared" },
   { op: "mkdir", name: "directory", type: "name", says: "appeared" },
-  { op: "fsync", name: "private", type: "attributes", says: "has another mode or time" },
+  { op: "metadata", name: "private", type: "attributes", says: "has another mode or time" },
 ];
 
 scratchTest("reconcile names the path whose effect a journal lacks", async (s) => {
@@ -30,15 +29,20 @@ scratchTest("reconcile names the path whose effect a journal lacks", async (s) =
     "sync private; chmod 600 private";
   const define = parseDefine({ state: s.state, cwd: s.dir, operation: ["sh", "-ec", script] });
   const options = { work: s.work };
-  await withWorkspace(define, options, new Facts(options), async (workspace) => {
-    const whole = await workspace.recordFirst(), onDisk = (await workspace.state.read(whole.final)).tree;
-    const replayed = (calls) => ({ ...whole, calls, final: worldAt({ ...whole, calls }, baselinePoint(whole)) });
-    reconcile(replayed(whole.calls), onDisk);
+  await withWorkspace(define, options, { warn() {} }, async (workspace) => {
+    const whole = await workspace.operation.recordFirst(), onDisk = (await workspace.state.read(whole.final)).tree;
+    const replayed = (steps) => {
+      const journal = journalOf(whole, steps);
+      return { ...whole, ...journal, final: worldAt(journal, baselinePoint(journal)) };
+    };
+    reconcile(replayed(whole.steps), onDisk);
     for (const { op, name, type, says } of DROPPED_EFFECTS) {
-      const calls = whole.calls.map((call) =>
-        call.op === op ? { ...call, effects: call.effects.filter((effect) => effect.type !== type) } : call
+      const steps = whole.steps.map((step) =>
+        (step.op ?? step.kind) === op
+          ? { ...step, effects: step.effects.filter((effect) => effect.type !== type) }
+          : step
       );
-      assert.throws(() => reconcile(replayed(calls), onDisk), (refusal) => {
+      assert.throws(() => reconcile(replayed(steps), onDisk), (refusal) => {
         assert.equal(refusal.reason, "state_changed_unaccounted");
         assert.ok(refusal.message.includes(`/state/${name}" ${says}`), refusal.message);
         return true;

@@ -55,7 +55,7 @@ for (const gate of [...MODES, "run"]) {
       check(journal, nameOf, String(Deno.statSync(s.state).dev));
     });
 
-  test("says which calls sync what", "sync_spellings", ({ calls, flushes }, nameOf, device) => {
+  test("says which calls sync what", "sync_spellings", ({ calls, steps }, nameOf, device) => {
     assert.deepEqual(
       calls.map(({ op, sync }) => sync ? `${op} ${nameOf(sync.inode)} ${sync.isDataOnly ? "data" : "all"}` : op),
       [
@@ -65,16 +65,19 @@ for (const gate of [...MODES, "run"]) {
       ].flat(),
     );
     assert.deepEqual(new Set(calls.map((call) => call.device)), new Set([device]));
-    assert.deepEqual(flushes, []);
+    assert.deepEqual(steps.filter(({ kind }) => kind === "flush"), []);
   });
 
   test("orders flushes against calls and the marker", "sync_flushes", (journal, nameOf, device) => {
-    const isRun = gate === "run", { inode } = journal.flushes[2];
-    assert.deepEqual(journal.flushes, [
-      { reach: "device", device, callsBefore: 0, isAfterMarker: false },
-      { reach: "range", callsBefore: 1, isAfterMarker: false },
-      { reach: "parent", ...isRun && { inode }, callsBefore: 2, isAfterMarker: false },
-      { reach: "everything", callsBefore: 2, isAfterMarker: !isRun },
+    const isRun = gate === "run", { inode } = journal.steps.find(({ reach }) => reach === "parent");
+    assert.deepEqual(journal.steps.map((step) => step.kind === "flush" ? step : step.kind), [
+      { kind: "flush", reach: "device", device },
+      "call",
+      { kind: "flush", reach: "range" },
+      "call",
+      { kind: "flush", reach: "parent", ...isRun && { inode } },
+      ...isRun ? [] : ["acknowledgement"],
+      { kind: "flush", reach: "everything" },
     ]);
     if (isRun) assert.equal(nameOf(inode), "");
     assert.deepEqual([journal.calls.length, journal.metadataCalls, journal.markerPoint], [2, 0, isRun ? undefined : 3]);

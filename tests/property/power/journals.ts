@@ -1,4 +1,5 @@
 // The journal that the recorder would make of a program.
+import { journalOf } from "../../../engine/journal/journal.ts";
 import { Content } from "../../../engine/journal/tree/content.ts";
 import { ROOT_SLOT, Tree } from "../../../engine/journal/tree/tree.ts";
 import { ROOT } from "./programs.ts";
@@ -7,38 +8,37 @@ const attributes = { mode: 0o700, uid: 0, gid: 0, atime: 0n, mtime: 0n };
 const extentOf = (at, length, byte) => ({ at, length, from: 0, store: { read: (_, into) => into.fill(byte) } });
 
 /** `stepOfCall[n]` is the step that became call n. */
-export function journalOf(program) {
-  const start = new Tree(), calls = [], flushes = [], stepOfCall = [undefined];
+export function journalOfProgram(program) {
+  const start = new Tree(), steps = [], stepOfCall = [undefined];
   start.apply({ type: "create", inode: ROOT, kind: "directory", attributes });
   start.apply({ type: "name", slot: ROOT_SLOT, inode: ROOT });
   for (const step of program.start) for (const effect of effectsOf(step, start)) start.apply(effect);
   const final = start.fork();
-  let markerPoint;
   for (const step of program.steps) {
-    if (step.op === "marker") markerPoint = calls.length + 1;
+    if (step.op === "marker") steps.push({ kind: "acknowledgement" });
     else if (step.op === "sync" || step.op === "range") {
       const reach = step.op === "sync" ? "everything" : "range";
-      flushes.push({ reach, callsBefore: calls.length, isAfterMarker: markerPoint !== undefined });
+      steps.push({ kind: "flush", reach });
     } else if (step.op !== "exit") {
-      calls.push(callOf(step, final));
+      steps.push(callOf(step, final));
       stepOfCall.push(step);
-      for (const effect of calls.at(-1).effects) final.apply(effect);
+      for (const effect of steps.at(-1).effects) final.apply(effect);
     }
   }
-  return { root: "/state", start, final, lead: [], calls, flushes, markerPoint, stepOfCall };
+  return { ...journalOf({ root: "/state", start, final }, steps), stepOfCall };
 }
 
 function callOf(step, tree) {
   const { op, inode, sets, isOpen } = step, sync = op.endsWith("sync") ? op : step.sync;
   const path = sets ? tree.pathOfSlot(sets.at(-1)) : tree.pathsOf(inode)[0];
   return {
+    kind: "call",
     op: isOpen ? "open" : op === "fdatasync" ? "fsync" : op,
     path: path ? `/state/${path}` : "/state",
     function: isOpen ? "open" : op,
     process: { pid: 1, name: "program" },
     failed: false,
     effects: effectsOf(step, tree),
-    trailing: 0,
     sync: sync && { inode, isDataOnly: sync === "fdatasync" },
   };
 }

@@ -5,7 +5,7 @@ import { MODELS } from "../../../engine/faults/power/models.ts";
 import { Ordering } from "../../../engine/faults/power/ordering.ts";
 import { keptIn, sampleOf } from "../../../engine/faults/power/sample.ts";
 import { StateCursor } from "../../../engine/faults/power/state_cursor.ts";
-import { journalOf } from "./journals.ts";
+import { journalOfProgram } from "./journals.ts";
 import { pictureOfTree } from "./pictures.ts";
 import { referenceOf } from "./reference_rules.ts";
 import { atomsUpTo } from "./reference_states.ts";
@@ -15,7 +15,7 @@ export class Subject {
     this.program = program;
     this.model = MODELS[modelName];
     this.reference = referenceOf(program, modelName);
-    this.journal = journalOf(program);
+    this.journal = journalOfProgram(program);
     this.history = runToEnd(historyOf(this.journal, this.model.block, program.steps.at(-1)?.op === "exit"));
     this.ordering = runToEnd(Ordering.of(this.history.events, this.model));
     this.sample = sampleOf(this.ordering, Infinity);

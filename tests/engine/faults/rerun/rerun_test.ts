@@ -46,6 +46,8 @@ scratchTest("output that differs between runs is judged whole by the journal, an
   s.write(PAIR);
   const operation = `${COUNT_RUNS}; echo $run > state/a`;
   assertFails(await s.explore({ operation }), "hybrid", "a");
+  // A count that was there before an exploration would be put back before each run.
+  await s.sh("rm runs");
   const report = await s.explore({ operation }, RERUN);
   assertVerdict(report, "PASS");
   assert.match(report.not_tested.join("\n"), /differs from run to run: a/);
@@ -103,4 +105,12 @@ scratchTest("rerun refuses an operation that fails, or stops short, the next tim
   assertVerdict(await s.explore({ operation: `mkdir once; ${REPLACE_A}` }, RERUN), "UNKNOWN", "baseline_run_failed");
   const operation = `${COUNT_RUNS}; ${REPLACE_A}; test $run -gt 2 || { mkdir state/x; rmdir state/x; }`;
   assertVerdict(await s.explore({ operation }, RERUN), "UNKNOWN", "kill_did_not_land");
+});
+
+scratchTest("rerun's timeline says what the call at the kill would have done", async (s) => {
+  s.write(PAIR);
+  const operation = "rm state/a; mkdir state/b 2> /dev/null || :; echo new > state/a";
+  const [ofJournal, ofKills] = [await s.explore({ operation }), await s.explore({ operation }, RERUN)];
+  assert.equal(ofKills.earliest.timeline[1].effect, "fails");
+  assert.deepEqual(ofKills.earliest.timeline, ofJournal.earliest.timeline);
 });

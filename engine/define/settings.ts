@@ -1,12 +1,13 @@
-import type { Define } from "./define.ts";
+import { Refusal } from "../support/refusal.ts";
+import { z } from "../support/zod.ts";
 import { butIs, firstComplaint } from "./complaints.ts";
 import { PERSISTENCE_MODELS, type PersistenceModel } from "./persistence_models.ts";
-import { OBSERVE_MODES } from "../journal/journal.ts";
-import { Refusal } from "../support/refusal.ts";
-import type { WorldMap } from "../report/world_map.ts";
-import { z } from "../support/zod.ts";
+
+export const OBSERVE_MODES = ["syscalls", "supervised", "wrappers"] as const;
+export type Observe = typeof OBSERVE_MODES[number];
 
 export const STRATEGIES = ["journal", "rerun"] as const;
+export type Strategy = typeof STRATEGIES[number];
 
 export interface Progress {
   phase: "copying" | "setup" | "recording" | "testing the check" | "judging" | "confirming" | "recovery" | "restoring";
@@ -15,13 +16,13 @@ export interface Progress {
 }
 
 /** How a define is run. Each is the command line's flag of the same name. */
-export interface Options {
+export interface Settings {
   /** Where cases and evidence go. Default: `$TMPDIR/sideeye-UID`. */
   work?: string;
   /** Default: `syscalls`, or `wrappers` where ptrace is denied. */
-  observe?: typeof OBSERVE_MODES[number];
+  observe?: Observe;
   /** Default: `journal`. */
-  strategy?: typeof STRATEGIES[number];
+  strategy?: Strategy;
   /** Judge what a power cut could leave under this model, and not only a kill. */
   powerLoss?: PersistenceModel;
   /** With `powerLoss`, how many states may be sampled. Default: 1,000,000. */
@@ -56,13 +57,7 @@ export interface Options {
   launcher?: string[];
   /** Aborting kills the commands, restores the state, and rejects with the signal's reason. */
   signal?: AbortSignal;
-  /** Receives the define, with its paths absolute, before anything runs. */
-  onDefine?(define: Define): void;
   onProgress?(progress: Progress): void;
-  /** Receives each of the report's warnings as it arises, so that none is lost to an abort. */
-  onWarning?(warning: string): void;
-  /** Receives the state of every file in every world, once they are judged. */
-  onWorlds?(map: WorldMap): void;
 }
 
 export const DEFAULT_TIMEOUT_SECONDS = 300;
@@ -77,7 +72,7 @@ const optionsSchema = z.object({
   timeout: z.optional(z.number("must be a number of seconds").check(z.gt(0, "must be above 0"))),
 });
 
-export function refuseBadOptions(options: Options): void {
+export function refuseBadOptions(options: Settings): void {
   const parsed = optionsSchema.safeParse(options);
   if (!parsed.success) {
     const fault = firstComplaint(parsed.error.issues, options);

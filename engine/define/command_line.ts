@@ -1,0 +1,27 @@
+// The commands that a report prints, spelt so that they work as printed.
+import { scriptOf } from "../support/launcher.ts";
+import { resolve } from "../support/paths.ts";
+import { shellLine } from "../support/words.ts";
+import type { Settings } from "./settings.ts";
+
+function defaultLauncher(): string[] {
+  return [Deno.execPath(), "run", "-A", scriptOf(new URL("../../cli/main.ts", import.meta.url))];
+}
+
+/** Carries over the flags on which the result depends. */
+export function commandLine(words: string[], options: Settings): string {
+  const { launcher = defaultLauncher(), work, observe, allowUnverified, shim, timeout, powerLoss, maxStates } = options;
+  return shellLine([
+    ...launcher,
+    ...words,
+    ...work === undefined ? [] : ["--work", resolve(work)],
+    ...powerLoss ? ["--power-loss", powerLoss] : [],
+    ...maxStates === undefined ? [] : ["--max-states", String(maxStates)],
+    ...observe ? ["--observe", observe] : [],
+    ...options.privateCopy ? ["--private-copy"] : [],
+    ...options.inPlace ? ["--in-place"] : [],
+    ...allowUnverified ? ["--allow-unverified"] : [],
+    ...shim === undefined ? [] : ["--shim", resolve(shim)],
+    ...timeout === undefined ? [] : ["--timeout", String(timeout)],
+  ]);
+}

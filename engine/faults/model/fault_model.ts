@@ -1,0 +1,83 @@
+// What every kind of fault is to the rest of Sideeye: a source of worlds, which can make a failing one happen again
+// and has its own words for it. docs/development.md says how to add one.
+import type { Define } from "../../define/define.ts";
+import type { PersistenceModel } from "../../define/persistence_models.ts";
+import type { Settings, Strategy } from "../../define/settings.ts";
+import type { Journal, Recording } from "../../journal/journal.ts";
+import type { CheckRunner } from "../../judge/checks/check_runner.ts";
+import type { Excused } from "../../judge/rules/built_in.ts";
+import type { Policy } from "../../judge/rules/policy.ts";
+import type { Window } from "../../judge/rules/windows.ts";
+import type { Refusal } from "../../support/refusal.ts";
+import type { TimeSlicer } from "../../support/time_slicer.ts";
+import type { ShowPath } from "../../support/words.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import type { Finding } from "./finding.ts";
+
+export interface FaultModel {
+  /** As the report and a case name it. */
+  fields: { crash_model: "process-kill" | "power-loss"; strategy: Strategy; persistence_model?: PersistenceModel };
+  /** What no verdict of it says, whatever the program. */
+  leavesOut: string[];
+  /** What it leaves out of this run besides. */
+  leavesOutOf(recording: Recording, define: Define | undefined, show: ShowPath): string[];
+  /** What the marker, which was printed at `point`, did to the worlds. */
+  describeMarker(point: number, journal: Journal, isJudged: boolean): string;
+  /** Completes "failed", for a check that did so at this many points. */
+  describeFailures(points: number): string;
+  /** Where the worlds are a sample. */
+  describeSample?(explored: number): string;
+  /** Brings about the starting state with the files outside as they are then, where its worlds have them so. */
+  reachStart?(exploration: Exploration): Promise<unknown>;
+  /** A model may judge only `focus` and the baseline, and then says so. A failure at `focus` comes first. */
+  judge(exploration: Exploration, focus?: number): Promise<Judgement>;
+}
+
+/** One recording, with its judges and the means to run it again. */
+export interface Exploration {
+  recording: Recording;
+  policy: Policy;
+  settings: Settings;
+  slicer: TimeSlicer;
+  /** Where the commands ran. */
+  cwd: string;
+  show: ShowPath;
+  /** Both are absent under `run`, where nothing runs twice. */
+  workspace?: Workspace;
+  checks?: CheckRunner;
+}
+
+export interface Judgement {
+  /** Sorted. */
+  readonly windows: Window[];
+  explored: number;
+  violations: number;
+  /** How many different states the commands judged. */
+  distinctWorlds: number;
+  isFocused?: boolean;
+  /** Why not every world could be judged. */
+  cutShort?: Refusal;
+  /** A failure with no fault at all. */
+  baseline?: Window;
+  hasWorldsAfterClaim: boolean;
+  excused?: Excused;
+  /** Its methods add to these too. */
+  warnings: string[];
+  notTested?: string[];
+  reliesOnRenameRule?: boolean;
+
+  /** In the order in which they should be reported. */
+  findings(): AsyncIterable<Finding>;
+  firstFindingOfCheck(): Promise<Finding | undefined>;
+  /** How a finding is made to happen again. One that was `seen` after a real fault needs no more proof. */
+  proof: "kill" | "rebuild" | "seen";
+  /** Returns what failed again, or undefined where the fault did not land. `missed` says that one did not before. */
+  reproduce(finding: Finding, missed: boolean): Promise<Reproduction | undefined>;
+  /** Throws where the model has a doubt of its own about a PASS. */
+  vouch?(): Promise<void>;
+}
+
+export interface Reproduction {
+  own: boolean;
+  check: boolean;
+}

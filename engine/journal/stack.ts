@@ -1,0 +1,31 @@
+// Where in the program a call was made.
+import type { Bytes } from "../../ffi/bytes.ts";
+
+/** Code of the runtime is never a site. A dependency's is one only where none of the program's own called it. */
+export type Owner = "program" | "dependency" | "runtime";
+
+/** Enough to find the file again after the run, and to know whether it is still the same. */
+export interface ModuleFile {
+  path: Bytes;
+  /** Where Sideeye finds it, which for a file in a private copy is not its path. */
+  storage: Bytes;
+  stamp: string;
+  buildId: string;
+  owner: Owner;
+  /** The C library is linked into it. */
+  isStatic: boolean;
+}
+
+/** An address in a module, as its symbols and debug info count. */
+export interface CodeAddress {
+  file: ModuleFile;
+  address: number;
+}
+
+/** Plain data that stays valid after the process is gone. Equal stacks are one object. */
+export interface Stack {
+  /** The libc function that the shim saw, where it did. */
+  libcFunction?: string;
+  /** Innermost first, without those in the runtime's modules. */
+  frames: CodeAddress[];
+}

@@ -1,0 +1,32 @@
+import type { Bytes } from "../../ffi/bytes.ts";
+import type { Define } from "../define/define.ts";
+import type { Observe } from "../define/settings.ts";
+import type { FaultModel, Judgement } from "../faults/model/fault_model.ts";
+import type { Recording } from "../journal/journal.ts";
+import type { CheckRunner } from "../judge/checks/check_runner.ts";
+import type { Policy } from "../judge/rules/policy.ts";
+import type { Isolation } from "../state/state_directory.ts";
+import type { ShowPath } from "../support/words.ts";
+
+/** What a run had established when it ended, however far it came. A report is made from this alone. */
+export interface Account {
+  model: FaultModel;
+  observe: Observe;
+  define?: Define;
+  recording?: Recording;
+  isReconciled?: boolean;
+  /** Only once the recording has been accepted. */
+  policy?: Policy;
+  checks?: Pick<CheckRunner, "runs" | "isProved">;
+  judgement?: Judgement;
+  show: ShowPath;
+}
+
+/** What is known only once everything has been put back. */
+export interface Aftermath {
+  warnings: string[];
+  /** `cause` is why there was no private copy. */
+  isolation?: { isolation: Isolation; cause?: string };
+  /** Absolute paths outside the state. */
+  outside?: { restored: Bytes[]; made: Bytes[] };
+}
