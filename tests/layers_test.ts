@@ -20,7 +20,7 @@ function sourcesIn(folder) {
 const SOURCES = ["cli", "engine", "ffi"].flatMap(sourcesIn);
 const IMPORTS = SOURCES.flatMap((from) =>
   Array.from(
-    Deno.readTextFileSync(`${ROOT}/${from}`).matchAll(/(?:from |import |import\(\s*)"(\.[^"]+)"/g),
+    Deno.readTextFileSync(`${ROOT}/${from}`).matchAll(/(?:from |import |import\(\s*)"(\.[^"]+\.tsx?)"/g),
     ([, path]) => ({ from, to: join(dirname(from), path) }),
   )
 );

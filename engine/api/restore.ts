@@ -2,8 +2,8 @@
 import { withHelper } from "../../ffi/helper.ts";
 import { HeldByAnother, type StoredState, storedStates } from "../state/backup/backup_store.ts";
 import {
+  findMoved,
   hasMoved,
-  hasMovedTo,
   isWaiting,
   lockWithStore,
   movedAway,
@@ -35,9 +35,9 @@ export function restore({ directory, work, onlyLists }: RestoreOptions): Promise
     const backups: WaitingBackup[] = [];
     for (const lasting of new Set([lastingPath() ?? [], workPath(work)].flat())) {
       for (const stored of storedStates(lasting)) {
-        const { state } = stored, to = wanted !== undefined && hasMovedTo(stored, wanted) ? wanted : state;
+        const { state } = stored, to = (wanted && findMoved(stored, wanted)) ?? state;
         if (wanted !== undefined && !isWithin(to, wanted) && !isWithin(wanted, to)) continue;
-        const isLost = hasMoved(stored) && to !== wanted;
+        const isLost = hasMoved(stored) && to === state && state !== wanted;
         const backup = await whileRestoring(lasting, () => attendTo(lasting, stored, to, isLost || onlyLists === true));
         if (isLost && backup.outcome === "waiting") {
           Object.assign(backup, { outcome: "moved", notes: [movedAway(state)] });

@@ -29,10 +29,7 @@ export function refuseShimless(
   searchPath: string,
   architecture: Architecture = Deno.build.arch,
 ): void {
-  const candidates = program.includes("/")
-    ? [resolve(cwd, program)]
-    : searchPath.split(":").map((directory) => resolve(cwd, directory, program));
-  const path = candidates.map(realExecutable).find(Boolean);
+  const path = findProgram(program, cwd, searchPath);
   const obstacle = path && (scriptObstacle(path, cwd, architecture) ?? programObstacle(path, architecture));
   if (!obstacle) return;
   throw new Refusal(
@@ -40,6 +37,13 @@ export function refuseShimless(
     `"${path}" ${obstacle.fault}, so macOS would not load the shim, and none of its calls could be seen`,
     obstacle.nextStep,
   );
+}
+
+export function findProgram(program: string, cwd: string, searchPath: string): string | undefined {
+  const candidates = program.includes("/")
+    ? [resolve(cwd, program)]
+    : searchPath.split(":").map((directory) => resolve(cwd, directory, program));
+  return candidates.map(realExecutable).find(Boolean);
 }
 
 export function isProtectedPath(path: string): boolean {

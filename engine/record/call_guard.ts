@@ -2,6 +2,7 @@
 import type { Bytes } from "../../ffi/bytes.ts";
 import { tolerating } from "../../ffi/errno.ts";
 import { birthTime, BY_PATH, closing, type FileStatus, stat } from "../../ffi/files.ts";
+import { CLOCK_TICK_MILLISECONDS, OWN_UID } from "../../ffi/system.ts";
 import { fileOnDisk, type Leaf } from "../state/disk/leaf.ts";
 import { entryAt } from "../state/disk/read_tree.ts";
 import type { HeldState } from "../state/held_state.ts";
@@ -14,6 +15,7 @@ import { quoted } from "../support/words.ts";
 import { type Mirror, openToRead } from "./mirror.ts";
 import { crossMount } from "./mount_crossing.ts";
 import { NOT_FILES } from "./outside.ts";
+import { OutsideGuard, type OutsideName } from "./outside_guard.ts";
 import { absolutePathOf, type Place } from "./place.ts";
 import type { Caller, Request } from "./request.ts";
 
@@ -34,15 +36,15 @@ export interface Guarding extends Run {
 export class CallGuard {
   readonly #run: Guarding;
   readonly #startedAt = Date.now();
-  /** By identity: the files that the command read, those outside that need no further look, and those inside that it touched. */
-  readonly #read = new Set<string>();
-  readonly #passed = new Set<string>();
+  readonly #outside: OutsideGuard;
+  /** By identity: the files inside that the command touched, and those elsewhere of which a copy was kept. */
   readonly #touchedInside = new Set<string>();
+  readonly #kept = new Set<string>();
   #hasWrittenState = false;
-  #hasChangedUnsaved = false;
 
   constructor(run: Guarding) {
     this.#run = run;
+    this.#outside = new OutsideGuard(run, run.state.outside, run.isCache);
   }
 
   get role(): string {
@@ -62,7 +64,8 @@ export class CallGuard {
     const { action } = request;
     if (action === "fsync" || places.some(({ rest }) => rest !== undefined)) return undefined;
     if (action === "rename") return mayRename(request, places) ? this.#beforeRename(request, places, sides) : undefined;
-    if (action === "link") this.#beforeLink(places[0], sides);
+    if (request.owner && !canOwnInNamespace(request.owner)) this.#refuseInCopy("gives a file to another user or group");
+    if (action === "link") this.#beforeLink(places[0], sides[0]);
     const place = places.at(-1)!, side = sides.at(-1)!, change = changeOf(request, place, this.#run);
     if (side === "outside") return this.#beforeOutside(place, change);
     if (side === "root" && change === "remove") this.#refuseInCopy("removes the state's own directory");
@@ -80,8 +83,8 @@ export class CallGuard {
     this.#refuseInCopy(`writes to the FIFO ${quoted(path)}`);
   }
 
-  noteRead({ identity }: FileStatus): void {
-    this.#read.add(identity);
+  noteRead(status: FileStatus): void {
+    this.#outside.noteRead(status);
   }
 
   /** Makes a rename or link that the copy's mount stands in the way of. Returns its result. */
@@ -113,51 +116,41 @@ export class CallGuard {
 
   /** For a run that was cut short, and that will start over. */
   undo(): void {
-    const { outside } = this.#run.state;
-    // Or else a file that the run made may hold the only copy of something.
-    if (!this.#hasChangedUnsaved) outside.made.removeThoseOf(this.#run);
-    outside.putBackRun(this.#run);
+    this.#run.state.outside.undo(this.#run);
   }
 
   #beforeRename({ renameFlags = 0 }: Request, places: Place[], sides: Side[]): AfterCall | undefined {
     if (sides.includes("root")) this.#refuseInCopy("renames the state's own directory, or one above it");
-    const run = this.#run, { outside } = run.state, isExchange = (renameFlags & RENAME_EXCHANGE) !== 0;
-    const isAllNew = (index: number): boolean =>
-      sides[index] === "outside"
-        ? outside.made.isAllNewTo(run, absolutePathOf(places[index]), places[index].status)
-        : sides[index] === "inside" || absolutePathOf(places[index]) === run.directory.root;
-    const isSourceNew = isAllNew(0);
+    const { root } = this.#run.directory, from = absolutePathOf(places[0]);
+    const source = sides[0] === "inside" || from === root ? undefined : from;
     const afterCalls = places.map((place, index) => {
-      const moves = index === 0 || isExchange, entersState = sides[1 - index] !== "outside";
-      if (sides[index] !== "outside") return this.#beforeInside(place, moves ? "move" : "remove");
-      const path = this.#outsidePathOf(place, "move");
-      if (path === undefined) return undefined;
-      if (moves && place.status) {
-        if (index === 0 ? isSourceNew : isAllNew(index)) return undefined;
-        return entersState || (run.isOperation && !run.isCache(path)) ? this.#save(place, path, "move") : undefined;
-      }
-      // An old file that nobody saves stays old under its new name.
-      const isSaved = run.isOperation && sides[0] === "outside" && !run.isCache(absolutePathOf(places[0]));
-      if (!isSourceNew && !isSaved) outside.made.forget(path);
-      if (place.status) return run.isOperation ? this.#beforeOutside(place, "remove") : undefined;
-      if (run.isCache(path) || (!isSourceNew && !isSaved)) return undefined;
-      return outside.beforeCreating(run, path, places[0].status!.kind === "directory");
+      const leaves = index === 0 || (place.status && renameFlags & RENAME_EXCHANGE);
+      if (sides[index] !== "outside") return this.#beforeInside(place, leaves ? "move" : "remove");
+      const name = this.#admitOutside(place, "move");
+      if (!name) return undefined;
+      return leaves
+        ? this.#outside.beforeLeaving(name, sides[1 - index] !== "outside")
+        : this.#outside.beforeArriving(name, places[0].status!, source);
     });
     return afterCalls.some(Boolean) ? () => afterCalls.forEach((afterCall) => afterCall?.()) : undefined;
   }
 
-  /** A write to the new name would change the old file too. */
-  #beforeLink(source: Place, sides: Side[]): void {
-    const run = this.#run, { outside } = run.state, { status } = source;
-    if (sides[0] !== "outside" || status?.kind !== "file" || !status.links) return;
-    const path = this.#outsidePathOf(source, "write");
-    if (path === undefined || !run.isOperation || outside.linked.has(status.identity) || run.isCache(path)) return;
-    if (!outside.made.isNewTo(run, path, status)) outside.linked.set(status.identity, { path });
+  #beforeLink(source: Place, side: Side): void {
+    const { status } = source;
+    if (status?.kind !== "file" || !status.links) return;
+    if (side !== "outside") return this.#run.state.ownWrites?.noteRenaming(status);
+    const name = this.#admitOutside(source, "write");
+    if (name) this.#outside.beforeLinking(name.path, status);
   }
 
   #beforeInside(place: Place, change: Change | "create" | undefined): AfterCall | undefined {
     const { directory, state } = this.#run, { status } = place;
     this.#hasWrittenState = true;
+    if (
+      status && (change === "move" || ((change === "attributes" || change === "remove") && status.kind !== "directory"))
+    ) {
+      state.ownWrites?.noteRenaming(status);
+    }
     if (status?.kind !== "file") return undefined;
     if (directory.isolation === "in-place" && directory.isShared) {
       const { guard } = directory;
@@ -177,27 +170,18 @@ export class CallGuard {
   }
 
   #beforeOutside(place: Place, change: Change | "create" | undefined): AfterCall | undefined {
-    const run = this.#run, { directory, state: { outside } } = run, { status } = place;
+    const { directory } = this.#run, { status } = place;
     if (status && !status.links && directory.isolation === "in-place") directory.guard.stopWatching(status.identity);
-    // A new file may be given the number of one that is gone.
-    if (change === "create") this.#passed.clear();
-    if (!change || (status && (!status.links || (change === "write" && this.#passed.has(status.identity))))) return;
-    const path = this.#outsidePathOf(place, change);
-    if (path === undefined) return undefined;
-    if (!status) return run.isCache(path) ? undefined : outside.beforeCreating(run, path);
-    if (status.links > 1 && change !== "remove" && outside.linked.has(status.identity) && run.isOperation) {
-      return outside.beforeChangingLinked(run, status, change as Change);
-    }
-    const mayBeMove = change === "remove" &&
-      (status.kind === "directory" ? outside.holdsSaved(path) : !run.seesReads || this.#read.has(status.identity));
-    const isUsers = !outside.made.isNewTo(run, path, status) && !run.isCache(path);
-    if (isUsers && (run.isOperation || mayBeMove)) return this.#save(place, path, change as Change);
-    this.#hasChangedUnsaved ||= isUsers && change !== "remove" && this.#read.has(status.identity);
-    if (change === "write") this.#passed.add(status.identity);
+    if (!change || (status && (!status.links || (change === "write" && this.#outside.hasPassed(status))))) return;
+    const name = this.#admitOutside(place, change);
+    if (!name) return undefined;
+    return change === "create"
+      ? this.#outside.beforeCreating(name.path)
+      : this.#outside.beforeChanging(name, status!, change);
   }
 
-  /** Undefined for what is no file, or belongs to the state after all. */
-  #outsidePathOf(place: Place, change: Change | "create"): Bytes | undefined {
+  /** Deals with a place that turns out to be the state's after all. Returns any other that is a file's. */
+  #admitOutside(place: Place, change: Change | "create"): OutsideName | undefined {
     const { directory } = this.#run, path = absolutePathOf(place), { status, parent } = place;
     if (directory.isolation === "private-copy") {
       const isAboutName = change === "remove" || change === "move" || change === "create";
@@ -211,17 +195,18 @@ export class CallGuard {
     }
     // A path past PATH_MAX cannot be told, and may well be the state's.
     this.#hasWrittenState ||= path[0] === "?";
-    return NOT_FILES.test(path) && path[0] !== "?" ? undefined : path;
+    if (NOT_FILES.test(path) && path[0] !== "?") return undefined;
+    return { path, status, save: (change, mayEnterState) => this.#save(place, path, change, mayEnterState) };
   }
 
-  #save(place: Place, path: Bytes, change: Change): AfterCall | undefined {
-    const { state } = this.#run, status = place.status!;
+  #save(place: Place, path: Bytes, change: Change, mayEnterState: boolean): AfterCall | undefined {
+    const { state, isOperation } = this.#run, status = place.status!;
     if (!["file", "symlink", "directory"].includes(status.kind)) return undefined;
     if (tolerating(() => stat(BY_PATH, path))?.identity === status.identity) {
-      return state.outside.beforeChanging(this.#run, path, status, change);
+      return state.outside.beforeChanging(this.#run, path, status, change, mayEnterState);
     }
     // The command has a root or mounts of its own, or the path is too long to use.
-    if (this.#isOlderThanRun(place)) {
+    if ((isOperation || mayEnterState) && this.#isOlderThanRun(place)) {
       this.#keepCopy(place, (found) => state.rescued.keep("out of reach", path.replace(/^\?/, ""), found));
     }
   }
@@ -233,8 +218,8 @@ export class CallGuard {
 
   #keepCopy(place: Place, keep: (found: Leaf) => void): void {
     const { status } = place;
-    if (status?.kind !== "file" || this.#passed.has(status.identity)) return;
-    this.#passed.add(status.identity);
+    if (status?.kind !== "file" || this.#kept.has(status.identity)) return;
+    this.#kept.add(status.identity);
     const fd = tolerating(() => openToRead(place));
     if (fd !== undefined) closing(fd, () => keep(fileOnDisk(fd, status)));
   }
@@ -244,8 +229,10 @@ export class CallGuard {
   }
 }
 
-/** File times come from a clock that lags by up to this. */
-const CLOCK_TICK_MILLISECONDS = 10;
+/** An ordinary user's namespace knows no id but their own, and calls any other invalid. */
+function canOwnInNamespace([uid, gid]: [number, number]): boolean {
+  return OWN_UID === 0 || ([-1, OWN_UID].includes(uid) && [-1, Deno.gid()].includes(gid));
+}
 
 /** `mv` tries a rename onto the directory that it is to move into. */
 function mayRename({ renameFlags = 0 }: Request, [{ status: from }, { status: to }]: Place[]): boolean {

@@ -18,7 +18,7 @@ import { TracedThread } from "./traced_thread.ts";
 type Kind = "read" | "read link" | "exec" | "trace" | "mount";
 type Row = [name: string, x86_64: number, aarch64: number | undefined, Kind, target?: (a: Arguments) => Target];
 
-const AT_EMPTY_PATH = 0x1000;
+const AT_EMPTY_PATH = 0x1000, O_ACCMODE = 3, O_WRONLY = 1;
 
 /** Besides the calls that change files. A move across file systems is a read, a write and an unlink. */
 export const COMMAND_CALLS: Row[] = [
@@ -41,7 +41,7 @@ const NATIVE_CALLS = new Map(COMMAND_CALLS.flatMap((row) => {
 
 /** What works through a descriptor was announced by the open. */
 const BY_DESCRIPTOR =
-  /^(p?write|send|splice|copy_|f(?!chmodat|chownat|utimesat)|ioctl|m?sync|mmap|mprotect|pkey_|io_submit|acct|swapon|prctl)/;
+  /^(p?write|send|splice|copy_|f(?!chmodat|chown|utimesat)|ioctl|m?sync|mmap|mprotect|pkey_|io_submit|acct|swapon|prctl)/;
 
 const PTRACE_TRACEME = 0, PTRACE_ATTACH = 16, PTRACE_SEIZE = 0x4206;
 /** Those of `trace_from` in keeper_trace_linux.c. A keeper that repeats is under the filter itself. */
@@ -77,7 +77,8 @@ export function inspectCall(guard: CallGuard, thread: TracedThread, number: numb
     if (guard.directory.isolation !== "private-copy" || hasOwnNamespace(thread)) return;
     throw new NeedsRealDirectory(`the ${role} mounts something, which no other command would see`);
   }
-  const target = targetOf!(thread.argumentsOf(name));
+  const a = thread.argumentsOf(name), target = targetOf!(a);
+  if ((name === "open" || name === "openat") && (a.int(name === "open" ? 1 : 2) & O_ACCMODE) === O_WRONLY) return;
   if (kind === "exec") {
     const program = privilegedProgram(thread, target);
     if (program !== undefined) {

@@ -7,7 +7,7 @@ import type { InodeId } from "../journal/tree/tree.ts";
 import { Visit } from "../state/disk/access.ts";
 import { join } from "../support/paths.ts";
 import { type Mirror, openToRead } from "./mirror.ts";
-import { sharedMapsOf } from "./shared_maps.ts";
+import { sharedMapsOf } from "../state/disk/shared_maps.ts";
 
 /** Even a read-only mapping can punch holes, with madvise. Past this size, that is only looked for at the end. */
 const CHEAP_TO_COMPARE = 1024 * 1024;

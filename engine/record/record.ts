@@ -8,7 +8,8 @@ import type { Observe } from "../define/settings.ts";
 import type { Recording } from "../journal/journal.ts";
 import { type CommandSetting, timedOut } from "../process/command.ts";
 import { describeProcess, Keeper, type PrivateMount } from "../process/keeper.ts";
-import { refuseShimless } from "../process/shimless.ts";
+import { findProgram, refuseShimless } from "../process/shimless.ts";
+import { withElf } from "../site/elf.ts";
 import type { Snapshot } from "../state/disk/read_tree.ts";
 import type { Spool } from "../state/disk/stores.ts";
 import type { BackEnd } from "../state/state_directory.ts";
@@ -75,8 +76,10 @@ export function record(plan: RecordingPlan): Promise<Recording> {
 
 async function recordWith(plan: RecordingPlan, defer: (cleanUp: () => void) => void): Promise<Recording> {
   const { argv, marker, observe, setting, directory, guard, unjudged } = plan, role = unjudged?.role ?? "operation";
-  if (IS_MACOS && !unjudged) {
-    refuseShimless(argv[0], setting.cwd ?? ".", toText(variableOf(setting.environment, "PATH") ?? ""));
+  if (observe === "wrappers" && !unjudged) {
+    const where = [argv[0], setting.cwd ?? ".", toText(variableOf(setting.environment, "PATH") ?? "")] as const;
+    if (IS_MACOS) refuseShimless(...where);
+    else if (isStatic(findProgram(...where))) throw shimNeverLoaded(argv[0]);
   }
   const gateName = observe === "wrappers" ? `${GATE_PREFIX}${crypto.randomUUID()}` : undefined;
   const listener = gateName === undefined ? undefined : listenOn(gateName);
@@ -177,6 +180,18 @@ function extended(environment: readonly Bytes[], name: string, value: Bytes): By
   return [variableOf(environment, name), value].filter(Boolean).join(":");
 }
 
+/** Run unseen, it could destroy files outside the state, and would get no verdict anyway. */
+function isStatic(program: string | undefined): boolean {
+  const PT_INTERP = 3;
+  try {
+    // The dynamic loader has no interpreter either, and does preload.
+    return !/\/ld-[^/]*$/.test(program!) &&
+      withElf(fromText(program!), ({ segments }) => segments.every(({ type }) => type !== PT_INTERP));
+  } catch {
+    return false;
+  }
+}
+
 function neverQuiet(keeper: Keeper, { timeoutSeconds }: CommandSetting): Refusal {
   return new Refusal(
     "state_not_quiescent",
@@ -189,7 +204,7 @@ function neverQuiet(keeper: Keeper, { timeoutSeconds }: CommandSetting): Refusal
 function shimNeverLoaded(program: string): Refusal {
   return new Refusal(
     "no_shim_marker",
-    `The shim never loaded into "${program}", so under --observe wrappers none of its calls were seen`,
+    `The shim does not load into "${program}", so under --observe wrappers none of its calls can be seen`,
     IS_MACOS
       ? "macOS inserts no library into Apple's own programs, hardened ones or scripts without a #! line. " +
         "Use a build from Homebrew or from source."

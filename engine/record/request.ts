@@ -54,6 +54,8 @@ export interface Request {
   follows?: boolean;
   truncates?: boolean;
   isWritableMapping?: boolean;
+  /** The user and group that a chown asks for. */
+  owner?: [number, number];
   /** Those of renameat2. */
   renameFlags?: number;
   /** Its source may be a pipe or a socket. */

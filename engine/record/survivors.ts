@@ -8,7 +8,7 @@ import { describeProcess } from "../process/keeper.ts";
 import { Refusal } from "../support/refusal.ts";
 import type { Mirror } from "./mirror.ts";
 import { isOpenForWriting } from "./request.ts";
-import { sharedMapsOf } from "./shared_maps.ts";
+import { sharedMapsOf } from "../state/disk/shared_maps.ts";
 import { describeDescriptor } from "./traced_thread.ts";
 
 /** Names them, and the state's files that they could still write to. */

@@ -9,7 +9,7 @@ import { isAboutName, type Operand } from "./operand.ts";
 import { locate, type Place, release } from "./place.ts";
 import type { Turn } from "./recorder.ts";
 import { type Caller, type Durability, durabilityOfOpen, type Request } from "./request.ts";
-import { sharedMapsOf } from "./shared_maps.ts";
+import { sharedMapsOf } from "../state/disk/shared_maps.ts";
 
 /** Called as a flush begins. Returns what adds it to the journal. */
 type BeginFlush = (flush: Flush) => () => void;

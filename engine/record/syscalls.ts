@@ -143,6 +143,10 @@ const ofPath = (a: Arguments): Decoded => ({ action: "attributes", target: path(
 const ofLink = (a: Arguments): Decoded => ({ action: "attributes", target: path(a, 0) });
 const ofDescriptor = (a: Arguments): Decoded => ({ action: "attributes", target: descriptor(a, 0) });
 
+function chown(decode: Syscall["decode"], uidIndex: number): Syscall["decode"] {
+  return (a) => ({ ...decode(a) as Request, owner: [a.int(uidIndex), a.int(uidIndex + 1)] });
+}
+
 /** `flagsIndex` is where the call has its AT_ flags. A null path means the descriptor itself. */
 function ofPathAt(flagsIndex?: number): Syscall["decode"] {
   return (a) => {
@@ -210,10 +214,10 @@ const ROWS: Row[] = [
   ["fchmod", 91, 52, ofDescriptor],
   ["fchmodat", 268, 53, ofPathAt()],
   ["fchmodat2", 452, 452, ofPathAt(3)],
-  ["chown", 92, _, ofPath],
-  ["fchown", 93, 55, ofDescriptor],
-  ["lchown", 94, _, ofLink],
-  ["fchownat", 260, 54, ofPathAt(4)],
+  ["chown", 92, _, chown(ofPath, 1)],
+  ["fchown", 93, 55, chown(ofDescriptor, 1)],
+  ["lchown", 94, _, chown(ofLink, 1)],
+  ["fchownat", 260, 54, chown(ofPathAt(4), 2)],
   ["utime", 132, _, ofPath],
   ["utimes", 235, _, ofPath],
   ["futimesat", 261, _, ofPathAt()],

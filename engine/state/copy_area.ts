@@ -4,6 +4,7 @@ import { type Bytes, fromText } from "../../ffi/bytes.ts";
 import { tolerating } from "../../ffi/errno.ts";
 import { BY_PATH, Open } from "../../ffi/files.ts";
 import { awaitReadable } from "../../ffi/process.ts";
+import { CLOCK_TICK_MILLISECONDS } from "../../ffi/system.ts";
 import { dirname, join } from "../support/paths.ts";
 import { lstatIfPresent } from "../support/places.ts";
 import { type BackupStore, COPY_AREA_PREFIX } from "./backup/backup_store.ts";
@@ -11,9 +12,6 @@ import type { Entry } from "./disk/read_tree.ts";
 import type { Original } from "./disk/write_tree.ts";
 import { mountPoints, mountsAbove } from "./unsafe_states.ts";
 import * as files from "../../ffi/files.ts";
-
-/** File times come from a clock that lags by up to a tick. */
-const CLOCK_TICK_MILLISECONDS = 12;
 
 export class CopyArea {
   readonly path: Bytes;
@@ -31,7 +29,9 @@ export class CopyArea {
     for (const parent of [...preferred, ...above].filter((path) => volumeOf(path) === volumeOf(store.state))) {
       const path = join(parent, `${COPY_AREA_PREFIX}${crypto.randomUUID().slice(0, 8)}`);
       store.noteLeftovers({ copies: path });
-      if (tolerating(() => (files.makeDirectory(BY_PATH, fromText(path)), true))) return new CopyArea(fromText(path));
+      if (!tolerating(() => (files.makeDirectory(BY_PATH, fromText(path)), true))) continue;
+      if (above.includes(parent)) ignoreInGit(fromText(path));
+      return new CopyArea(fromText(path));
     }
   }
 
@@ -55,4 +55,10 @@ export class CopyArea {
       return now;
     });
   }
+}
+
+/** A project that fills a file system of its own has no place for the copies but in itself. */
+function ignoreInGit(directory: Bytes): void {
+  const create = (): number => files.open(BY_PATH, join(directory, ".gitignore"), Open.WRITE | Open.CREATE);
+  tolerating(() => files.closing(create(), (fd) => files.write(fd, new TextEncoder().encode("*\n"), 0)));
 }

@@ -2,6 +2,7 @@
 import { type Bytes, fromText } from "../../ffi/bytes.ts";
 import { errorText, SystemError } from "../../ffi/errno.ts";
 import { stat } from "../../ffi/files.ts";
+import { diffTrees } from "../journal/tree/diff.ts";
 import { subtree } from "../journal/tree/subtree.ts";
 import type { InodeId, Tree } from "../journal/tree/tree.ts";
 import { below } from "../support/paths.ts";
@@ -176,6 +177,15 @@ export class HeldState {
     this.show(subtree(tree, { ...root, entries: undefined }));
   }
 
+  /** Keeps every file that differs from `start`, after a run whose changes outside were not all seen. */
+  async keepChangesSince(start: Tree): Promise<void> {
+    const { tree } = await this.read(start);
+    for (const { path } of diffTrees(start, tree)) {
+      const inode = tree.lookup(path);
+      if (inode?.kind === "file") this.rescued.keep("unseen", path, inode);
+    }
+  }
+
   /** One more copy, for checks that run side by side; or why there can be none. */
   copyFor(tree: Tree): PrivateCopy | string {
     const { directory } = this, isCopy = directory.isolation === "private-copy";
@@ -246,7 +256,12 @@ export class HeldState {
     refuseNonDirectory(this.path);
     const finder = this.#originals.finder(), madeParents = missingDirectories(this.path).slice(0, -1);
     const found = await slicer.run(readTree(this.root, store.spool, { found: finder.found }));
-    const ownership = this.ownWrites = new OwnWrites(found, this.#since, (identity) => this.outside.hasSaved(identity));
+    const ownership = this.ownWrites = new OwnWrites(
+      this.root,
+      found,
+      this.#since,
+      (identity) => this.outside.hasSaved(identity),
+    );
     const isShared = !!found.tree.lookup("")?.entries?.size;
     const directory = new InPlace(this.path, store, { ownership, rescued: this.rescued, cause: "foreign", isShared });
     finder.pin(found.tree, directory);

@@ -22,6 +22,8 @@ interface Made {
   stamp?: string;
   /** A directory that arrived by rename, with all that it holds. */
   isWhole: boolean;
+  /** Only its name is new. */
+  isOld?: boolean;
 }
 
 const statusAt = (path: Bytes): FileStatus | undefined => tolerating(() => stat(BY_PATH, path));
@@ -42,17 +44,19 @@ export class MadeFiles {
     this.#hasWhole ||= isWhole;
   }
 
-  forget(path: Bytes): void {
-    this.#made.delete(path);
+  markAsOld(path: Bytes): void {
+    const made = this.#made.get(path);
+    if (made) made.isOld = true;
   }
 
   /** What setup made is old to the operation, and what someone else has changed since is old to every command. */
   isNewTo(run: Run, path: Bytes, status: FileStatus): boolean {
-    const counts = (made?: Made): made is Made => !!made && (made.by.isOperation || !run.isOperation);
+    const counts = (made?: Made): made is Made => !!made && !made.isOld && (made.by.isOperation || !run.isOperation);
     const made = this.#made.get(path);
     if (counts(made) && (this.#touched.has(path) || made.stamp === stampOf(status))) return !!this.#touched.add(path);
     for (let up = dirname(path); !made && this.#hasWhole && up !== "/"; up = dirname(up)) {
       const above = this.#made.get(up);
+      if (above?.isOld) return false;
       if (counts(above) && above.isWhole) return true;
     }
     return false;

@@ -1,7 +1,9 @@
 // What Sideeye and the commands that it watched have put in each file of the real directory. Any other bytes there are
 // another program's.
+import type { Bytes } from "../../ffi/bytes.ts";
 import { birthTime, type FileStatus } from "../../ffi/files.ts";
 import { isSame } from "../journal/tree/diff.ts";
+import { below } from "../support/paths.ts";
 import type { Leaf } from "./disk/leaf.ts";
 import type { Entry, Snapshot } from "./disk/read_tree.ts";
 import type { Ownership } from "./disk/write_guard.ts";
@@ -15,7 +17,7 @@ interface Known extends Leaf {
 /** From here on, comparing a file before each change would cost more than the change. */
 const LARGE_BYTES = 256 * 1024;
 
-const stampOf = ({ size, mtime, ctime }: FileStatus): string => `${size} ${mtime} ${ctime}`;
+const changeStampOf = ({ size, mtime, ctime }: FileStatus): string => `${size} ${mtime} ${ctime}`;
 
 export class OwnWrites implements Ownership {
   /** Set once a command has run unwatched, or only partly watched. */
@@ -24,9 +26,16 @@ export class OwnWrites implements Ownership {
   readonly #byCommands = new Set<string>();
   readonly #emptySince?: number;
   readonly #isSafeElsewhere: (identity: string) => boolean;
+  readonly #root: Bytes;
+  readonly #found: Snapshot;
+  /** The files to which a command or Sideeye gave a name or a mode, or from which they took a name. */
+  readonly #renamed = new Set<string>();
+  #hasRenamedDirectory = false;
 
   /** In a state that was empty at `since`, only a file that was moved in can be someone's only copy. */
-  constructor({ tree, known }: Snapshot, since: number, isSafeElsewhere: (identity: string) => boolean) {
+  constructor(root: Bytes, found: Snapshot, since: number, isSafeElsewhere: (identity: string) => boolean) {
+    const { tree, known } = this.#found = found;
+    this.#root = root;
     this.#emptySince = tree.lookup("")?.entries?.size ? undefined : since;
     this.#isSafeElsewhere = isSafeElsewhere;
     for (const [identity, id] of known) {
@@ -41,13 +50,26 @@ export class OwnWrites implements Ownership {
   }
 
   isForeign(entry: Entry, status: FileStatus, found: Leaf): boolean {
+    if (this.wasRenamedByAnother(entry, status)) return true;
     const known = this.#files.get(status.identity);
-    if (known?.stamp === stampOf(status) || this.knows(status.identity, found)) return false;
+    if (known?.stamp === changeStampOf(status) || this.knows(status.identity, found)) return false;
     if (this.#emptySince === undefined) return true;
     if (this.#isSafeElsewhere(status.identity) || (found.kind === "file" && status.links > 1)) return false;
     // A move across file systems makes a new file with an old time, as `cp -a` does.
     const looksOld = this.hasBlindSpot && Number(status.mtime / 1_000_000n) < this.#emptySince;
     return looksOld || (birthTime(entry.directory, entry.name) ?? Infinity) < this.#emptySince;
+  }
+
+  wasRenamedByAnother({ path }: Entry, status: FileStatus): boolean {
+    const { tree, known } = this.#found, inode = tree.find(known.get(status.identity) ?? -1);
+    if (!inode || this.#renamed.has(status.identity) || this.hasBlindSpot) return false;
+    return status.mode !== inode.attributes.mode ||
+      (!this.#hasRenamedDirectory && status.links === 1 && tree.lookup(below(this.#root, path)) !== inode);
+  }
+
+  noteRenaming({ kind, identity }: FileStatus): void {
+    if (kind === "directory") this.#hasRenamedDirectory = true;
+    else this.#renamed.add(identity);
   }
 
   isAsFound({ identity }: FileStatus): boolean {
@@ -59,7 +81,7 @@ export class OwnWrites implements Ownership {
   }
 
   note(status: FileStatus, leaf?: Leaf): void {
-    this.#set(status.identity, leaf, "Sideeye", status.size > LARGE_BYTES ? stampOf(status) : undefined);
+    this.#set(status.identity, leaf, "Sideeye", status.size > LARGE_BYTES ? changeStampOf(status) : undefined);
   }
 
   confirm(status: FileStatus, leaf: Leaf): void {
@@ -89,7 +111,8 @@ export class OwnWrites implements Ownership {
   #set(identity: string, leaf: Leaf | undefined, by: Known["by"], stamp?: string): void {
     if (leaf && by === "a command") this.#byCommands.add(identity);
     else this.#byCommands.delete(identity);
-    if (!leaf) return void this.#files.delete(identity);
+    // Its number may go to a new file.
+    if (!leaf) return void (this.#files.delete(identity), this.#renamed.add(identity));
     const { kind, attributes, target } = leaf;
     this.#files.set(identity, { kind, attributes, target, content: leaf.content.clone(), by, stamp });
   }

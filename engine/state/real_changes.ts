@@ -1,16 +1,59 @@
 // While the commands have a copy, a service that writes for them still writes to the real directory.
 import type { Bytes } from "../../ffi/bytes.ts";
 import { tolerating } from "../../ffi/errno.ts";
-import { type FileStatus, list, readLink, stat, tryStat } from "../../ffi/files.ts";
+import { BY_PATH, type FileStatus, list, readLink, stat, tryStat } from "../../ffi/files.ts";
+import { treeOf } from "../journal/tree/subtree.ts";
 import type { Inode, Tree } from "../journal/tree/tree.ts";
-import { join } from "../support/paths.ts";
-import type { Interruptible } from "../support/time_slicer.ts";
+import { below, join } from "../support/paths.ts";
+import { type Interruptible, runToEnd } from "../support/time_slicer.ts";
 import { Visit } from "./disk/access.ts";
-import { type Entry, entryAt } from "./disk/read_tree.ts";
+import { type Entry, entryAt, readTree } from "./disk/read_tree.ts";
+import { sharedMapsOf } from "./disk/shared_maps.ts";
+import type { Spool } from "./disk/stores.ts";
 import { isIntact } from "./disk/write_file.ts";
+import type { PrivateCopy } from "./private_copy.ts";
+
+export class RealDirectoryWatch {
+  readonly #copy: PrivateCopy;
+  readonly #since: bigint;
+  /** What the files that some process had mapped held at the start. A store through a mapping may move no time. */
+  readonly #mapped: Map<Bytes, Tree | undefined>;
+
+  /** `since` is a change time that every later change reaches. */
+  constructor(copy: PrivateCopy, since: bigint, spool: Spool) {
+    const read = (path: Bytes): Tree | undefined =>
+      tolerating(() => runToEnd(readTree(path, spool, { like: this.#asFound(path) })).tree);
+    this.#copy = copy;
+    this.#since = since;
+    this.#mapped = new Map(this.#mappedPaths().map((path) => [path, read(path)]));
+  }
+
+  /** A path of the real directory that has changed since. */
+  *findChange(): Interruptible<Bytes | undefined> {
+    const { root, real } = this.#copy;
+    const stored = [...this.#mapped.keys(), ...this.#mappedPaths()].find((path) => {
+      const then = (this.#mapped.get(path) ?? this.#asFound(path))?.lookup("");
+      return !tolerating(() => isAsFound(entryAt(path), stat(BY_PATH, path), then));
+    });
+    return stored ?? (yield* findChange(root, real!.tree, this.#since));
+  }
+
+  #asFound(path: Bytes): Tree | undefined {
+    const { root, real } = this.#copy, inode = real!.tree.lookup(below(root, path));
+    return inode && treeOf(inode);
+  }
+
+  #mappedPaths(): Bytes[] {
+    const pids = Array.from(Deno.readDirSync("/proc"), ({ name }) => Number(name)).filter((pid) => pid > 0);
+    const maps = pids.flatMap((pid) => sharedMapsOf(pid) ?? []).filter(({ isWritable }) => isWritable);
+    return [...new Set(maps.flatMap(({ identities }) => identities))].flatMap((one) =>
+      this.#copy.realPathOf(one) ?? []
+    );
+  }
+}
 
 /** A path below `root` that changed at or after the change time `since`, and is no longer as `found` has it. */
-export function* findRealChange(root: Bytes, found: Tree, since: bigint): Interruptible<Bytes | undefined> {
+function* findChange(root: Bytes, found: Tree, since: bigint): Interruptible<Bytes | undefined> {
   const ownStreams = [1, 2].map((fd) => tryStat(fd, "")).map((status) => typeof status === "object" && status.identity);
   let looks = 0;
 
@@ -40,8 +83,10 @@ export function* findRealChange(root: Bytes, found: Tree, since: bigint): Interr
 }
 
 /** A time that moves on its own is no change. */
-function isAsFound(entry: Entry, status: FileStatus, then: Inode | undefined): boolean {
-  if (!then || !isIntact(entry, { ...then, attributes: { ...then.attributes, mtime: status.mtime } }, status)) {
+function isAsFound(entry: Entry, status: FileStatus | undefined, then: Inode | undefined): boolean {
+  if (
+    !then || !status || !isIntact(entry, { ...then, attributes: { ...then.attributes, mtime: status.mtime } }, status)
+  ) {
     return false;
   }
   return then.kind !== "symlink" || readLink(entry.directory, entry.name) === then.target;

@@ -31,6 +31,13 @@ export function hasMovedTo(stored: StoredState, directory: string): boolean {
   return hasMoved(stored) && stored.identity === identityOfDirectory(directory);
 }
 
+/** Where that directory now is, if it is `top` or was moved as part of it. */
+export function findMoved(stored: StoredState, top: string): string | undefined {
+  const names = stored.state.split("/");
+  return names.map((_, index) => [top, ...names.slice(names.length - index)].join("/"))
+    .find((path) => hasMovedTo(stored, path));
+}
+
 export interface LockedState {
   store: BackupStore;
   unlock(): void;

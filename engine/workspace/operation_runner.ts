@@ -17,7 +17,7 @@ import type { KillSwitch } from "../record/recorder.ts";
 import type { Snapshot } from "../state/disk/read_tree.ts";
 import type { Spool } from "../state/disk/stores.ts";
 import type { HeldState } from "../state/held_state.ts";
-import { findRealChange } from "../state/real_changes.ts";
+import { RealDirectoryWatch } from "../state/real_changes.ts";
 import { NeedsRealDirectory } from "../state/state_directory.ts";
 import { realPath } from "../support/places.ts";
 import { withAdviceFor } from "../support/platform.ts";
@@ -37,6 +37,8 @@ export interface OperationPlan {
   progress(progress: Progress): void;
 }
 
+const UNSEEN: Refusal["reason"][] = ["no_shim_marker", "state_changed_unaccounted"];
+
 /** The gate that is tried first. */
 export function observeModeOf({ observe }: Settings): Observe {
   return IS_MACOS ? "wrappers" : OBSERVE_MODES.find((mode) => mode === observe) ?? "syscalls";
@@ -50,7 +52,7 @@ export class OperationRunner {
   isReconciled = false;
   readonly #plan: OperationPlan;
   /** What the last run started from. In a private copy, all that it changed has a change time from `since` on. */
-  #last?: { start: Snapshot; since?: bigint };
+  #last?: { start: Snapshot; since?: bigint; real?: RealDirectoryWatch };
 
   constructor(plan: OperationPlan) {
     this.#plan = plan;
@@ -83,7 +85,9 @@ export class OperationRunner {
       state.outside.putBackOperation();
       const from = this.#last ? state.reset(start.tree) : start;
       const { directory } = state, isCopy = directory.isolation === "private-copy";
-      this.#last = { start: from, since: isCopy ? directory.area.nextChangeTime() : undefined };
+      const since = isCopy ? directory.area.nextChangeTime() : undefined;
+      const real = isCopy && !killSwitch ? new RealDirectoryWatch(directory, since!, spool) : undefined;
+      this.#last = { start: from, since, real };
       const recording = await record({
         ...{ argv: define.operation, marker: define.marker, observe: this.observe, start: from },
         ...{ shimPath, directory, spool, setting, killSwitch, watchdog: state.watchdog },
@@ -91,10 +95,15 @@ export class OperationRunner {
         guard: commands.newGuard("operation", { isOperation: true, seesEnds: true, seesReads: false }),
         onProgress: (done) => killSwitch || progress({ phase: "recording", done }),
       });
-      // The shim hears of no exec, and in an ordinary user's namespace a setuid program has no privileges.
       const hasFailed = !recording.wasKilled && recording.ending.code !== define.expectedStatus;
-      if (hasFailed && isCopy && this.observe === "wrappers" && OWN_UID !== 0 && !settings.privateCopy) {
-        throw new NeedsRealDirectory("the operation failed there, perhaps for want of a setuid program");
+      if (hasFailed && isCopy && !settings.privateCopy) {
+        if (mayMissInodes(from.tree, recording.output)) {
+          throw new NeedsRealDirectory("the operation failed there, perhaps because Git's index knows other inodes");
+        }
+        // The shim hears of no exec, and in an ordinary user's namespace a setuid program has no privileges.
+        if (this.observe === "wrappers" && OWN_UID !== 0) {
+          throw new NeedsRealDirectory("the operation failed there, perhaps for want of a setuid program");
+        }
       }
       return recording;
     });
@@ -123,11 +132,9 @@ export class OperationRunner {
   async #accept(run: () => Promise<Recording>, ifFailed: Refusal["reason"], which: string): Promise<Recording> {
     const { define, state, setting: { slicer } } = this.#plan;
     try {
-      const recording = await run(), { directory } = state;
-      const changed = directory.isolation === "private-copy" &&
-        await slicer.run(findRealChange(directory.root, directory.real!.tree, this.#last!.since!));
+      const recording = await run(), { real } = this.#last!, changed = real && await slicer.run(real.findChange());
       if (changed) throw realDirectoryChanged(changed);
-      if (recording.ending.code !== define.expectedStatus) throw runFailed(ifFailed, which, define, recording);
+      if (recording.ending.code !== define.expectedStatus) throw runFailed(ifFailed, which, define, recording, !!real);
       reconcile(recording, await this.#readAfter(recording));
       this.isReconciled = true;
       if (define.marker !== undefined && recording.markerPoint === undefined) {
@@ -135,6 +142,8 @@ export class OperationRunner {
       }
       return recording;
     } catch (error) {
+      const wasUnseen = this.observe === "wrappers" && error instanceof Refusal && UNSEEN.includes(error.reason);
+      if (wasUnseen && this.#last) await state.keepChangesSince(this.#last.start.tree);
       throw withAdviceFor(error);
     }
   }
@@ -147,6 +156,11 @@ export class OperationRunner {
       ctime < since! ? start.tree.find(start.known.get(identity) ?? -1) : undefined;
     return (await this.#plan.state.read(recording.final, trustsTimes ? { unchanged } : {})).tree;
   }
+}
+
+/** Some of Git's commands refuse a file whose inode is not the one in the index. */
+function mayMissInodes(state: Tree, output: string): boolean {
+  return state.lookup(".git") !== undefined || /does not match index|not uptodate/.test(output);
 }
 
 function realDirectoryChanged(path: Bytes): Refusal {
@@ -166,7 +180,13 @@ function gateDenied(error: GateDenied): Refusal {
   );
 }
 
-function runFailed(reason: Refusal["reason"], which: string, define: Define, { ending, output }: Recording): Refusal {
+function runFailed(
+  reason: Refusal["reason"],
+  which: string,
+  define: Define,
+  { ending, output }: Recording,
+  isCopy: boolean,
+): Refusal {
   const expected = define.expectedStatus ? `, not ${define.expectedStatus},` : "";
   return new Refusal(
     reason,
@@ -174,7 +194,10 @@ function runFailed(reason: Refusal["reason"], which: string, define: Define, { e
     reason === "baseline_run_failed"
       ? "It depends on something outside the state that the first run changed. Put that in the state."
       : `Make it succeed by hand in "${define.cwd}" after setup` +
-        (ending.code === undefined ? "." : `, or, if that status means success, set expected_status = ${ending.code}.`),
+        (ending.code === undefined
+          ? "."
+          : `, or, if that status means success, set expected_status = ${ending.code}.`) +
+        (isCopy ? " If it does succeed, try --in-place." : ""),
   );
 }
 

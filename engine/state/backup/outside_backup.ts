@@ -71,6 +71,10 @@ export class OutsideBackup {
     return this.#list === undefined;
   }
 
+  has(file: SavedFile): boolean {
+    return this.#numbers.has(file);
+  }
+
   /** Once this returns, the file can be put back even after a power cut. */
   add(file: SavedFile): void {
     const { path, identity, extent, tree } = file, isFirst = this.#list === undefined;
@@ -89,12 +93,14 @@ export class OutsideBackup {
 
   /** Needs no sync: with an older stamp, the file is taken for someone else's, and its old bytes are kept. */
   update(file: SavedFile): void {
+    if (!this.has(file)) return;
     const { wasWritten: written, stamp } = file, pin = file.pin?.follow ? undefined : file.pin?.path;
     // A full disk must not keep the file from being put back.
     tolerating(() => this.#append({ number: this.#numbers.get(file)!, written, pin, stamp }));
   }
 
   drop(file: SavedFile): void {
+    if (!this.has(file)) return;
     tolerating(() => this.#append({ number: this.#numbers.get(file)!, dropped: true }));
     this.#numbers.delete(file);
   }

@@ -2,9 +2,11 @@
 import type { Bytes } from "../../../ffi/bytes.ts";
 import { Errno, SystemError, tolerating } from "../../../ffi/errno.ts";
 import { BY_PATH, type FileStatus, Open } from "../../../ffi/files.ts";
+import { isSame } from "../../journal/tree/diff.ts";
 import { Tree } from "../../journal/tree/tree.ts";
-import { dirname, isWithin } from "../../support/paths.ts";
+import { below, dirname, isWithin } from "../../support/paths.ts";
 import { openEntry } from "../disk/access.ts";
+import type { Leaf } from "../disk/leaf.ts";
 import { type Entry, entryAt } from "../disk/read_tree.ts";
 import { writeAttributes } from "../disk/write_attributes.ts";
 import { isIntact, mendFile } from "../disk/write_file.ts";
@@ -29,16 +31,16 @@ export interface PuttingBack {
   trustsUnstamped: boolean;
 }
 
-/** `saved` is oldest first. Returns those that had to be changed. */
+/** `saved` is oldest first. Returns those that had to be changed. It goes on past an error, and throws the first. */
 export function putBack(saved: SavedFile[], how: PuttingBack): SavedFile[] {
   // Putting one file back can change another, so all are judged first.
   const taken = new Set(saved.filter((file) => isTaken(file, how)).map(({ path }) => databaseOf(path)));
   const paths = new Set(saved.map(({ path }) => path)), restored: SavedFile[] = [];
-  const trees: Bytes[] = [];
-  for (const file of saved.toReversed()) {
+  const trees: Bytes[] = [], errors: unknown[] = [];
+  const putBackOne = (file: SavedFile): void => {
     if (taken.has(databaseOf(file.path))) {
       if (!isAsSaved(file) && file.extent !== "entry") how.rescued.keep("changed since", file.path, file.tree);
-      continue;
+      return;
     }
     const sidecars = sidecarsOf(file.path).filter((path) => !paths.has(path) && !file.oldSidecars.includes(path));
     for (const path of sidecars) writeKeeping(path, new Tree(), guardFor(how.rescued, "sidecar", () => false));
@@ -46,10 +48,20 @@ export function putBack(saved: SavedFile[], how: PuttingBack): SavedFile[] {
     if (trees.some((top) => isWithin(file.path, top))) file.stamp = stampOf(statusOf(file));
     if (file.extent === "whole" && file.tree.lookup("")!.entries) trees.push(file.path);
     if (!isAsSaved(file)) restore(file, how);
-    else if (!sidecars.length) continue;
+    else if (!sidecars.length) return;
     restored.push(file);
+    // Or else a second try, after an error with another file, would take this for someone else's change.
+    file.stamp = stampOf(statusOf(file));
+  };
+  for (const file of saved.toReversed()) {
+    try {
+      putBackOne(file);
+    } catch (error) {
+      errors.push(error);
+    }
   }
   syncAll(restored);
+  if (errors.length) throw errors[0];
   return restored;
 }
 
@@ -89,7 +101,10 @@ export function sidecarsOf(path: Bytes): Bytes[] {
 function restore(file: SavedFile, how: PuttingBack): void {
   const entry = entryOf(file), old = file.tree.lookup("")!, { path, pin } = file;
   const isCommands = (status: FileStatus): boolean => how.isCommands(file) && stampOf(status) === file.stamp;
-  const guard = guardFor(how.rescued, "displaced", isCommands);
+  const guard = guardFor(how.rescued, "displaced", (status, entry, found) => {
+    const wanted = file.tree.lookup(below(path, entry.path));
+    return isCommands(status) || (wanted !== undefined && isSame(wanted, found));
+  });
   if (file.extent !== "inode") makeParents(path);
   let status = statusOf(file);
   if (file.extent === "entry" && status?.kind === "directory") {
@@ -112,9 +127,13 @@ function restore(file: SavedFile, how: PuttingBack): void {
   writeKeeping(path, file.tree, guard);
 }
 
-function guardFor(rescued: RescuedFiles, cause: RescueCause, isCommands: (status: FileStatus) => boolean): WriteGuard {
+function guardFor(
+  rescued: RescuedFiles,
+  cause: RescueCause,
+  mayGo: (status: FileStatus, entry: Entry, found: Leaf) => boolean,
+): WriteGuard {
   return new WriteGuard(
-    { isForeign: (_, status) => !isCommands(status), wasAltered: () => true },
+    { isForeign: (entry, status, found) => status.size > 0 && !mayGo(status, entry, found), wasAltered: () => true },
     (entry, found) => rescued.keep(cause, entry.path, found),
   );
 }

@@ -21,6 +21,8 @@ const MOST_SINGLE_SYNCS = 64;
 /** Each starts the warning that gives the place. */
 const CAUSES = {
   "foreign": "Another program, or a command that could not be watched, wrote these in the state. They are kept",
+  "unseen": "A program that the shim cannot follow wrote these in the state, and may have removed their source. They " +
+    "are kept",
   "displaced": "Putting things back displaced these files. They are kept",
   "changed since": "Another program has changed or is using these files outside the state, so they were not put " +
     "back. Their old bytes are kept",

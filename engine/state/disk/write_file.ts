@@ -73,7 +73,10 @@ export function mendFile(
   let start: number | undefined;
   const isRight = files.closing(reader, () => {
     start = known ? 0 : firstDifference(contentOfFile(reader, status), content, 0, content.size);
-    if (start === undefined && status.size === content.size) return finish(reader, status), true;
+    if (start === undefined && status.size === content.size) {
+      if (status.mode !== wanted.attributes.mode) guard?.beforeChangingMode(entry, status, reader);
+      return finish(reader, status), true;
+    }
     guard?.refuseFileInUse(entry, reader);
   });
   if (isRight) return guard?.afterComparing(status, wanted), "unchanged";
@@ -89,6 +92,7 @@ export function mendFile(
       ? unsharedRanges(known, content, 0, content.size)
       : differingRanges(onDisk, content, isAsCompared ? start ?? content.size : 0, content.size);
     for (const [from, to] of ranges) copyToFile(content, from, to, writer);
+    if (opened.mode !== wanted.attributes.mode) guard?.noteNewMode(opened);
     finish(writer);
     guard?.afterWriting(files.statOpen(writer), wanted);
     return "written";

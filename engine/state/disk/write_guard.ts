@@ -16,6 +16,10 @@ export interface Ownership {
   isForeign(entry: Entry, status: FileStatus, found: Leaf): boolean;
   /** Whether Sideeye or a command has changed the file, so that it cannot be left as it is. */
   wasAltered(status: FileStatus): boolean;
+  /** Whether another program has given the file a new name or mode. */
+  wasRenamedByAnother?(entry: Entry, status: FileStatus): boolean;
+  /** Sideeye or a command is about to. */
+  noteRenaming?(status: FileStatus): void;
   /** Sideeye gave the file this content, or with none, removed it. */
   note?(status: FileStatus, content?: Leaf): void;
   /** The file had this content already. */
@@ -76,6 +80,15 @@ export class WriteGuard {
   beforeWriting(entry: Entry, fd: number): boolean {
     this.#excludeOpeners(fd);
     return !this.#rescueIfForeign(entry, files.statOpen(fd), fd);
+  }
+
+  beforeChangingMode(entry: Entry, status: FileStatus, fd: number): void {
+    if (this.#ownership.wasRenamedByAnother?.(entry, status)) this.#rescue(entry, fileOnDisk(fd, status));
+    this.noteNewMode(status);
+  }
+
+  noteNewMode(status: FileStatus): void {
+    this.#ownership.noteRenaming?.(status);
   }
 
   afterCreating(entry: Entry, fd: number): void {

@@ -38,6 +38,7 @@ scratchTest("record preloads the shim in every mode but supervised", async (s) =
     assertVerdict(report, "PASS");
     assert.equal(report.oracle_verified, observe !== "wrappers");
     assert.equal(s.read("maps").includes("libsideeye-shim"), observe !== "supervised");
+    Deno.removeSync(s.path("maps"));
   }
 });
 
@@ -67,7 +68,12 @@ scratchTest("record refuses a survivor whose descriptors it may not see", async 
   await buildToy(s, "replace_by_rename");
   await s.sh('cp "$(command -v sleep)" unreadable; chmod 111 unreadable');
   const operation = ["sh", "-ec", "./replace_by_rename; ./unreadable 60 3>> state/a &"];
-  const { report } = await exploreToy(s, operation, { observe: "wrappers" }, await explorerWithoutRoot(s));
+  const { report } = await exploreToy(
+    s,
+    operation,
+    { observe: "wrappers", inPlace: true },
+    await explorerWithoutRoot(s),
+  );
   assertVerdict(report, "UNKNOWN", "unresolvable_path");
   assert.match(report.message, /^unreadable \(pid \d+\) outlived the operation/);
 });

@@ -19,7 +19,7 @@ import {
   UNSAFE_SAVE,
   warningOf,
 } from "../../support/safety.ts";
-import { assertVerdict, exists } from "../../support/scratch.ts";
+import { assertVerdict, exists, SIDEEYE } from "../../support/scratch.ts";
 
 const FILES = { "out/notes": "mine\n", "out/deep/inner": "inner\n", "out/other": "other\n" };
 
@@ -36,7 +36,6 @@ const CHANGES = {
   "removes a tree": "rm -r out",
   "renames one file over another": "mv out/notes out/other",
   "changes a mode": "chmod 600 out/notes; chmod 700 out/deep",
-  "stores through a mapping": "meddle rewrite-mapped out/notes",
   "replaces a symlink": "ln -sfn other out/link",
   "changes a file and then moves its directory away": "echo more >> out/deep/inner; mv out/deep gone; rm -r gone",
   "replaces a directory with a file": "rm -r out/deep; echo file > out/deep",
@@ -150,3 +149,59 @@ safetyTest(
     assert.equal(s.read(`${keptIn(report)}/outside${s.dir}/out/other`), "other\n");
   },
 );
+
+safetyTest("a mapped file is put back, and its last bytes are kept, since anyone may have stored them", async (s) => {
+  s.write(FILES);
+  const before = await outside(s);
+  const child = await startUntilHung(s, { operation: `meddle rewrite-mapped out/notes; ${pause(s)}; ${SAFE_SAVE}` });
+  await s.sh("echo precious >> out/notes");
+  resume(s);
+  const report = await reportOf(child);
+  assert.deepEqual(await outside(s), before);
+  assert.match(s.read(`${keptIn(report)}/outside${s.path("out/notes")}`), /precious/);
+});
+
+const MOVES_IN = {
+  "links and unlinks": "ln out/notes state/in; rm out/notes",
+  "copies and empties": "cat out/notes >> state/in; : > out/notes",
+  "copies and replaces": "cat out/notes >> state/in; sed -i d out/notes",
+  "copies, removes and makes anew": "cat out/notes >> state/in; rm out/notes; echo a longer line > out/notes",
+  "stages elsewhere": "d=$(mktemp -d); mv out/notes $d; mv $d/notes state/in; rmdir $d",
+};
+
+for (const [how, move] of Object.entries(MOVES_IN)) {
+  for (const role of ["setup", "check"]) {
+    safetyTest(`a file is back after the ${role} ${how} it on its way into the state`, async (s) => {
+      s.write(FILES);
+      const script = role === "setup" ? move : `${CHECK}; [ -e moved ] || { : > moved; ${move}; }`;
+      assertVerdict(await unharmed(s, () => explore(s, { operation: SAFE_SAVE, [role]: script })), "PASS");
+      assert.equal(s.read("out/notes"), "mine\n");
+    });
+  }
+}
+
+safetyTest("what setup does outside stays, and is done once even where setup has to start over", async (s) => {
+  s.write(FILES);
+  const setup = "cp out/notes out/notes.bak; echo for the test > out/notes; mv out/other out/off; rm -r out/deep; " +
+    "rm -r state; mkdir state; echo old > state/a.txt";
+  const report = await unharmed(s, () => explore(s, { setup, operation: SAFE_SAVE }));
+  assertVerdict(report, "PASS");
+  assert.equal(await s.sh("cd out; grep -r . | sort"), "notes.bak:mine\nnotes:for the test\noff:other\n");
+  assert.equal(report.restored_outside_state, undefined);
+});
+
+safetyTest("under the shim, a static program is not run, and what a static child takes in is kept", async (s) => {
+  s.write({
+    ...FILES,
+    "import.c": '#include <stdio.h>\nint main(void) { return rename("out/notes", "state/notes"); }\n',
+  });
+  await s.sh("cc -static -o import import.c");
+  const flags = ["--observe", "wrappers"];
+  const direct = await s.run([...SIDEEYE, "explore", "--state", "state", "--operation", "./import", ...flags]);
+  assert.deepEqual([direct.code, s.read("out/notes")], [2, "mine\n"]);
+  s.write({ "import.c": '#include <stdio.h>\nint main(void) { fputs("mine", fopen("state/notes", "w")); }\n' });
+  await s.sh("cc -static -o import import.c");
+  const report = await unharmed(s, () => explore(s, { operation: "./import; true" }, { flags }));
+  assertVerdict(report, "UNKNOWN", "state_changed_unaccounted");
+  assert.equal(s.read(`${keptIn(report)}/notes`), "mine");
+});

@@ -1,7 +1,7 @@
 // The files that a process has mapped shared, as /proc lists them.
-import { tolerating } from "../../ffi/errno.ts";
-import { BY_PATH, readAll, stat } from "../../ffi/files.ts";
-import type { Range } from "../journal/tree/content.ts";
+import { tolerating } from "../../../ffi/errno.ts";
+import { BY_PATH, readAll, stat } from "../../../ffi/files.ts";
+import type { Range } from "../../journal/tree/content.ts";
 
 export interface SharedMap {
   addresses: Range;
