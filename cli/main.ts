@@ -1,3 +1,3 @@
-import { dispatch } from "./dispatch.ts";
+import { dispatch } from "./commands/dispatch.ts";
 
 Deno.exit(await dispatch(Deno.args));

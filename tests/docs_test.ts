@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { dirname, resolve } from "node:path";
-import { LEAF_COMMANDS } from "../cli/grammar.ts";
+import { LEAF_COMMANDS } from "../cli/arguments/grammar.ts";
 import { caseSchema } from "../engine/report/cases/schema.ts";
 import { configSchema } from "../engine/define/schema.ts";
 import { reportSchema } from "../engine/report/schema.ts";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 // deno-lint-ignore no-import-prefix
 import { Ajv } from "npm:ajv@8.20.0";
-import { FORMATS } from "../cli/grammar.ts";
+import { FORMATS } from "../cli/arguments/grammar.ts";
 import { configSchema, INVARIANTS } from "../engine/define/schema.ts";
 import { parseToml } from "../engine/define/toml.ts";
 import { schemaText } from "../tools/schemas/generate.ts";

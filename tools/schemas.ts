@@ -1,5 +1,5 @@
 // `deno task schemas`: writes schemas/ from the zod schemas.
-import { FORMATS } from "../cli/grammar.ts";
+import { FORMATS } from "../cli/arguments/grammar.ts";
 import { schemaText } from "./schemas/generate.ts";
 import { ROOT, runTask } from "./task.ts";
 

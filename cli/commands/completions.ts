@@ -1,5 +1,5 @@
 import { nearest, shellWord } from "../../engine/support/words.ts";
-import { type Arguments, UsageError } from "../arguments.ts";
+import { type Arguments, UsageError } from "../arguments/arguments.ts";
 import {
   COMMANDS,
   type CommandSpec,
@@ -9,8 +9,8 @@ import {
   lastWord,
   LEAF_COMMANDS,
   SHELLS,
-} from "../grammar.ts";
-import { stdout } from "../terminal.ts";
+} from "../arguments/grammar.ts";
+import { stdout } from "../support/terminal.ts";
 
 const NAMES = COMMANDS.map(({ name }) => name);
 const GROUPS = COMMANDS.filter(({ subcommands }) => subcommands);

@@ -2,11 +2,11 @@ import { explore, exploreDefine } from "../../engine/api/explore.ts";
 import type { Options } from "../../engine/define/options.ts";
 import type { Report } from "../../engine/report/schema.ts";
 import { CONFIGS } from "../../engine/api/suite/members.ts";
-import { type Arguments, strayOperand, UsageError } from "../arguments.ts";
-import { defineFrom, hasDefineFlags } from "../define_flags.ts";
-import { observed } from "../observing.ts";
-import { outputsOf, runAndDeliver } from "../running.ts";
-import { runEach } from "../suite.ts";
+import { type Arguments, strayOperand, UsageError } from "../arguments/arguments.ts";
+import { defineFrom, hasDefineFlags } from "../arguments/define_flags.ts";
+import { observed } from "../support/observing.ts";
+import { outputsOf, runAndDeliver } from "./shared/running.ts";
+import { runEach } from "./shared/suite.ts";
 
 export function main(args: Arguments): Promise<number> {
   if (!hasDefineFlags(args)) {

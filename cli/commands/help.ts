@@ -1,6 +1,6 @@
-import { type Arguments, commandNamed, splitCommand, strayOperand } from "../arguments.ts";
-import { COMMANDS, type CommandSpec, lastWord } from "../grammar.ts";
-import { stdout } from "../terminal.ts";
+import { type Arguments, commandNamed, splitCommand, strayOperand } from "../arguments/arguments.ts";
+import { COMMANDS, type CommandSpec, lastWord } from "../arguments/grammar.ts";
+import { stdout } from "../support/terminal.ts";
 
 export function main({ operands }: Arguments): number {
   if (!operands.length) return stdout.write(overview()), 0;

@@ -5,13 +5,13 @@ import { messageOf, Refusal } from "../../engine/support/refusal.ts";
 import { refuseUnsafeState, surroundings } from "../../engine/state/unsafe_states.ts";
 import { realPath, workPath } from "../../engine/support/places.ts";
 import { withHelper } from "../../ffi/helper.ts";
-import { type Arguments, UsageError } from "../arguments.ts";
-import { defineKeysOf, parseFlagDefine } from "../define_flags.ts";
-import { DEFINE_FLAGS } from "../grammar.ts";
-import { printedLauncher } from "../launcher.ts";
-import { literal, renderRows } from "../render/rows.ts";
-import { warningRows } from "../render/text.ts";
-import { stdout } from "../terminal.ts";
+import { type Arguments, UsageError } from "../arguments/arguments.ts";
+import { defineKeysOf, parseFlagDefine } from "../arguments/define_flags.ts";
+import { DEFINE_FLAGS } from "../arguments/grammar.ts";
+import { printedLauncher } from "../support/launcher.ts";
+import { literal, renderRows } from "../output/text/rows.ts";
+import { warningRows } from "../output/text/report.ts";
+import { stdout } from "../support/terminal.ts";
 
 const EXAMPLE = {
   state: "./sideeye-state",

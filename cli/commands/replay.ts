@@ -1,8 +1,8 @@
 import { casePath } from "../../engine/report/cases/load.ts";
 import { replay } from "../../engine/api/replay.ts";
 import { CASES } from "../../engine/api/suite/members.ts";
-import type { Arguments } from "../arguments.ts";
-import { runEach } from "../suite.ts";
+import type { Arguments } from "../arguments/arguments.ts";
+import { runEach } from "./shared/suite.ts";
 
 export function main(args: Arguments): Promise<number> {
   const own = { orExplore: args.has("or-explore"), leaveCrashState: args.has("leave-crash-state") };

@@ -1,7 +1,7 @@
 import { restore, type WaitingBackup } from "../../engine/api/restore.ts";
-import type { Arguments } from "../arguments.ts";
-import { renderRows, type Row, type Style } from "../render/rows.ts";
-import { stdout } from "../terminal.ts";
+import type { Arguments } from "../arguments/arguments.ts";
+import { renderRows, type Row, type Style } from "../output/text/rows.ts";
+import { stdout } from "../support/terminal.ts";
 
 const LOOKS: Record<WaitingBackup["outcome"], [word: string, Style]> = {
   "restored": ["restored", "green"],

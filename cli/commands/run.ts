@@ -1,13 +1,13 @@
 import { run } from "../../engine/api/run/run.ts";
 import { TERMINAL_SIGNALS, type TerminalSignal } from "../../engine/record/watch/watch.ts";
-import type { Arguments } from "../arguments.ts";
-import { printedLauncher } from "../launcher.ts";
-import { whenObserving } from "../observing.ts";
-import { Outputs } from "../outputs.ts";
-import { exactly } from "../raw_arguments.ts";
-import { powerOptionsOf } from "../running.ts";
-import { listenFor } from "../signals.ts";
-import { stderr } from "../terminal.ts";
+import type { Arguments } from "../arguments/arguments.ts";
+import { printedLauncher } from "../support/launcher.ts";
+import { whenObserving } from "../support/observing.ts";
+import { Outputs } from "../output/outputs.ts";
+import { exactly } from "../arguments/raw_arguments.ts";
+import { powerOptionsOf } from "./shared/running.ts";
+import { listenFor } from "../support/signals.ts";
+import { stderr } from "../support/terminal.ts";
 
 export async function main(args: Arguments): Promise<number> {
   const outputs = new Outputs((flag) => args.one(flag), stderr);

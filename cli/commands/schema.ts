@@ -1,7 +1,7 @@
 import { nearest } from "../../engine/support/words.ts";
-import { type Arguments, UsageError } from "../arguments.ts";
-import { FORMATS } from "../grammar.ts";
-import { stdout } from "../terminal.ts";
+import { type Arguments, UsageError } from "../arguments/arguments.ts";
+import { FORMATS } from "../arguments/grammar.ts";
+import { stdout } from "../support/terminal.ts";
 
 /** The files that `deno task schemas` writes: generating them here would put zod's converter in the bundle. */
 const LOADERS: Record<typeof FORMATS[number], () => Promise<{ default: unknown }>> = {

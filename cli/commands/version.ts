@@ -1,5 +1,5 @@
 import { build, VERSION } from "../../engine/support/version.ts";
-import { stdout } from "../terminal.ts";
+import { stdout } from "../support/terminal.ts";
 
 export function main(): number {
   stdout.write(`sideeye ${VERSION}${build.remark ? ` (${build.remark})` : ""}\n`);

@@ -1,7 +1,7 @@
 // The server's side of a worker.
 import type { Progress } from "../../engine/define/options.ts";
 import { Refusal } from "../../engine/support/refusal.ts";
-import { ownLauncher } from "../launcher.ts";
+import { ownLauncher } from "../support/launcher.ts";
 import { log } from "./log.ts";
 import { type Call, type Document, lineOf, messagesIn, type Notice, WORKER_VARIABLE } from "./messages.ts";
 

@@ -1,4 +1,4 @@
-import { escapeControls, stderr } from "../terminal.ts";
+import { escapeControls, stderr } from "../support/terminal.ts";
 
 /** Clients keep a server's stderr as its log. */
 export function log(text: string): void {

@@ -1,5 +1,5 @@
 import type { Progress } from "../../engine/define/options.ts";
-import { progressText } from "../progress.ts";
+import { progressText } from "../output/progress.ts";
 import type { ServerContext } from "./sdk.ts";
 
 /** A client may give up on a call that stays silent, as one slow check does. */

@@ -1,7 +1,7 @@
 // A document as a tool's result.
-import { renderEvidence } from "../render/markdown.ts";
-import { renderPreflight } from "../render/preflight.ts";
-import { headlineOf, renderReport } from "../render/text.ts";
+import { renderEvidence } from "../output/formats/markdown.ts";
+import { renderPreflight } from "../output/text/preflight.ts";
+import { headlineOf, renderReport } from "../output/text/report.ts";
 import type { Document } from "./messages.ts";
 import { nextSteps } from "./next_steps.ts";
 import type { Arguments } from "./parameters.ts";

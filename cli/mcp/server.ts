@@ -2,7 +2,7 @@
 import { loadPacked } from "../../engine/support/packed_modules.ts";
 import { refusalReport } from "../../engine/report/report.ts";
 import { VERSION } from "../../engine/support/version.ts";
-import { listenForStop, statusAfter } from "../signals.ts";
+import { listenForStop, statusAfter } from "../support/signals.ts";
 import { inWorker } from "./in_worker.ts";
 import { log } from "./log.ts";
 import type { Document } from "./messages.ts";

@@ -4,7 +4,7 @@ import { explore } from "../../engine/api/explore.ts";
 import type { Options } from "../../engine/define/options.ts";
 import { preflight } from "../../engine/api/preflight.ts";
 import { replay } from "../../engine/api/replay.ts";
-import { observed } from "../observing.ts";
+import { observed } from "../support/observing.ts";
 import { casePath, configPath } from "./confine.ts";
 import type { Document } from "./messages.ts";
 import type { Arguments, Signature } from "./parameters.ts";

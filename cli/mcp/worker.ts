@@ -1,8 +1,8 @@
 // One tool call, in a process of its own: the engine blocks in native calls, and the server must keep answering.
 import { refusalReport } from "../../engine/report/report.ts";
-import { ownLauncher } from "../launcher.ts";
-import { listenForStop } from "../signals.ts";
-import { stdout } from "../terminal.ts";
+import { ownLauncher } from "../support/launcher.ts";
+import { listenForStop } from "../support/signals.ts";
+import { stdout } from "../support/terminal.ts";
 import { type Call, lineOf, messagesIn, type Notice } from "./messages.ts";
 import { TOOLS } from "./tools.ts";
 

@@ -4,13 +4,13 @@
 export const PAGES = {
   review: {
     title: "Sideeye session review",
-    entry: "cli/review/client/main.tsx",
-    style: "cli/review/client/style.css",
+    entry: "cli/web/review/client/main.tsx",
+    style: "cli/web/review/client/style.css",
   },
   inbox: {
     title: "Sideeye shadow inbox",
-    entry: "cli/shadow/page/client/main.tsx",
-    style: "cli/shadow/page/client/style.css",
+    entry: "cli/web/inbox/client/main.tsx",
+    style: "cli/web/inbox/client/style.css",
   },
 } as const;
 

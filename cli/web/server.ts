@@ -1,6 +1,6 @@
 // Serves one page app and its routes, on loopback and behind a token.
 import { Refusal } from "../../engine/support/refusal.ts";
-import { type Arguments, UsageError } from "../arguments.ts";
+import { type Arguments, UsageError } from "../arguments/arguments.ts";
 import { assetsOf } from "./assets.ts";
 import { admit, HEADERS, newToken } from "./guard.ts";
 import { type PageName, PAGES } from "./pages.ts";

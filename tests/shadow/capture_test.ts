@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { buildBundle } from "../cli/mcp_support.ts";
+import { buildBundle } from "../cli/mcp/support.ts";
 import { exists, ROOT, scratchTest } from "../support/scratch.ts";
 import { Project } from "./project.ts";
 import { assertNoneStored, PLANTED } from "./secrets.ts";

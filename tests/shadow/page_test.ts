@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { diffFiles } from "../../cli/shadow/page/client/diff_lines.ts";
+import { diffFiles } from "../../cli/web/inbox/client/diff_lines.ts";
 import { readCards } from "../../engine/shadow/inbox.ts";
 import { browserTest, serving, sidewaysScrollers } from "../support/browser.ts";
 import { scratchTest } from "../support/scratch.ts";

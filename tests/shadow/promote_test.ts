@@ -228,6 +228,6 @@ scratchTest("nothing but promote runs gh or git push", async (s) => {
     await filesWith('"(gh|push|send-pack)"'),
     "engine/shadow/promotion.ts\nengine/shadow/promotion_plan.ts\n",
   );
-  assert.equal(await filesWith('/promotion\\.ts"'), "cli/shadow/promote.ts\n");
-  assert.equal(await filesWith('/promote\\.ts"'), "cli/shadow/dispatch.ts\n");
+  assert.equal(await filesWith('/promotion\\.ts"'), "cli/commands/shadow/promote.ts\n");
+  assert.equal(await filesWith('/promote\\.ts"'), "cli/commands/shadow/dispatch.ts\n");
 });

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { formula } from "../../tools/packaging/formula.ts";
 import { VERSION } from "../../engine/support/version.ts";
-import { config, GENERATIONS, withServer } from "../cli/mcp_support.ts";
+import { config, GENERATIONS, withServer } from "../cli/mcp/support.ts";
 import { assertVerdict, exists, ROOT, scratchTest } from "../support/scratch.ts";
 
 /** These fetch zig and an old Deno on first use, so they run only when asked for, as .ci/run does. */

@@ -89,7 +89,7 @@ import { embeddedModules } from ${module("engine/support/packed_modules.ts")};
 import { useEmbeddedHashes } from ${module("engine/session/engine_hashes.ts")};
 import { embeddedPages } from ${module("cli/web/pages.ts")};
 import { build } from ${module("engine/support/version.ts")};
-import { dispatch } from ${module("cli/dispatch.ts")};
+import { dispatch } from ${module("cli/commands/dispatch.ts")};
 build.mark = ${JSON.stringify(BUILD_MARK)};
 useEmbeddedParts(${JSON.stringify(parts)});
 Object.assign(embeddedModules, ${JSON.stringify(modules)});

@@ -1,6 +1,6 @@
 // JSON Schemas from the zod schemas.
 import { type core, registry, toJSONSchema } from "zod/mini";
-import type { FORMATS } from "../../cli/grammar.ts";
+import type { FORMATS } from "../../cli/arguments/grammar.ts";
 import { caseSchema } from "../../engine/report/cases/schema.ts";
 import { BAD_VARIABLE_NAMES, configSchema } from "../../engine/define/schema.ts";
 import * as report from "../../engine/report/schema.ts";

@@ -2,7 +2,7 @@
 // The parts that every page is made of. Their styles are in base.css.
 import type { ComponentChildren, VNode } from "preact";
 import { useId, useLayoutEffect, useRef } from "preact/hooks";
-import { number } from "./words.ts";
+import { number } from "../../support/words.ts";
 
 interface Parent {
   children?: ComponentChildren;

@@ -6,7 +6,7 @@ import type { Receipt } from "../receipt.ts";
 import type { SandboxResult } from "../sandbox/sandbox.ts";
 import { argvOf, type Settings } from "../settings.ts";
 import { type Probe, type ProbeRequest, probeSchema } from "./probe_protocol.ts";
-import { PROBE_WORD } from "./probe_word.ts";
+import { PROBE_WORD } from "../../support/probe_word.ts";
 import { COPY, type Job, type Step } from "./running.ts";
 import { Stop } from "./stop.ts";
 

@@ -1,6 +1,6 @@
 // Builds the code in docs/patterns.md, and explores each recipe.
 import assert from "node:assert/strict";
-import { patternAnchor } from "../../../cli/render/phrases.ts";
+import { patternAnchor } from "../../../cli/output/text/phrases.ts";
 import { PATTERNS } from "../../../engine/report/advice.ts";
 import { assertVerdict, isInstalled, ROOT, scratchTest } from "../../support/scratch.ts";
 

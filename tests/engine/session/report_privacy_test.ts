@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { renderSession } from "../../../cli/render/session_text.ts";
+import { renderSession } from "../../../cli/output/session/text.ts";
 import { PLATFORMS } from "../../../engine/session/entry.ts";
 import { inspectLog } from "../../../engine/session/inspect.ts";
 import { SessionError } from "../../../engine/session/log.ts";

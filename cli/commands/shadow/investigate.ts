@@ -1,0 +1,42 @@
+import type { Card } from "../../../engine/shadow/cards.ts";
+import { cardNamed } from "../../../engine/shadow/inbox.ts";
+import { investigate as investigateCard } from "../../../engine/shadow/repair/investigate.ts";
+import { requestCancel } from "../../../engine/shadow/repair/running.ts";
+import type { Store } from "../../../engine/shadow/store.ts";
+import { ownLauncher } from "../../support/launcher.ts";
+import { listenForStop, statusAfter, type StopSignal } from "../../support/signals.ts";
+import type { ShadowCommand } from "./dispatch.ts";
+import { say, tell } from "./say.ts";
+
+const LINES_SHOWN = 10, LONGEST_LINE = 300;
+
+export const investigate: ShadowCommand = async (args, store) =>
+  await runInvestigation(store, await cardNamed(store, args.operands[0]), false);
+
+export const cancel: ShadowCommand = async (args, store) => {
+  const card = await cardNamed(store, args.operands[0]), wasRunning = await requestCancel(store, card);
+  say(wasRunning ? `The repair of ${card.id} is cancelled.` : `No repair of ${card.id} is running.`);
+  return 0;
+};
+
+/** Returns the exit status. */
+export async function runInvestigation(store: Store, card: Card, isAutomatic: boolean): Promise<number> {
+  const controller = new AbortController(), { signal } = controller;
+  listenForStop((stop) => controller.abort(stop));
+  tell(`Investigating ${card.id}: ${card.finding.title}`);
+  const { receipt: { outcome, reason, clean_up }, output } = await investigateCard(store, card, {
+    isAutomatic,
+    launcher: ownLauncher(),
+    signal,
+    onStep: ({ name, result, detail }) => tell(`  ${name.padEnd(18)}  ${result.padEnd(7)}  ${detail}`),
+  });
+  // A sweep's terminal is often a CI log.
+  const text = await store.redacted(output);
+  for (const line of text.split("\n").filter((line) => line.trim()).slice(-LINES_SHOWN)) {
+    tell(`    | ${line.slice(0, LONGEST_LINE)}`);
+  }
+  say(`${card.id} ${outcome}. ${reason}.`);
+  if (!clean_up.is_clean) say(`The clean-up failed. ${clean_up.detail}`);
+  say(`"sideeye shadow show ${card.id}" has the receipt.`);
+  return signal.aborted ? statusAfter(signal.reason as StopSignal) : outcome === "verified" ? 0 : 1;
+}

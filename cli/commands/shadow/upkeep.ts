@@ -1,0 +1,87 @@
+// `shadow status`, `sweep` and `erase`.
+import { jsonText } from "../../../engine/support/atomic_write.ts";
+import { Refusal } from "../../../engine/support/refusal.ts";
+import { type Account, secondsSpent } from "../../../engine/shadow/budget.ts";
+import { cardsOf, idOf, isHidden } from "../../../engine/shadow/cards.ts";
+import { readRecord } from "../../../engine/shadow/repair/job_record.ts";
+import { requestCancel, whileIdle } from "../../../engine/shadow/repair/running.ts";
+import { bytesIn } from "../../../engine/shadow/retention.ts";
+import { sweep as sweepStore } from "../../../engine/shadow/sweep.ts";
+import { count } from "../../../engine/support/words.ts";
+import { ownLauncher } from "../../support/launcher.ts";
+import { literal, renderRows, type Row } from "../../output/text/rows.ts";
+import { listenForStop, statusAfter, type StopSignal } from "../../support/signals.ts";
+import { stdout } from "../../support/terminal.ts";
+import type { ShadowCommand } from "./dispatch.ts";
+import { runInvestigation } from "./investigate.ts";
+import { say } from "./say.ts";
+
+export const status: ShadowCommand = async (args, store) => {
+  const { settings } = store,
+    { events, rejected } = await store.read(),
+    cards = cardsOf(events, settings),
+    job = readRecord(store);
+  const spent = (account: Account): { seconds: number; daily_seconds: number } => ({
+    seconds: Math.ceil(secondsSpent(events, account)),
+    daily_seconds: settings[`${account}.daily_seconds`],
+  });
+  const retained = {
+    events: events.length,
+    cards: cards.length,
+    hidden_cards: cards.filter((card) => isHidden(card)).length,
+    bytes: bytesIn(store),
+  };
+  const facts = {
+    mode: settings.mode,
+    store: store.repository.storeDirectory,
+    retained,
+    spent: { repair: spent("repair"), analysis: spent("analysis") },
+    running: job ? idOf(job.fingerprint) : null,
+    rejected,
+  };
+  const rows: Row[] = [
+    ["store", literal(facts.store)],
+    [
+      "retained",
+      `${count(retained.cards, "card")} (${retained.hidden_cards} hidden) from ${count(retained.events, "event")}`,
+      `${count(retained.bytes, "byte")} of ${count(settings["retention.bytes"], "byte")}, for ${
+        count(settings["retention.days"], "day")
+      }`,
+    ],
+    [
+      "spent",
+      ...Object.entries(facts.spent).map(([name, { seconds, daily_seconds }]) =>
+        `${name}: ${seconds} s of ${daily_seconds} s in the last 24 hours`
+      ),
+    ],
+    ["running", job && `${job.account} of ${facts.running}`],
+    ["rejected", ...rejected.map(({ file, reason }) => `events/${file}: ${reason}`)],
+  ];
+  stdout.write(args.has("json") ? jsonText(facts) : renderRows(["mode", "bold", settings.mode], rows, stdout));
+  return rejected.length ? 2 : 0;
+};
+
+export const sweep: ShadowCommand = async (_, store) => {
+  const controller = new AbortController(), { signal } = controller;
+  let hasSpoken = false;
+  listenForStop((stop) => controller.abort(stop));
+  const card = await sweepStore(store, {
+    launcher: ownLauncher(),
+    signal,
+    say: (sentence) => (hasSpoken = true, say(sentence)),
+  });
+  if (signal.aborted) return statusAfter(signal.reason as StopSignal);
+  if (!card && !hasSpoken) say(`Nothing to do in mode ${store.settings.mode}.`);
+  const status = card ? await runInvestigation(store, card, true) : 0;
+  // A patch that was not verified is a card's news, and no failure of the job that sweeps.
+  return status === 1 ? 0 : status;
+};
+
+export const erase: ShadowCommand = async (_, store) => {
+  await requestCancel(store);
+  if (!await whileIdle(store, () => Promise.resolve(store.erase()))) {
+    throw new Refusal("environment", "A repair started meanwhile, so nothing was erased", "Run the command again.");
+  }
+  say("All evidence, patches and settings are erased. The mode is off.");
+  return 0;
+};

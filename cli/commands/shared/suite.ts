@@ -1,0 +1,53 @@
+// What explore and replay do with their paths: one gives a report, and several a suite.
+import type { Options } from "../../../engine/define/options.ts";
+import { resolve } from "../../../engine/support/paths.ts";
+import type { Report, Suite } from "../../../engine/report/schema.ts";
+import { findMembers, isDirectory, type MemberKind } from "../../../engine/api/suite/members.ts";
+import { membersOfShard, type Shard, suiteOf } from "../../../engine/api/suite/suite.ts";
+import { type Arguments, UsageError } from "../../arguments/arguments.ts";
+import { observed } from "../../support/observing.ts";
+import { outputsOf, runAndDeliver } from "./running.ts";
+
+/** Returns the exit status. */
+export async function runEach(
+  args: Arguments,
+  paths: string[],
+  kind: MemberKind,
+  runOne: (path: string, options: Options) => Promise<Report>,
+): Promise<number> {
+  const outputs = outputsOf(args), shard = shardOf(args);
+  const reportOn = async (path: string, options: Options, clearProgress: () => void): Promise<Report> => ({
+    ...await observed((options) => runOne(path, options), options, clearProgress),
+    source: resolve(path),
+  });
+  if (paths.length === 1 && !isDirectory(paths[0]) && !shard) {
+    return await runAndDeliver(args, outputs, (options, clearProgress) => reportOn(paths[0], options, clearProgress));
+  }
+  const forOne = ["html", "save-case"].find((flag) => args.has(flag));
+  if (forOne) throw new UsageError(`--${forOne} is for one ${kind.noun}, not a suite`, "Run that one by itself.");
+  const { members: all, passedOver } = findMembers(paths, kind), reports: Report[] = [];
+  const members = shard ? await membersOfShard(all, shard) : all;
+  const selection = {
+    shard: shard && { ...shard, members_in_all: all.length },
+    passed_over: passedOver.length ? passedOver : undefined,
+  };
+  const runAll = async (options: Options, clearProgress: () => void): Promise<Suite> => {
+    for (const { path } of members) {
+      reports.push(await reportOn(path, options, clearProgress));
+      clearProgress();
+      outputs.announce(reports.at(-1)!, members.map((member) => member.path));
+    }
+    return suiteOf(reports, selection);
+  };
+  const whenStopped = (stop: Report): Suite =>
+    suiteOf([...reports, { ...stop, source: members[reports.length].path }], selection);
+  return await runAndDeliver(args, outputs, runAll, whenStopped);
+}
+
+function shardOf(args: Arguments): Shard | undefined {
+  const text = args.one("shard");
+  if (text === undefined) return undefined;
+  const [, index, count] = (/^(\d{1,9})\/(\d{1,9})$/.exec(text) ?? []).map(Number);
+  if (index >= 1 && index <= count) return { index, count };
+  throw new UsageError(`--shard takes I/N, with I from 1 to N, not "${text}"`, "For the first of four, write 1/4.");
+}

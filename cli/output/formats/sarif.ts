@@ -1,0 +1,106 @@
+// SARIF 2.1.0. Anything but a PASS is a result of level "error", so that UNKNOWN never shows as green.
+import { sha256 } from "../../../ffi/build.ts";
+import { textIfReadable } from "../../../engine/define/text_file.ts";
+import { lineOf } from "../../../engine/define/toml.ts";
+import { below, dirname, isWithin, resolve } from "../../../engine/support/paths.ts";
+import type { Exhibit, Report } from "../../../engine/report/schema.ts";
+import { lstatIfPresent, realPath } from "../../../engine/support/places.ts";
+import { VERSION } from "../../../engine/support/version.ts";
+import { siteOf } from "../text/phrases.ts";
+import { gistOf, nameOf } from "../text/suite.ts";
+import { escapeControls } from "../../support/terminal.ts";
+
+const RULES: Record<Exhibit["violation"] | "unknown" | "setup_error", string> = {
+  missing: "A crash can leave a file missing",
+  hybrid: "A crash can leave a file neither old nor new",
+  rewritten: "A crash can lose the old content of a log",
+  not_durable: "A crash can undo a change after success was claimed",
+  partial: "A crash can leave a new file incomplete",
+  checker: "A crash can leave a state that fails the check",
+  stuck: "A crash can leave a state that blocks the next run",
+  unknown: "Sideeye could not reach a verdict",
+  setup_error: "Sideeye could not start the test",
+};
+type RuleId = keyof typeof RULES;
+
+const ROOT_ID = "%SRCROOT%";
+
+export async function sarifLogOf(reports: Report[]): Promise<object> {
+  const root = checkoutRoot(), unpassed = reports.filter(({ verdict }) => verdict !== "PASS");
+  const ruleIds = [...new Set(unpassed.map(ruleOf))];
+  const results = await Promise.all(unpassed.map(async (report) => {
+    const { earliest, source } = report, ruleId = ruleOf(report);
+    const atDefine = defineLocation(report, root), atSite = siteLocation(report, root);
+    const identity = [source && isWithin(source, root) ? below(root, source) : source, ruleId, earliest?.subject];
+    return {
+      ruleId,
+      ruleIndex: ruleIds.indexOf(ruleId),
+      level: "error",
+      message: {
+        text: messageText(
+          `${nameOf(report)}: ${gistOf(report).replace(/\.?$/, ".")} ${earliest?.advice ?? report.next_step}`,
+        ),
+      },
+      locations: [atSite ?? atDefine],
+      relatedLocations: atSite && source ? [{ ...atDefine, message: { text: "The define" } }] : undefined,
+      partialFingerprints: { "sideeye/v1": await sha256(new TextEncoder().encode(JSON.stringify(identity))) },
+      properties: { verdict: report.verdict, pattern: earliest?.pattern, replay: earliest && report.replay },
+    };
+  }));
+  const rules = ruleIds.map((id) => ({
+    id,
+    shortDescription: { text: RULES[id] },
+    defaultConfiguration: { level: "error" },
+  }));
+  return {
+    $schema: "https://json.schemastore.org/sarif-2.1.0.json",
+    version: "2.1.0",
+    runs: [{
+      tool: { driver: { name: "Sideeye", semanticVersion: VERSION, version: VERSION, rules } },
+      originalUriBaseIds: { [ROOT_ID]: { uri: `file://${encodePath(root).replace(/\/?$/, "/")}` } },
+      invocations: [{ executionSuccessful: unpassed.every(({ verdict }) => verdict === "FAIL") }],
+      results,
+    }],
+  };
+}
+
+function ruleOf({ verdict, earliest }: Report): RuleId {
+  return earliest?.violation ?? (verdict === "UNKNOWN" ? "unknown" : "setup_error");
+}
+
+/** In a SARIF message, braces start a placeholder and "[text](target)" is a link. */
+function messageText(text: string): string {
+  return escapeControls(text).replace(/[{}]/g, "$&$&").replaceAll("](", "] (");
+}
+
+/** Code hosts take paths from the top of the repository. */
+function checkoutRoot(): string {
+  for (let directory = Deno.cwd(); directory !== "/"; directory = dirname(directory)) {
+    if (lstatIfPresent(`${directory}/.git`)) return directory;
+  }
+  return Deno.cwd();
+}
+
+function encodePath(path: string): string {
+  return path.split("/").map((name) => encodeURIComponent(name.replace(/\p{Surrogate}/gu, "\ufffd"))).join("/");
+}
+
+function locationOf(path: string, line: number | undefined, root: string): object {
+  const inRoot = [path, realPath(path)].find((spelling) => isWithin(spelling, root));
+  const artifactLocation = inRoot === undefined
+    ? { uri: `file://${encodePath(path)}` }
+    : { uri: encodePath(below(root, inRoot) || "."), uriBaseId: ROOT_ID };
+  return { physicalLocation: { artifactLocation, region: line ? { startLine: line } : undefined } };
+}
+
+function siteLocation({ earliest, command_cwd = "." }: Report, root: string): object | undefined {
+  const site = earliest && siteOf(earliest);
+  return site?.file === undefined ? undefined : locationOf(resolve(command_cwd, site.file), site.line, root);
+}
+
+/** A define that was given as flags has no file, so its state stands in. */
+function defineLocation({ source, state, message }: Report, root: string): object {
+  if (source === undefined) return locationOf(state ?? Deno.cwd(), undefined, root);
+  const lineOfFault = message?.startsWith(`${source}:`) && parseInt(message.slice(source.length + 1));
+  return locationOf(source, lineOfFault || lineOf(textIfReadable(source), ["define", "operation"]), root);
+}

@@ -1,0 +1,128 @@
+// Where a command's result goes: the terminal, the files that flags name, and a CI job's summary.
+import { jsonText, writeAtomically } from "../../engine/support/atomic_write.ts";
+import { claimOutputPath, type OutputKind } from "../../engine/support/output_path.ts";
+import { resolve } from "../../engine/support/paths.ts";
+import type { Preflight } from "../../engine/api/preflight.ts";
+import { causeOf, messageOf, Refusal } from "../../engine/support/refusal.ts";
+import type { Report, Suite } from "../../engine/report/schema.ts";
+import type { WorldMap } from "../../engine/report/world_map.ts";
+import { UsageError } from "../arguments/arguments.ts";
+import { renderPreflight } from "./text/preflight.ts";
+import { renderMemberLine, renderSuite } from "./text/suite.ts";
+import { renderReport } from "./text/report.ts";
+import { escapeControls, stderr, stdout, type Stream } from "../support/terminal.ts";
+
+export type Result = Report | Preflight | Suite;
+
+const FILES = {
+  json: { what: "report", signature: /^\s*\{[^]*"schema"\s*:\s*"sideeye\/(report|preflight|suite)"/ },
+  html: { what: "page of Sideeye's", signature: /<meta name="generator" content="sideeye/ },
+  junit: { what: "JUnit file of Sideeye's", signature: /^<\?xml[^>]*>\s*<testsuites name="sideeye"/ },
+  sarif: { what: "SARIF file of Sideeye's", signature: /"driver"\s*:\s*\{\s*"name"\s*:\s*"Sideeye"/ },
+} satisfies Record<string, Omit<OutputKind, "flag">>;
+
+export type FileFlag = keyof typeof FILES;
+const FILE_FLAGS = Object.keys(FILES) as FileFlag[];
+
+export class Outputs {
+  readonly text: Stream;
+  readonly #paths: Partial<Record<FileFlag, string>> = {};
+  readonly #seconds = new Map<Report, number>();
+  #lastEnd = performance.now();
+  #map?: WorldMap;
+
+  /** Refuses a path that holds anything else, before the command has touched anything. */
+  constructor(valueOf: (flag: string) => string | undefined, text: Stream = stdout) {
+    const given = new Map<string, string>();
+    for (const flag of [...FILE_FLAGS, "save-case"]) {
+      const value = valueOf(flag), path = value === "-" || value === undefined ? value : resolve(value);
+      if (path === undefined) continue;
+      if (given.has(path)) {
+        throw new UsageError(`--${given.get(path)} and --${flag} name one file`, "Give each its own.");
+      }
+      given.set(path, flag);
+    }
+    for (const [path, flag] of given) {
+      if (isFileFlag(flag)) this.#paths[flag] = path === "-" ? path : claim(path, flag);
+    }
+    this.text = Object.values(this.#paths).includes("-") ? stderr : text;
+  }
+
+  /** Undefined where no page is wanted, which spares the engine the work. */
+  get onWorlds(): ((map: WorldMap) => void) | undefined {
+    return this.#paths.html === undefined ? undefined : (map) => this.#map = map;
+  }
+
+  /** A member of a suite has ended. */
+  announce(report: Report, sources: string[]): void {
+    this.#stopClock(report);
+    this.text.write(renderMemberLine(report, sources, this.text));
+  }
+
+  /** Returns the exit status. */
+  async deliver(result: Result): Promise<number> {
+    if (result.schema === "sideeye/report") {
+      this.#stopClock(result);
+      this.text.write(renderReport(result, this.text));
+    } else if (result.schema === "sideeye/suite") this.text.write(renderSuite(result, this.text));
+    else this.text.write(renderPreflight(result, this.text));
+    await this.deliverFiles(result);
+    if (result.schema !== "sideeye/preflight") await appendStepSummary(result);
+    return result.exit_code;
+  }
+
+  async deliverFiles(result: Result): Promise<void> {
+    const write = async (flag: FileFlag, render: () => string | Promise<string>): Promise<void> => {
+      const path = this.#paths[flag];
+      if (path === "-") stdout.write(await render());
+      else if (path) writeFile(path, flag, await render());
+    };
+    await write("json", () => jsonText(result));
+    if (result.schema === "sideeye/preflight") return;
+    const reports = result.schema === "sideeye/suite" ? result.reports : [result];
+    await write("junit", async () => (await import("./formats/junit.ts")).renderJunit(reports, this.#seconds));
+    await write("sarif", async () => jsonText(await (await import("./formats/sarif.ts")).sarifLogOf(reports)));
+    if (result.schema === "sideeye/suite") return;
+    await write("html", async () => await (await import("./page/page.ts")).renderPage(result, this.#map));
+  }
+
+  #stopClock(report: Report): void {
+    const now = performance.now();
+    this.#seconds.set(report, (now - this.#lastEnd) / 1000);
+    this.#lastEnd = now;
+  }
+}
+
+function isFileFlag(flag: string): flag is FileFlag {
+  return flag in FILES;
+}
+
+function claim(path: string, flag: FileFlag): string {
+  return claimOutputPath(path, { ...FILES[flag], flag: `--${flag}` });
+}
+
+function writeFile(path: string, flag: FileFlag, text: string): void {
+  // A command may have put something there meanwhile.
+  claim(path, flag);
+  try {
+    writeAtomically(path, text);
+  } catch (error) {
+    throw new Refusal(
+      "environment",
+      `Cannot write "${path}": ${messageOf(error)}`,
+      "Remove that cause, and run the same command again.",
+    );
+  }
+}
+
+/** Nobody asked for it on the command line, so a failure to write it changes no exit status. */
+export async function appendStepSummary(result: Report | Suite): Promise<void> {
+  const path = Deno.env.get("GITHUB_STEP_SUMMARY");
+  if (!path) return;
+  const { renderStepSummary } = await import("./formats/step_summary.ts");
+  try {
+    Deno.writeTextFileSync(path, renderStepSummary(result), { append: true });
+  } catch (error) {
+    stderr.write(`${escapeControls(`warning: cannot add to GITHUB_STEP_SUMMARY "${path}": ${causeOf(error)}`)}\n`);
+  }
+}

@@ -1,0 +1,153 @@
+// The report in words. None of it needs the script.
+import { signalName } from "../../../engine/process/ending.ts";
+import type { AffectedPath, Exhibit, Report, ReportedCall } from "../../../engine/report/schema.ts";
+import { count, some } from "../../../engine/support/words.ts";
+import {
+  callPhrase,
+  crashPhrase,
+  lossPhrases,
+  patternAnchor,
+  pointsPhrase,
+  proofPhrase,
+  siteOf,
+  sitePhrase,
+  sizePhrase,
+  survivalPhrase,
+} from "../text/phrases.ts";
+import { messageLines } from "../text/rows.ts";
+import { html, type Markup, type Piece } from "./markup.ts";
+
+/** A row with nothing to say is left out. */
+type Row = [label: string, ...lines: Piece[]];
+
+export function findingSection(report: Report): Markup {
+  const [lead, rows] = findingOf(report);
+  for (const warning of [...report.define_warnings ?? [], ...report.warnings ?? []]) {
+    rows.push(["Warning", ...linesOf(warning)]);
+  }
+  return html`<section><p class="lead">${lead}</p>${list(rows)}</section>`;
+}
+
+export function damageSection({ earliest }: Report): Piece {
+  if (!earliest?.paths.length) return undefined;
+  const { paths, paths_omitted, crash_point } = earliest;
+  const row = (path: AffectedPath): Markup => {
+    const fate = [survivalPhrase(path), path.new_bytes_at && `the new bytes are in ${path.new_bytes_at}`];
+    const cells = [...[path.before, path.crashed, path.after].map(sizePhrase), fate.filter(Boolean).join("; ")];
+    return html`
+      <tr>
+        <th scope="row">${code(path.path)} ${path.damaged && html`<strong class="alarm">broken</strong>`}</th>
+        ${cells.map((text) => html`<td>${text}</td>`)}
+      </tr>
+    `;
+  };
+  const headings = ["Path", "Before", "Crashed", "After", "What is left"];
+  return html`
+    <section>
+      <h2>The files at ${pointsPhrase(crash_point, crash_point)}</h2>
+      <div class="sheet" tabindex="0">
+        <table>
+          <thead><tr>${headings.map((text) => html`<th scope="col">${text}</th>`)}</tr></thead>
+          <tbody>${paths.map(row)}</tbody>
+        </table>
+      </div>
+      ${paths_omitted && html`<p class="quiet">And ${count(paths_omitted, "more path")}.</p>`}
+    </section>
+  `;
+}
+
+export function aboutSection(report: Report): Piece {
+  const { command_exit_code: status, command_signal: signal } = report;
+  const literal = (text: string | undefined): Piece => text && text !== "-" && !text.startsWith("(") && code(text);
+  const reached = (text: string): Piece => text !== "not reached" && text;
+  const rows: Row[] = [
+    ["Replay", literal(report.replay)],
+    ["Case", literal(report.case), literal(report.saved_case)],
+    ["Crash state", literal(report.crash_state)],
+    ["Define", literal(report.saved_define)],
+    ["Explore", literal(report.explore)],
+    ["State", report.state !== "/" && literal(report.state)],
+    [
+      "Command",
+      signal ? `was killed by ${signalName(signal)}` : status !== undefined && `exited with status ${status}`,
+    ],
+    ["Model", report.persistence && reached(report.persistence)],
+    ["Files", reached(report.l0)],
+    ["Marker", report.l1 !== "no marker configured" && reached(report.l1)],
+    ["Check", report.checker !== "none configured" && reached(report.checker)],
+    ["Witness", reached(report.oracle)],
+    ["Processes", reached(report.processes)],
+    ["Assumed", ...report.apparatus ?? []],
+  ];
+  return rows.some(([, ...lines]) => lines.some(Boolean)) && html`<section><h2>This run</h2>${list(rows)}</section>`;
+}
+
+function findingOf(report: Report): [lead: Piece, rows: Row[]] {
+  const { earliest, not_tested: limits } = report;
+  if (earliest) return [earliest.observed, failureRows(report, earliest)];
+  if (report.verdict === "PASS") {
+    const hasDetail = (limit: string): boolean => limit.includes(":");
+    const general = limits.filter((limit) => !hasDetail(limit)).join(", ");
+    const untested: Row = ["Not tested", general, ...limits.filter(hasDetail)];
+    const crash = report.persistence_model
+      ? "In the sampled states, a power cut during"
+      : "A kill between any two calls of";
+    return [`${crash} this run breaks no rule.`, [untested]];
+  }
+  const [cause, ...output] = linesOf(report.message ?? "");
+  return [cause, [["Output", ...output], ["Next step", report.next_step]]];
+}
+
+function linesOf(message: string): Piece[] {
+  return messageLines(message).map(({ text, isLiteral }) => isLiteral ? code(text.replace(/^\| /, "")) : text);
+}
+
+function failureRows(report: Report, exhibit: Exhibit): Row[] {
+  const { checker_earliest: ofCheck, suggested_scratch: scratch } = report, { recovery, violation } = exhibit;
+  const site = siteOf(exhibit);
+  const lost = exhibit.paths.filter((path) => path.damaged && path.old_bytes_survive === false && !path.new_bytes_at);
+  const loss = `the old bytes of ${some(lost.map(({ path }) => path))} survive nowhere in the state`;
+  const checkSaid = ofCheck?.check_last_line ? `: ${ofCheck.check_last_line}` : "";
+  return [
+    ["Expected", violation !== "checker" && exhibit.expected],
+    ["When", whenLine(exhibit, report.state)],
+    ["Lost", ...lossPhrases(exhibit, report.state)],
+    ["Where", site && sitePhrase(site, report.command_cwd)],
+    ["Damage", lost.length > 0 && html`<strong class="alarm">Data loss:</strong> ${loss}`],
+    [
+      "Check",
+      ofCheck && violation !== "checker" && `first fails at crash point ${ofCheck.crash_point}${checkSaid}`,
+      scratch && "held in every world: only the built-in old-or-new rule failed. If the program copes by design, add:",
+      scratch && code(`scratch = [${scratch.map((path) => JSON.stringify(path)).join(", ")}]`),
+    ],
+    ["Pattern", html`<strong>${exhibit.pattern}</strong> (recipes: ${code(patternAnchor(exhibit.pattern))})`],
+    ["Fix", exhibit.advice],
+    ["Proof", proofPhrase(exhibit)],
+    ["Recovery", recovery && `${recovery.result}, in ${recovery.seconds} s. ${recovery.detail}`],
+  ];
+}
+
+function whenLine(exhibit: Exhibit, base: string | undefined): Markup {
+  const { after, before, crash_point } = exhibit,
+    last_crash_point = exhibit.lost ? crash_point : exhibit.last_crash_point;
+  const named = (call: ReportedCall): Piece =>
+    call.op === "(start)"
+      ? "the start"
+      : call.op === "(end)"
+      ? "the end"
+      : code(`${call.op} ${callPhrase(call, base)}`);
+  const rest = last_crash_point > crash_point && `, and until call ${last_crash_point}`;
+  const points = pointsPhrase(crash_point, last_crash_point);
+  return html`${crashPhrase(exhibit)} between ${named(after)} and ${named(before)}${rest} (${points})`;
+}
+
+function code(text: string): Markup {
+  return html`<code>${text}</code>`;
+}
+
+function list(rows: Row[]): Markup {
+  const entries = rows.map(([label, ...lines]) =>
+    lines.some(Boolean) && html`<dt>${label}</dt>${lines.filter(Boolean).map((line) => html`<dd>${line}</dd>`)}`
+  );
+  return html`<dl>${entries}</dl>`;
+}

@@ -1,0 +1,74 @@
+// One line on a terminal, for work that lasts over a second.
+import type { Progress } from "../../engine/define/options.ts";
+import { count } from "../../engine/support/words.ts";
+import type { Stream } from "../support/terminal.ts";
+
+const SILENT_MILLISECONDS = 1000, REDRAW_MILLISECONDS = 100;
+
+const PHASES: Record<Progress["phase"], string> = {
+  copying: "copying the state",
+  setup: "running the setup",
+  recording: "recording",
+  "testing the check": "testing the check",
+  judging: "judging worlds",
+  confirming: "confirming the failure",
+  recovery: "trying the recovery",
+  restoring: "putting the state back",
+};
+
+function duration(milliseconds: number): string {
+  const seconds = Math.ceil(milliseconds / 1000);
+  return seconds < 100 ? `${seconds} s` : `${Math.round(seconds / 60)} min`;
+}
+
+export function progressText({ phase, done, total }: Progress, millisecondsInPhase: number): string {
+  if (done && total) {
+    return `${PHASES[phase]}: ${done} of ${total}, about ${duration(millisecondsInPhase / done * (total - done))} left`;
+  }
+  const amount = total ? `0 of ${total}, ` : done && phase === "recording" ? `${count(done, "call")}, ` : "";
+  return `${PHASES[phase]}: ${amount}${duration(millisecondsInPhase)} so far`;
+}
+
+export class ProgressLine {
+  readonly #stream: Stream;
+  readonly #started = performance.now();
+  readonly #timer?: ReturnType<typeof setInterval>;
+  #progress?: Progress;
+  #phaseStarted = 0;
+  #isDrawn = false;
+
+  constructor(stream: Stream) {
+    this.#stream = stream;
+    if (stream.isTerminal && Deno.env.get("TERM") !== "dumb") {
+      this.#timer = setInterval(() => this.#draw(), REDRAW_MILLISECONDS);
+    }
+  }
+
+  update(progress: Progress): void {
+    const isNewPhase = progress.phase !== this.#progress?.phase;
+    if (isNewPhase) this.#phaseStarted = performance.now();
+    this.#progress = progress;
+    // Restoring never lets the timer run.
+    if (isNewPhase && this.#timer !== undefined) this.#draw();
+  }
+
+  /** Makes room for a line of output. */
+  clear(): void {
+    if (this.#isDrawn) this.#stream.write("\r\x1b[K");
+    this.#isDrawn = false;
+    this.#progress = undefined;
+  }
+
+  close(): void {
+    clearInterval(this.#timer);
+    this.clear();
+  }
+
+  #draw(): void {
+    const now = performance.now();
+    if (!this.#progress || now - this.#started < SILENT_MILLISECONDS) return;
+    const text = progressText(this.#progress, now - this.#phaseStarted).slice(0, (this.#stream.columns ?? 80) - 1);
+    this.#stream.write(`\r${text}\x1b[K`);
+    this.#isDrawn = true;
+  }
+}

@@ -1,0 +1,92 @@
+// Cards and receipts for a terminal. renderRows escapes all that was stored.
+import type { CardDetail } from "../../../engine/shadow/inbox.ts";
+import type { Receipt } from "../../../engine/shadow/receipt.ts";
+import { count } from "../../../engine/support/words.ts";
+import { type Line, literal, type Look, renderRows, type Row, type Style } from "../text/rows.ts";
+import { callLines } from "../text/report.ts";
+import {
+  COMMENT_LABEL,
+  failingIndex,
+  failingPhrase,
+  hidingOf,
+  historyNote,
+  historyPhrase,
+  nextStep,
+  patchPhrase,
+  receiptFacts,
+  seenPhrase,
+  shortCommit,
+  type Standing,
+  stateOf,
+} from "./card_words.ts";
+
+const STYLES: Record<Standing, Style> = { good: "green", bad: "red", warn: "yellow", busy: "bold", unsure: "bold" };
+const CHECK_STYLES = { "passed": undefined, "failed": "red", "not run": "dim" } as const;
+const MOST_HISTORY = 12;
+
+export function renderInbox(cards: CardDetail[], hidden: number, look: Look): string {
+  const width = Math.max(...cards.map((card) => stateOf(card).word.length));
+  const rows = cards.map((card): Row => {
+    const { word } = stateOf(card), verb = nextStep(card)?.verb;
+    const notes = [card.occurrences > 1 && seenPhrase(card), hidingOf(card), verb && `next: ${verb}`].filter(Boolean);
+    const text = `${word.padEnd(width)}  ${card.title}${notes.length ? ` (${notes.join("; ")})` : ""}`;
+    return [card.id, literal(text, card.promotable ? "green" : undefined)];
+  });
+  const rest = hidden ? `and ${hidden} muted or snoozed, which --all shows` : "";
+  return renderRows([count(cards.length, "card"), "bold", rest], [...rows, ["more", "sideeye shadow show ID"]], look);
+}
+
+export function renderCard(card: CardDetail, look: Look): string {
+  const { word, standing, meaning } = stateOf(card), { receipt, patch, comment } = card;
+  const command = nextStep(card)?.command;
+  return renderRows([word, STYLES[standing], `${card.id}  ${card.title}`], [
+    ["state", meaning, card.state === "verified" && (card.obstacle ?? undefined), hidingOf(card)],
+    ["severity", `${card.severity}, with ${card.confidence} confidence`],
+    ["detector", `${card.detector}: ${card.why}`],
+    ["seen", seenPhrase(card)],
+    ["revisions", card.revisions.map(shortCommit).join(", ")],
+    ["redacted", card.redacted.join(", ") || "nothing"],
+    ["comment", ...comment ? [`${COMMENT_LABEL}:`, ...comment.trimEnd().split("\n").map((line) => `| ${line}`)] : []],
+    ["history", ...historyLines(card.history)],
+    ...receipt ? [...receiptRows(receipt), ...timelineRows(receipt.timelines)] : [],
+    ["patch", ...patch ? [{ text: patchPhrase(card), style: "bold" } as const, ...patchLines(patch)] : []],
+    ["next", command && literal(command)],
+  ], look);
+}
+
+function receiptRows(receipt: Receipt): Row[] {
+  const { outcome, reason, checks } = receipt, width = Math.max(...checks.map(({ name }) => name.length));
+  return [
+    ["receipt", { text: `${outcome}: ${reason}`, style: outcome === "verified" ? "bold" : "red" }],
+    [
+      "checks",
+      ...checks.map(({ name, result, detail }) =>
+        literal(`${result.padEnd(7)}  ${name.padEnd(width)}  ${detail}`.trimEnd(), CHECK_STYLES[result])
+      ),
+    ],
+    ...receiptFacts(receipt).map(([name, lines]): Row => [name, ...lines]),
+  ];
+}
+
+function historyLines(history: CardDetail["history"]): (string | false)[] {
+  const earlier = history.length - MOST_HISTORY;
+  return [
+    earlier > 0 && `${count(earlier, "earlier event")} in --json`,
+    ...history.slice(-MOST_HISTORY).map((event) => {
+      const note = historyNote(event) && `. ${historyNote(event)}`;
+      return `${event.time.slice(0, 16).replace("T", " ")}Z  ${historyPhrase(event)}${note}`;
+    }),
+  ];
+}
+
+function timelineRows(timelines: Receipt["timelines"]): Row[] {
+  const before = callLines(timelines.before, undefined), index = failingIndex(timelines);
+  if (index !== undefined) before.splice(index, 0, literal(`>> ${failingPhrase(timelines.failing_point)}`, "red"));
+  return [["before", ...before], ["after", ...callLines(timelines.after, undefined)]];
+}
+
+function patchLines(patch: string): Line[] {
+  return patch.replace(/\n$/, "").split("\n").map((line) =>
+    literal(line.replaceAll("\t", "    "), line[0] === "+" ? "green" : line[0] === "-" ? "red" : undefined)
+  );
+}

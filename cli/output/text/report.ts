@@ -1,0 +1,231 @@
+// The report for a terminal, from the same data as the JSON.
+import { groupBy } from "../../../engine/support/maps.ts";
+import type {
+  AffectedPath,
+  Exhibit,
+  Report,
+  ReportedWindow,
+  TimelineCall,
+  Verdict,
+} from "../../../engine/report/schema.ts";
+import { count, some } from "../../../engine/support/words.ts";
+import { signalName } from "../../../engine/process/ending.ts";
+import {
+  callPhrase,
+  crashPhrase,
+  lossPhrases,
+  patternAnchor,
+  pointsPhrase,
+  proofPhrase,
+  siteOf,
+  sitePhrase,
+  sizePhrase,
+  survivalPhrase,
+  windowPhrase,
+} from "./phrases.ts";
+import { type Line, literal, type Look, messageLines, renderRows, type Row, type Style } from "./rows.ts";
+
+const MOST_DAMAGED = 3, MOST_WINDOW_GROUPS = 5, MOST_WARNINGS = 8, MOST_OUTSIDE = 10;
+
+export function renderReport(report: Report, look: Look): string {
+  const rows = report.earliest
+    ? failureRows(report, report.earliest)
+    : report.verdict === "PASS"
+    ? passRows(report)
+    : refusalRows(report);
+  return renderRows(
+    headlineOf(report),
+    [...rows, ...commandRows(report), ...safetyRows(report), ...warningRows(report), ...nextRows(report)],
+    look,
+  );
+}
+
+export const VERDICT_LOOKS: Record<Verdict, [word: string, Style]> = {
+  PASS: ["PASS", "green"],
+  FAIL: ["FAIL", "red"],
+  UNKNOWN: ["UNKNOWN", "yellow"],
+  SETUP_ERROR: ["SETUP ERROR", "red"],
+};
+
+export function headlineOf({ verdict, explored, violations, ...report }: Report): [string, Style, string] {
+  const rest = verdict === "FAIL"
+    ? `${violations} of ${explored} explored worlds violated an invariant`
+    : verdict === "PASS"
+    ? `all ${explored} explored worlds held (${count(report.crash_points, "crash point")}, ${
+      report.persistence_model ? `power loss under the ${report.persistence_model} model` : "and no crash"
+    })`
+    : report.unknown_reason ?? report.setup_error_reason!;
+  return [...VERDICT_LOOKS[verdict], rest];
+}
+
+export function warningRows(
+  { define_warnings = [], warnings = [] }: Pick<Report, "define_warnings" | "warnings">,
+): Row[] {
+  const all = [...define_warnings, ...warnings], hidden = all.length - MOST_WARNINGS;
+  return [
+    ...all.slice(-MOST_WARNINGS).map((warning): Row => ["warning", ...messageLines(warning)]),
+    ["warning", hidden > 0 && `${count(hidden, "more warning")} in the JSON report`],
+  ];
+}
+
+/** Why the real directory was used, and what became of the files outside it. */
+export function safetyRows(
+  report: Pick<Report, "isolation_reason" | "restored_outside_state" | "created_outside_state">,
+): Row[] {
+  const listing = (paths: string[] = [], what: string): (Line | string)[] => [
+    ...paths.slice(0, MOST_OUTSIDE).map((path) => literal(`${what}: ${path}`)),
+    ...paths.length > MOST_OUTSIDE ? [`${what}: more, in the JSON report`] : [],
+  ];
+  return [
+    ["isolation", report.isolation_reason && `in place, since ${report.isolation_reason}`],
+    [
+      "outside",
+      ...listing(report.restored_outside_state, "put back"),
+      ...listing(report.created_outside_state, "new, and left"),
+    ],
+  ];
+}
+
+export function callLines(calls: TimelineCall[], base: string | undefined): Line[] {
+  const width = String(calls.at(-1)?.number).length;
+  return calls.map((call) =>
+    literal(`${String(call.number).padStart(width)}  ${call.op.padEnd(8)} ${callPhrase(call, base)}`)
+  );
+}
+
+function refusalRows({ message = "", next_step }: Report): Row[] {
+  return [["cause", ...messageLines(message)], ["next step", next_step]];
+}
+
+function passRows(report: Report): Row[] {
+  return [
+    ["model", report.persistence],
+    ["files", report.l0],
+    ["marker", report.l1 !== "no marker configured" && report.l1],
+    ["check", report.checker !== "none configured" && report.checker],
+    ["witness", report.oracle],
+    ["assumed", report.apparatus && some(report.apparatus, 5)],
+    notTestedRow(report),
+  ];
+}
+
+function notTestedRow({ not_tested }: Report): Row {
+  return [
+    "not tested",
+    not_tested.filter((item) => !item.includes(":")).join(", "),
+    ...not_tested.filter((item) => item.includes(":")),
+  ];
+}
+
+function failureRows(report: Report, exhibit: Exhibit): Row[] {
+  const { checker_earliest: ofCheck, suggested_scratch: scratch } = report, { recovery } = exhibit;
+  const site = siteOf(exhibit);
+  const alsoCheck = exhibit.violation !== "checker" && ofCheck?.crash_point === exhibit.crash_point;
+  return [
+    ["problem", { text: exhibit.observed, style: "bold" }],
+    ["expected", exhibit.violation !== "checker" && exhibit.expected],
+    ["check", alsoCheck && `fails there too${exhibit.check_last_line ? `: ${exhibit.check_last_line}` : ""}`],
+    ["when", ...timelineLines(exhibit, report.state)],
+    ["lost", ...lossPhrases(exhibit, report.state)],
+    ["where", site && sitePhrase(site, report.command_cwd)],
+    ["damage", ...damageLines(exhibit)],
+    ["pattern", `${exhibit.pattern} (recipes: ${patternAnchor(exhibit.pattern)})`],
+    ["fix", exhibit.advice],
+    ["model", report.persistence],
+    ["proof", proofPhrase(exhibit)],
+    ["recovery", recovery && `${recovery.result}, in ${recovery.seconds} s. ${recovery.detail}`],
+    ["windows", ...windowLines(report.windows ?? [], exhibit)],
+    [
+      "check",
+      ofCheck && !alsoCheck && exhibit.violation !== "checker" &&
+      `first fails at crash point ${ofCheck.crash_point}. ${ofCheck.observed}`,
+    ],
+    [
+      "check",
+      scratch &&
+      "held in every world: only the built-in old-or-new rule failed. If the program copes with that by design, add:",
+      scratch && literal(`scratch = ${JSON.stringify(scratch).replaceAll('","', '", "')}`),
+    ],
+  ];
+}
+
+function timelineLines(exhibit: Exhibit, base: string | undefined): Line[] {
+  const { timeline, crash_point: first } = exhibit, lines = callLines(timeline, base);
+  // The state of a power cut is that of one moment, even where others in its window fail too.
+  const last = exhibit.lost ? first : exhibit.last_crash_point;
+  const claim = exhibit.invariant === "durable" ? "it has exited; " : "success has been claimed; ";
+  const opening = literal(
+    `>> ${exhibit.violation === "not_durable" ? claim : ""}${crashPhrase(exhibit)} ${
+      first === last ? "here" : `from here until call ${last}`
+    } ${exhibit.lost ? "can leave" : "leaves"} this (${pointsPhrase(first, last)})`,
+    "red",
+  );
+  const shown = timeline.flatMap(({ number }, index) => {
+    const skipped = index ? number - timeline[index - 1].number - 1 : 0, isInside = number >= first && number < last;
+    if (exhibit.lost && number > first + 1) return [];
+    return [
+      ...skipped ? [literal(`>> ... ${count(skipped, "more call")}`, "dim")] : [],
+      ...number === first ? [opening] : [],
+      { ...lines[index], text: `${isInside ? ">>" : "  "} ${lines[index].text}` },
+    ];
+  });
+  return exhibit.before.op === "(end)" ? [...shown, opening] : shown;
+}
+
+function damageLines({ paths, paths_omitted = 0 }: Exhibit): string[] {
+  const damaged = paths.filter((path) => path.damaged);
+  const differs = ({ crashed, after, before }: AffectedPath): boolean =>
+    sizePhrase(crashed) !== sizePhrase(after) || sizePhrase(crashed) !== sizePhrase(before);
+  const shown = damaged.length ? damaged : paths.filter(differs).concat(paths.filter((path) => !differs(path)));
+  const hidden = shown.length - MOST_DAMAGED + (shown.length === paths.length ? paths_omitted : 0);
+  return [
+    ...shown.slice(0, MOST_DAMAGED).flatMap((path) => {
+      const sizes = `${path.path}: before ${sizePhrase(path.before)}, after ${sizePhrase(path.after)}, crashed ${
+        sizePhrase(path.crashed)
+      }`;
+      const isLost = path.old_bytes_survive === false && path.new_bytes_at === undefined;
+      const fate = [survivalPhrase(path), path.new_bytes_at && `the new bytes are in ${path.new_bytes_at}`].filter(
+        Boolean,
+      ).join("; ");
+      return path.damaged && fate ? [sizes, `${isLost ? "DATA LOSS: " : ""}${fate}`] : [sizes];
+    }),
+    ...hidden > 0 ? [`and ${count(hidden, "more path")}`] : [],
+  ];
+}
+
+/** Windows with one subject and rule share a line. */
+function windowLines(windows: ReportedWindow[], { crash_point }: Exhibit): string[] {
+  const saysNothingNew = windows.every(({ first, last }) => first === crash_point && last === windows[0].last) &&
+    windows.filter(({ violation }) => violation !== "checker").length <= 1;
+  if (saysNothingNew) return [];
+  const groups = groupBy(windows, windowPhrase);
+  const lines = [...groups].slice(0, MOST_WINDOW_GROUPS).map(([phrase, group]) => {
+    const ranges = group.map(({ first, last }) => first === last ? `${first}` : `${first}-${last}`);
+    return `${phrase} at crash point${ranges.length > 1 || ranges[0].includes("-") ? "s" : ""} ${some(ranges, 6)}`;
+  });
+  return groups.size > lines.length
+    ? [...lines, `and ${groups.size - lines.length} more: see --json or --html`]
+    : lines;
+}
+
+function commandRows({ command_exit_code: code, command_signal: signal }: Report): Row[] {
+  return [[
+    "command",
+    signal ? `was killed by ${signalName(signal)}` : code !== undefined && `exited with status ${code}`,
+  ]];
+}
+
+function nextRows(report: Report): Row[] {
+  const row = (label: string, text: string | undefined): Row => [label, text && text !== "-" && literal(text)];
+  if (report.verdict !== "FAIL") return [];
+  const ofCheck = report.checker_earliest;
+  return [
+    row("crash state", report.crash_state),
+    row("saved case", report.saved_case),
+    row("case", report.case === "(not saved)" ? undefined : report.case),
+    row("check case", ofCheck?.case === report.case ? undefined : ofCheck?.case),
+    row("replay", report.replay),
+    row("define", report.saved_define),
+    row("explore", report.explore),
+  ];
+}

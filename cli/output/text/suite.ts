@@ -1,0 +1,69 @@
+// A suite for a terminal: a line for each member as it ends, and then a summary.
+import type { Report, Suite, Verdict } from "../../../engine/report/schema.ts";
+import { WORST_FIRST } from "../../../engine/api/suite/suite.ts";
+import { count, some } from "../../../engine/support/words.ts";
+import { shortPath, siteOf, sitePhrase } from "./phrases.ts";
+import { literal, type Look, messageLines, renderRows, type Row } from "./rows.ts";
+import { headlineOf, VERDICT_LOOKS } from "./report.ts";
+
+const WIDEST_NAME = 40;
+
+/** What a report is called among others. */
+export function nameOf({ source, state }: Report): string {
+  return source === undefined && state === undefined ? "sideeye" : shortPath(source ?? state!, Deno.cwd());
+}
+
+/** One line on what a report found. */
+export function gistOf(report: Report): string {
+  const [, , rest] = headlineOf(report), { earliest, message } = report;
+  if (earliest) return `crash point ${earliest.crash_point}: ${earliest.observed}`;
+  if (message === undefined) return rest;
+  const [cause, ...output] = messageLines(message);
+  return [`${rest}: ${cause.text}`, ...output.slice(-1).map(({ text }) => text.slice("| ".length))].join(" ");
+}
+
+export function tallyOf({ reports, shard }: Suite): string {
+  const amounts = WORST_FIRST.flatMap((verdict: Verdict) => {
+    const amount = reports.filter((report) => report.verdict === verdict).length;
+    return amount ? `${amount} ${VERDICT_LOOKS[verdict][0]}` : [];
+  });
+  const share = shard ? `, in shard ${shard.index}/${shard.count} of ${count(shard.members_in_all, "member")}` : "";
+  return (reports.length ? `${reports.length} run: ${amounts.join(", ")}` : "nothing was run") + share;
+}
+
+export function renderMemberLine(report: Report, sources: string[], look: Look): string {
+  const [word, style] = VERDICT_LOOKS[report.verdict];
+  const width = sources.reduce((most, path) => Math.max(most, shortPath(path, Deno.cwd()).length), 0);
+  const name = nameOf(report).padEnd(Math.min(width, WIDEST_NAME));
+  return renderRows([word.padEnd("SETUP ERROR".length), style, `${name}  ${gistOf(report)}`], [], look);
+}
+
+/** Each member that has more to say than its line did, and last the verdict. */
+export function renderSuite(suite: Suite, look: Look): string {
+  const details = suite.reports.flatMap((report) => {
+    const site = report.earliest && siteOf(report.earliest);
+    const rows: Row[] = [
+      ["where", site && sitePhrase(site, report.command_cwd)],
+      ["fix", report.earliest?.advice],
+      ["replay", report.verdict === "FAIL" && report.replay !== "-" && literal(report.replay)],
+      ["crash state", report.crash_state && literal(report.crash_state)],
+      ["output", ...messageLines(report.message ?? "").slice(1)],
+      ["next step", report.next_step],
+      ...[...report.define_warnings ?? [], ...report.warnings ?? []].map((
+        warning,
+      ): Row => ["warning", ...messageLines(warning)]),
+    ];
+    const hasMore = rows.some(([, ...lines]) => lines.some(Boolean));
+    return hasMore ? renderRows(["In", "dim", nameOf(report)], rows, look) : [];
+  });
+  const [word, style] = VERDICT_LOOKS[suite.verdict], passed = suite.reports.filter((r) => r.verdict === "PASS");
+  const limits = passed[0]?.not_tested.filter((item) => passed.every(({ not_tested }) => not_tested.includes(item)));
+  const summary = renderRows([word, style, tallyOf(suite)], [
+    ["passed over", some(suite.passed_over?.map((path) => shortPath(path, Deno.cwd())) ?? [], 5)],
+    [
+      "not tested",
+      limits && [...limits.filter((item) => !item.includes(":")), "and what each report lists"].join(", "),
+    ],
+  ], look);
+  return [...suite.reports.length ? [""] : [], ...details, summary].join("\n");
+}

@@ -1,0 +1,34 @@
+import { scriptOf } from "../../engine/support/launcher.ts";
+import { baseName } from "../../engine/support/paths.ts";
+import { lstatIfPresent } from "../../engine/support/places.ts";
+
+/** The words that start this Sideeye again, from any directory. */
+export function ownLauncher(): string[] {
+  const executable = Deno.execPath(), name = baseName(executable);
+  const program = firstOnPath(name) === executable ? name : executable;
+  const script = scriptOf(new URL(Deno.mainModule));
+  const isCompiled = Deno.build.standalone ?? !/^deno/.test(name);
+  return isCompiled ? [program] : [program, "run", "-A", ...script.endsWith(".js") ? ["--no-config"] : [], script];
+}
+
+/** The same for a person to type. Where `deno task install` left a launcher script, that is shorter. */
+export function printedLauncher(): string[] {
+  const root = /^(.*)\/lib\/sideeye\/deno$/.exec(Deno.execPath())?.[1], script = `${root}/bin/sideeye`;
+  if (root === undefined || !lstatIfPresent(script)) return ownLauncher();
+  return [firstOnPath("sideeye") === script ? "sideeye" : script];
+}
+
+function firstOnPath(name: string): string | undefined {
+  // npx puts its own directory on PATH only for as long as the command runs.
+  for (
+    const directory of (Deno.env.get("PATH") ?? "").split(":").filter((path) =>
+      path.startsWith("/") && !path.includes("/node_modules/")
+    )
+  ) {
+    try {
+      return Deno.realPathSync(`${directory}/${name}`);
+    } catch {
+      continue;
+    }
+  }
+}

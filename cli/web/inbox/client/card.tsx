@@ -1,0 +1,102 @@
+// One card: what was found, then what was done about it.
+import type { VNode } from "preact";
+import type { CardDetail } from "../../../../engine/shadow/inbox.ts";
+import { address, useAnswer } from "../../client/api.ts";
+import { Badge, Fact, Notice, Section } from "../../client/components.tsx";
+import { moment } from "../../../support/words.ts";
+import {
+  COMMENT_LABEL,
+  hidingOf,
+  historyNote,
+  historyPhrase,
+  nextStep,
+  patchPhrase,
+  seenPhrase,
+  shortCommit,
+  stateOf,
+} from "../../../output/shadow/card_words.ts";
+import { Actions } from "./actions.tsx";
+import { StateBadge } from "./card_list.tsx";
+import { Diff } from "./diff.tsx";
+import { ReceiptView, Timelines } from "./receipt.tsx";
+
+export const REFRESH_MS = 2000;
+
+interface Props {
+  id: string;
+  decisions: number;
+  onDecided(): void;
+  showList(): void;
+}
+
+export function CardView({ id, decisions, onDecided, showList }: Props): VNode {
+  const { value: card, error } = useAnswer<CardDetail>(address("card", { id, decisions }), REFRESH_MS);
+  return (
+    <>
+      <div class="bar row">
+        <button type="button" class="narrow-only" onClick={showList}>‹ Cards</button>
+        <code class="quiet wide-only">{id}</code>
+        {card && <Actions {...{ card, onDecided }} />}
+      </div>
+      <article tabIndex={0}>
+        <Notice tone="warn">{error}</Notice>
+        {card && <Body card={card} />}
+      </article>
+    </>
+  );
+}
+
+function Body({ card }: { card: CardDetail }): VNode {
+  const { receipt, patch, comment, history } = card, hiding = hidingOf(card), step = nextStep(card);
+  return (
+    <>
+      <header class="stack">
+        <h1>{card.title}</h1>
+        <p class="row">
+          <StateBadge card={card} />
+          {hiding && <Badge tone="off">{hiding}</Badge>}
+          <span>{stateOf(card).meaning}.</span>
+        </p>
+        <Notice tone="warn">{card.state === "verified" && card.obstacle}</Notice>
+        <dl>
+          <Fact name="severity">{card.severity}, with {card.confidence} confidence</Fact>
+          <Fact name="detector">{card.detector}: {card.why}</Fact>
+          <Fact name="seen">{seenPhrase(card)}</Fact>
+          <Fact name="revisions">{card.revisions.map(shortCommit).join(", ") || "none"}</Fact>
+          <Fact name="redacted">{card.redacted.join(", ") || "nothing"}</Fact>
+        </dl>
+      </header>
+      {step && (
+        <Section title="Next, on a terminal">
+          <pre class="block command">{step.command}</pre>
+        </Section>
+      )}
+      {comment && (
+        <Section title={COMMENT_LABEL}>
+          <p class="block prose">{comment}</p>
+        </Section>
+      )}
+      {patch && (
+        <Section title="Patch">
+          <Notice tone={card.promotable ? "good" : "warn"}>{patchPhrase(card)}</Notice>
+          <Diff patch={patch} />
+        </Section>
+      )}
+      {receipt && <Timelines {...receipt.timelines} />}
+      {receipt && <ReceiptView receipt={receipt} holds={card.promotable} />}
+      <Section title="History" count={history.length}>
+        <ol class="history">
+          {history.map((event) => (
+            <li key={event.time}>
+              <time class="quiet" dateTime={event.time}>{moment(event.time)}</time>
+              <div>
+                {historyPhrase(event)}
+                <p class="quiet prose">{historyNote(event)}</p>
+              </div>
+            </li>
+          ))}
+        </ol>
+      </Section>
+    </>
+  );
+}

@@ -1,0 +1,47 @@
+import type { VNode } from "preact";
+import type { CardSummary } from "../../../../engine/shadow/inbox.ts";
+import { Badge } from "../../client/components.tsx";
+import { emptyReason, hidingOf, seenPhrase, stateOf } from "../../../output/shadow/card_words.ts";
+import type { Listing } from "../protocol.ts";
+
+interface Props {
+  listing: Listing;
+  current?: string;
+  open(id: string): void;
+}
+
+export function CardList({ listing: { project, mode, cards }, current, open }: Props): VNode {
+  const hidden = cards.filter(hidingOf), shown = cards.filter((card) => !hidingOf(card));
+  const listOf = (cards: CardSummary[]): VNode => (
+    <ul>
+      {cards.map((card) => (
+        <li key={card.id}>
+          <button type="button" class="choice" aria-current={card.id === current} onClick={() => open(card.id)}>
+            <span class="title">{card.title}</span>
+            <span class="row">
+              <StateBadge card={card} />
+              <span class="quiet">{hidingOf(card) ?? `seen ${seenPhrase(card)}`}</span>
+            </span>
+          </button>
+        </li>
+      ))}
+    </ul>
+  );
+  return (
+    <>
+      <p class="quiet aside">{project} · mode {mode}</p>
+      {shown.length ? listOf(shown) : <p class="aside">No cards. {emptyReason(mode, hidden.length)}</p>}
+      {hidden.length > 0 && (
+        <details>
+          <summary class="aside">Muted or snoozed ({hidden.length})</summary>
+          {listOf(hidden)}
+        </details>
+      )}
+    </>
+  );
+}
+
+export function StateBadge({ card }: { card: CardSummary }): VNode {
+  const { word, standing } = stateOf(card);
+  return <Badge tone={standing}>{word}</Badge>;
+}
