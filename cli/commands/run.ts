@@ -24,7 +24,7 @@ export async function main(args: Arguments): Promise<number> {
   });
   const durationMs = performance.now() - start, status = await outputs.deliver(report);
   await whenObserving(async (store) =>
-    await (await import("../../engine/shadow/observer.ts")).observeRun(store, report, argv, durationMs)
+    await (await import("../../engine/shadow/observer/observer.ts")).observeRun(store, report, argv, durationMs)
   );
   return status;
 }

@@ -4,8 +4,8 @@ import type { Define } from "../../engine/define/define.ts";
 import type { Options } from "../../engine/define/options.ts";
 import { messageOf } from "../../engine/support/refusal.ts";
 import type { Report } from "../../engine/report/schema.ts";
-import type { Repository } from "../../engine/shadow/repository.ts";
-import type { Store } from "../../engine/shadow/store.ts";
+import type { Repository } from "../../engine/shadow/git/repository.ts";
+import type { Store } from "../../engine/shadow/store/store.ts";
 import { escapeControls, stderr } from "./terminal.ts";
 
 /** Runs `use` unless the mode is off. Its failure is only a warning. */
@@ -15,7 +15,7 @@ export async function whenObserving<T>(
 ): Promise<T | undefined> {
   try {
     const repository = await observedRepository();
-    return repository && await use(new (await import("../../engine/shadow/store.ts")).Store(repository));
+    return repository && await use(new (await import("../../engine/shadow/store/store.ts")).Store(repository));
   } catch (error) {
     clearProgress?.();
     stderr.write(`Warning: shadow mode could not record this: ${escapeControls(messageOf(error))}\n`);
@@ -29,7 +29,7 @@ export async function observed(
   clearProgress?: () => void,
 ): Promise<Report> {
   const before = await whenObserving(async ({ repository }) =>
-    await (await import("../../engine/shadow/git.ts")).revisionOf(repository)
+    await (await import("../../engine/shadow/git/git.ts")).revisionOf(repository)
   );
   if (!before) return await work(options);
   let define: Define | undefined;
@@ -37,7 +37,7 @@ export async function observed(
   const durationMs = performance.now() - start;
   await whenObserving(async (store) => {
     if (!define) return;
-    const { observeVerdict, revisionFor } = await import("../../engine/shadow/observer.ts");
+    const { observeVerdict, revisionFor } = await import("../../engine/shadow/observer/observer.ts");
     const { commit, dirty } = await revisionFor(store.repository, define);
     // Where the tree changed under the exploration, the verdict is of neither revision.
     const revision = { commit, dirty: dirty || before.dirty || commit !== before.commit };
@@ -47,7 +47,7 @@ export async function observed(
 }
 
 async function observedRepository(): Promise<Repository | undefined> {
-  const { findRepository } = await import("../../engine/shadow/repository.ts");
+  const { findRepository } = await import("../../engine/shadow/git/repository.ts");
   let repository: Repository | undefined, text: string;
   try {
     repository = findRepository(Deno.cwd());

@@ -1,5 +1,5 @@
 // Relates logs that are already listed. It reads no file, so it cannot lead outside that list.
-import type { Log } from "./log.ts";
+import type { Log } from "./model/log.ts";
 
 /** Paths must be spelt alike: all absolute, say. Only Codex needs the ids. */
 export interface ListedLog extends Partial<Pick<Log, "platform" | "sessionId" | "parentSessionId">> {

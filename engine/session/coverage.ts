@@ -1,7 +1,7 @@
 // Counts what each line holds without asking an adapter, so that whatever an adapter drops is seen.
 import { type Fields, isFields } from "./adapters/fields.ts";
-import type { Entry } from "./entry.ts";
-import type { Coverage, Tally } from "./log.ts";
+import type { Entry } from "./model/entry.ts";
+import type { Coverage, Tally } from "./model/log.ts";
 
 const CALLS = new Set<unknown>(["tool_use", "function_call", "custom_tool_call", "local_shell_call", "toolCall"]);
 const RESULTS = new Set<unknown>(["tool_result", "function_call_output", "custom_tool_call_output", "toolResult"]);

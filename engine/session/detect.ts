@@ -5,8 +5,8 @@ import { CodexAdapter, isCodexMessage } from "./adapters/codex.ts";
 import type { Fields } from "./adapters/fields.ts";
 import { isOmpMessage, OmpAdapter } from "./adapters/omp.ts";
 import type { Sink } from "./adapters/sink.ts";
-import { type Platform, PLATFORMS } from "./entry.ts";
-import { SessionError } from "./log.ts";
+import { type Platform, PLATFORMS } from "./model/entry.ts";
+import { SessionError } from "./model/log.ts";
 
 const ADAPTERS = { "claude-code": ClaudeAdapter, codex: CodexAdapter, omp: OmpAdapter };
 

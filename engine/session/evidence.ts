@@ -1,7 +1,7 @@
 // One raw line of a log: the only way in which the command line shows a log's text.
-import type { Platform } from "./entry.ts";
+import type { Platform } from "./model/entry.ts";
 import { scanLines } from "./lines.ts";
-import { SessionError } from "./log.ts";
+import { SessionError } from "./model/log.ts";
 import { readLog } from "./read.ts";
 import type { SessionReport } from "./report_types.ts";
 

@@ -1,5 +1,5 @@
 import { engineHashes } from "./engine_hashes.ts";
-import type { Platform } from "./entry.ts";
+import type { Platform } from "./model/entry.ts";
 import { readLog } from "./read.ts";
 import { reportOf } from "./report.ts";
 import type { SessionReport } from "./report_types.ts";

@@ -1,5 +1,5 @@
 // Streams a file's lines and hashes its bytes, in one pass.
-import { SessionError } from "./log.ts";
+import { SessionError } from "./model/log.ts";
 
 const MAX_BYTES = 2 ** 30;
 const CHUNK_BYTES = 2 ** 20;

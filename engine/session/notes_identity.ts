@@ -1,7 +1,7 @@
 // Which event a note is about, and what that event held. Users store both hashes, so what goes into them is fixed.
 import { sha256 } from "../../ffi/build.ts";
-import type { FailureEvent } from "./analysis.ts";
-import type { Entry, Platform, Reference } from "./entry.ts";
+import type { FailureEvent } from "./model/analysis.ts";
+import type { Entry, Platform, Reference } from "./model/entry.ts";
 import { KEY_PREFIX } from "./notes.ts";
 
 export interface NoteScope {

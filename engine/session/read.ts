@@ -3,9 +3,9 @@ import { type Fields, isFields, parseJson } from "./adapters/fields.ts";
 import { Sink } from "./adapters/sink.ts";
 import { CoverageCounter } from "./coverage.ts";
 import { Detector } from "./detect.ts";
-import type { Entry, Platform } from "./entry.ts";
+import type { Entry, Platform } from "./model/entry.ts";
 import { scanLines } from "./lines.ts";
-import { type Log, SessionError } from "./log.ts";
+import { type Log, SessionError } from "./model/log.ts";
 
 /** V8's longest string is just under 512 MiB. */
 const MAX_LINE_BYTES = 500 * 2 ** 20;

@@ -9,10 +9,10 @@ import type {
   Gap,
   Modification,
   RelatedCheck,
-} from "./analysis.ts";
+} from "./model/analysis.ts";
 import type { EngineHashes } from "./engine_hashes.ts";
-import type { Reference } from "./entry.ts";
-import type { Log } from "./log.ts";
+import type { Reference } from "./model/entry.ts";
+import type { Log } from "./model/log.ts";
 import { deferList } from "./report_lists.ts";
 import { publicToolName } from "./report_tools.ts";
 import type {

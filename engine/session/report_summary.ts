@@ -1,5 +1,5 @@
 // A report cut to a fixed size, for a reader with little room, such as a model.
-import type { Reference } from "./entry.ts";
+import type { Reference } from "./model/entry.ts";
 import type { SessionReport } from "./report_types.ts";
 
 const SHOWN = 5;

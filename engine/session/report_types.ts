@@ -10,10 +10,10 @@ import type {
   ProcessIssue,
   RelatedCheck,
   Totals,
-} from "./analysis.ts";
+} from "./model/analysis.ts";
 import type { EngineHashes } from "./engine_hashes.ts";
-import type { Platform, Reference } from "./entry.ts";
-import type { Coverage } from "./log.ts";
+import type { Platform, Reference } from "./model/entry.ts";
+import type { Coverage } from "./model/log.ts";
 
 export interface ReportedFailure {
   call: Reference | null;

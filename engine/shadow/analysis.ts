@@ -2,12 +2,12 @@
 import { jsonText } from "../support/atomic_write.ts";
 import { caseSchema } from "../report/cases/schema.ts";
 import { z } from "../support/zod.ts";
-import type { Card } from "./cards.ts";
-import { hashOfJson, type ShadowEvent } from "./event.ts";
-import { fingerprintOf } from "./observer_fingerprints.ts";
-import { CAPSULE, type JobOptions, withJob } from "./repair/running.ts";
-import { argvOf, variablesNamed } from "./settings.ts";
-import type { Store } from "./store.ts";
+import type { Card } from "./store/cards.ts";
+import { hashOfJson, type ShadowEvent } from "./store/event.ts";
+import { fingerprintOf } from "./observer/fingerprints.ts";
+import { CAPSULE, type JobOptions, withJob } from "./repair/job.ts";
+import { argvOf, variablesNamed } from "./store/settings.ts";
+import type { Store } from "./store/store.ts";
 
 const LONGEST_COMMENT = 4000, LONGEST_TITLE = 200, MOST_SUSPICIONS = 3;
 

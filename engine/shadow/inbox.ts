@@ -1,12 +1,12 @@
 // The cards as a person or a program sees them, and the decisions that either page or terminal can make.
 import { Refusal } from "../support/refusal.ts";
-import { type Card, cardsOf, type CardState, DAY_MILLISECONDS, isRepairable } from "./cards.ts";
-import type { Finding, ShadowEvent } from "./event.ts";
-import { headOf, revisionOf } from "./git.ts";
-import { type Receipt, receiptSchema } from "./receipt.ts";
-import { requestCancel } from "./repair/running.ts";
-import { dropDiscarded } from "./retention.ts";
-import type { Store } from "./store.ts";
+import { type Card, cardsOf, type CardState, DAY_MILLISECONDS, isRepairable } from "./store/cards.ts";
+import type { Finding, ShadowEvent } from "./store/event.ts";
+import { headOf, revisionOf } from "./git/git.ts";
+import { type Receipt, receiptSchema } from "./store/receipt.ts";
+import { requestCancel } from "./repair/job.ts";
+import { dropDiscarded } from "./store/retention.ts";
+import type { Store } from "./store/store.ts";
 
 export interface CardSummary extends Pick<Finding, "title" | "severity"> {
   id: string;

@@ -1,8 +1,8 @@
 // What a sweep may do with a card by itself.
-import { secondsLeft } from "./budget.ts";
-import { canRecur, type Card, type CardState, isHidden, isRepairable } from "./cards.ts";
-import type { ShadowEvent } from "./event.ts";
-import type { Settings } from "./settings.ts";
+import { secondsLeft } from "./store/budget.ts";
+import { canRecur, type Card, type CardState, isHidden, isRepairable } from "./store/cards.ts";
+import type { ShadowEvent } from "./store/event.ts";
+import type { Settings } from "./store/settings.ts";
 
 /** `verified` and `promoted` are not among them: those wait for a person. */
 const REPAIRABLE: CardState[] = ["observed", "recurring", "reproduced", "patched"];

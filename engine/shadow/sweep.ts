@@ -2,16 +2,16 @@
 import { Refusal } from "../support/refusal.ts";
 import { count } from "../support/words.ts";
 import { analyse } from "./analysis.ts";
-import { secondsLeft } from "./budget.ts";
-import { type Card, cardsOf, isHidden } from "./cards.ts";
-import { headOf, tryGit } from "./git.ts";
+import { secondsLeft } from "./store/budget.ts";
+import { type Card, cardsOf, isHidden } from "./store/cards.ts";
+import { headOf, tryGit } from "./git/git.ts";
 import { readCards } from "./inbox.ts";
 import { needsRecheck, obstacleToRepair } from "./policy.ts";
 import { recheck } from "./repair/recheck.ts";
 import { adviceOnCopy } from "./repair/reproduce.ts";
 import { caseOfCard } from "./repair/stored_case.ts";
-import { applyRetention } from "./retention.ts";
-import type { Store } from "./store.ts";
+import { applyRetention } from "./store/retention.ts";
+import type { Store } from "./store/store.ts";
 
 export interface SweepOptions {
   launcher: string[];

@@ -3,7 +3,7 @@
 import { fromArray, toArray } from "../../ffi/bytes.ts";
 
 /** From the top of the source. */
-export const PACKED_MODULES = ["cli/mcp/sdk.ts", "engine/shadow/secretlint.ts"] as const;
+export const PACKED_MODULES = ["cli/mcp/sdk.ts", "engine/shadow/redact/secretlint.ts"] as const;
 
 export type PackedModule = typeof PACKED_MODULES[number];
 

@@ -1,7 +1,7 @@
 // A generated log is changed in one way, and its report must change as the rules demand.
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { PLATFORMS } from "../../engine/session/entry.ts";
+import { PLATFORMS } from "../../engine/session/model/entry.ts";
 import { inspectLog } from "../../engine/session/inspect.ts";
 import { call, edit, jsonl, render, result, say, shell, turn, withLog } from "../engine/session/logs.ts";
 import { RUNS, SEED } from "./long_mode.ts";

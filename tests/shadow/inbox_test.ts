@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { CHECK_NAMES } from "../../engine/shadow/receipt.ts";
+import { CHECK_NAMES } from "../../engine/shadow/store/receipt.ts";
 import { scratchTest } from "../support/scratch.ts";
 import { Project } from "./project.ts";
 import { seedCard, seedEveryState, seedRepair, seedVerified } from "./seed.ts";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { caseSchema } from "../../engine/report/cases/schema.ts";
-import { bytesIn } from "../../engine/shadow/retention.ts";
+import { bytesIn } from "../../engine/shadow/store/retention.ts";
 import { withServer } from "../cli/mcp/support.ts";
 import { render, shell, turn } from "../engine/session/logs.ts";
 import { assertVerdict, exists, scratchTest, SIDEEYE } from "../support/scratch.ts";

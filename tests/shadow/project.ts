@@ -1,6 +1,6 @@
 // A git repository with a real crash bug: `todo add` empties its list before it writes the new one.
 import assert from "node:assert/strict";
-import { Store } from "../../engine/shadow/store.ts";
+import { Store } from "../../engine/shadow/store/store.ts";
 
 export const BUGGY = `#!/bin/sh
 list=$SIDEEYE_STATE_DIR/todo.txt

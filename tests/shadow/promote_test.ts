@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { readCards } from "../../engine/shadow/inbox.ts";
-import { hostedNameOf, withoutCredentials } from "../../engine/shadow/promotion_remote.ts";
+import { hostedNameOf, withoutCredentials } from "../../engine/shadow/promotion/remote.ts";
 import { shellLine } from "../../engine/support/words.ts";
 import { ROOT, scratchTest } from "../support/scratch.ts";
 import { BUGGY, FIXED, Project } from "./project.ts";
@@ -226,7 +226,7 @@ scratchTest("nothing but promote runs gh or git push", async (s) => {
   const filesWith = (pattern) => s.sh(`cd '${ROOT}' && grep -rlE --include=*.ts '${pattern}' cli engine mod.ts | sort`);
   assert.equal(
     await filesWith('"(gh|push|send-pack)"'),
-    "engine/shadow/promotion.ts\nengine/shadow/promotion_plan.ts\n",
+    "engine/shadow/promotion/plan.ts\nengine/shadow/promotion/promotion.ts\n",
   );
   assert.equal(await filesWith('/promotion\\.ts"'), "cli/commands/shadow/promote.ts\n");
   assert.equal(await filesWith('/promote\\.ts"'), "cli/commands/shadow/dispatch.ts\n");

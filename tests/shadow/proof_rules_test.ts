@@ -1,7 +1,7 @@
 // The rules by which a patch is judged, without a sandbox.
 import assert from "node:assert/strict";
 import { restoreDefine } from "../../engine/report/cases/stored_define.ts";
-import { guardedFiles } from "../../engine/shadow/guards.ts";
+import { guardedFiles } from "../../engine/shadow/observer/guards.ts";
 import { testFilesAmong } from "../../engine/shadow/repair/own_tests.ts";
 import { compareChanges } from "../../engine/shadow/repair/same_change.ts";
 import { scratchTest } from "../support/scratch.ts";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { redact, redactJson } from "../../engine/shadow/redact.ts";
+import { redact, redactJson } from "../../engine/shadow/redact/redact.ts";
 import { PLANTED } from "./secrets.ts";
 
 for (const [kind, { text, secret }] of Object.entries(PLANTED)) {

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { CHECK_NAMES } from "../../engine/shadow/receipt.ts";
-import { writeSetting } from "../../engine/shadow/settings.ts";
+import { CHECK_NAMES } from "../../engine/shadow/store/receipt.ts";
+import { writeSetting } from "../../engine/shadow/store/settings.ts";
 import { exists, scratchTest, until } from "../support/scratch.ts";
 import { BUGGY, FILES, FIXED, Project } from "./project.ts";
 import { KINDS, sandboxTest } from "./sandboxes.ts";

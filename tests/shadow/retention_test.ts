@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { DAY_MILLISECONDS, isHidden } from "../../engine/shadow/cards.ts";
+import { DAY_MILLISECONDS, isHidden } from "../../engine/shadow/store/cards.ts";
 import { readCards } from "../../engine/shadow/inbox.ts";
-import { applyRetention, bytesIn } from "../../engine/shadow/retention.ts";
+import { applyRetention, bytesIn } from "../../engine/shadow/store/retention.ts";
 import { scratchTest } from "../support/scratch.ts";
 import { Project } from "./project.ts";
 

@@ -1,8 +1,8 @@
 // The check of the store's own define: nothing is rejected, no card lacks a blob, and the cards are one of the allowed
 // sets. Usage: store_check.ts OLD_NOTES NEW_NOTES
 import assert from "node:assert/strict";
-import { cardsOf } from "../../engine/shadow/cards.ts";
-import { Store } from "../../engine/shadow/store.ts";
+import { cardsOf } from "../../engine/shadow/store/cards.ts";
+import { Store } from "../../engine/shadow/store/store.ts";
 
 const store = Store.around(Deno.cwd()),
   { events, rejected } = await store.read(),

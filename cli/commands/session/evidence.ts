@@ -1,4 +1,4 @@
-import type { Platform } from "../../../engine/session/entry.ts";
+import type { Platform } from "../../../engine/session/model/entry.ts";
 import { readEvidence } from "../../../engine/session/evidence.ts";
 import type { Arguments } from "../../arguments/arguments.ts";
 import { harmlessJson } from "../../output/session/json.ts";

@@ -1,4 +1,4 @@
-import type { Platform } from "../../../engine/session/entry.ts";
+import type { Platform } from "../../../engine/session/model/entry.ts";
 import { breachesOf, inspectLog, type Policy } from "../../../engine/session/inspect.ts";
 import { summaryOf } from "../../../engine/session/report_summary.ts";
 import { count } from "../../../engine/support/words.ts";
@@ -17,7 +17,7 @@ export async function main(args: Arguments): Promise<number> {
   const report = await inspectLog(args.operands[0], { platform: args.one("platform") as Platform | undefined });
   const durationMs = performance.now() - start;
   await whenObserving(async (store) =>
-    await (await import("../../../engine/shadow/observer_inspection.ts")).observeInspection(store, report, durationMs)
+    await (await import("../../../engine/shadow/observer/inspection.ts")).observeInspection(store, report, durationMs)
   );
   if (args.has("json")) {
     for (const piece of jsonPieces(args.has("summary") ? summaryOf(report) : report)) stdout.write(piece);

@@ -1,6 +1,6 @@
 // `sideeye session review`: serves the page until it is told to stop.
 import { demoLog } from "../../../engine/session/demo.ts";
-import { PLATFORMS } from "../../../engine/session/entry.ts";
+import { PLATFORMS } from "../../../engine/session/model/entry.ts";
 import { type Arguments, UsageError } from "../../arguments/arguments.ts";
 import { Library } from "../../web/review/library.ts";
 import { logsUnder } from "../../web/review/log_files.ts";

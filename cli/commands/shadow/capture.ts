@@ -1,6 +1,6 @@
 import { Refusal } from "../../../engine/support/refusal.ts";
 import { readCards } from "../../../engine/shadow/inbox.ts";
-import { captureFinding } from "../../../engine/shadow/observer_capture.ts";
+import { captureFinding } from "../../../engine/shadow/observer/capture.ts";
 import { UsageError } from "../../arguments/arguments.ts";
 import { stdout } from "../../support/terminal.ts";
 import type { ShadowCommand } from "./dispatch.ts";

@@ -1,5 +1,5 @@
-import { reapOrphan } from "../../../engine/shadow/repair/running.ts";
-import { Store } from "../../../engine/shadow/store.ts";
+import { reapOrphan } from "../../../engine/shadow/repair/job.ts";
+import { Store } from "../../../engine/shadow/store/store.ts";
 import type { Arguments } from "../../arguments/arguments.ts";
 import { tell } from "./say.ts";
 

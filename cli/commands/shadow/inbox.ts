@@ -1,6 +1,6 @@
 // `sideeye shadow inbox` and `show`.
-import { cardsOf, isHidden } from "../../../engine/shadow/cards.ts";
-import { headOf } from "../../../engine/shadow/git.ts";
+import { cardsOf, isHidden } from "../../../engine/shadow/store/cards.ts";
+import { headOf } from "../../../engine/shadow/git/git.ts";
 import { cardNamed, detailOf, summariesOf } from "../../../engine/shadow/inbox.ts";
 import { UsageError } from "../../arguments/arguments.ts";
 import { renderRows } from "../../output/text/rows.ts";

@@ -1,8 +1,8 @@
-import type { Card } from "../../../engine/shadow/cards.ts";
+import type { Card } from "../../../engine/shadow/store/cards.ts";
 import { cardNamed } from "../../../engine/shadow/inbox.ts";
 import { investigate as investigateCard } from "../../../engine/shadow/repair/investigate.ts";
-import { requestCancel } from "../../../engine/shadow/repair/running.ts";
-import type { Store } from "../../../engine/shadow/store.ts";
+import { requestCancel } from "../../../engine/shadow/repair/job.ts";
+import type { Store } from "../../../engine/shadow/store/store.ts";
 import { ownLauncher } from "../../support/launcher.ts";
 import { listenForStop, statusAfter, type StopSignal } from "../../support/signals.ts";
 import type { ShadowCommand } from "./dispatch.ts";

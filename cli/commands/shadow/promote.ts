@@ -1,13 +1,13 @@
 // `sideeye shadow promote`: shows the plan, and asks a person.
 import { Refusal } from "../../../engine/support/refusal.ts";
-import { carryOut } from "../../../engine/shadow/promotion.ts";
+import { carryOut } from "../../../engine/shadow/promotion/promotion.ts";
 import {
   type Plan,
   planPromotion,
   type PromotionKind,
   type PromotionRequest,
   type Step,
-} from "../../../engine/shadow/promotion_plan.ts";
+} from "../../../engine/shadow/promotion/plan.ts";
 import { count, shellLine, shellWord } from "../../../engine/support/words.ts";
 import { type Line, literal, renderRows, type Row } from "../../output/text/rows.ts";
 import { stdout } from "../../support/terminal.ts";

@@ -1,7 +1,7 @@
 // `shadow mode` and `shadow config`.
-import { requestCancel } from "../../../engine/shadow/repair/running.ts";
-import { type Key, keyNamed, KEYS, writeSetting } from "../../../engine/shadow/settings.ts";
-import type { Store } from "../../../engine/shadow/store.ts";
+import { requestCancel } from "../../../engine/shadow/repair/job.ts";
+import { type Key, keyNamed, KEYS, writeSetting } from "../../../engine/shadow/store/settings.ts";
+import type { Store } from "../../../engine/shadow/store/store.ts";
 import { UsageError } from "../../arguments/arguments.ts";
 import type { ShadowCommand } from "./dispatch.ts";
 import { say } from "./say.ts";

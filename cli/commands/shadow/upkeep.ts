@@ -1,11 +1,11 @@
 // `shadow status`, `sweep` and `erase`.
 import { jsonText } from "../../../engine/support/atomic_write.ts";
 import { Refusal } from "../../../engine/support/refusal.ts";
-import { type Account, secondsSpent } from "../../../engine/shadow/budget.ts";
-import { cardsOf, idOf, isHidden } from "../../../engine/shadow/cards.ts";
+import { type Account, secondsSpent } from "../../../engine/shadow/store/budget.ts";
+import { cardsOf, idOf, isHidden } from "../../../engine/shadow/store/cards.ts";
 import { readRecord } from "../../../engine/shadow/repair/job_record.ts";
-import { requestCancel, whileIdle } from "../../../engine/shadow/repair/running.ts";
-import { bytesIn } from "../../../engine/shadow/retention.ts";
+import { requestCancel, whileIdle } from "../../../engine/shadow/repair/job.ts";
+import { bytesIn } from "../../../engine/shadow/store/retention.ts";
 import { sweep as sweepStore } from "../../../engine/shadow/sweep.ts";
 import { count } from "../../../engine/support/words.ts";
 import { ownLauncher } from "../../support/launcher.ts";

@@ -1,6 +1,6 @@
 // How a session command says that it failed. Its errors get pasted and logged, so none quotes a path or an argument.
 import { Refusal } from "../../../engine/support/refusal.ts";
-import { SessionError } from "../../../engine/session/log.ts";
+import { SessionError } from "../../../engine/session/model/log.ts";
 import { QuotingError, UsageError } from "../../arguments/arguments.ts";
 import { stderr, stdout } from "../../support/terminal.ts";
 import { renderRows } from "../text/rows.ts";

@@ -1,8 +1,8 @@
 // What a reviewer must know of a log, as sentences that each give their lines.
 import { groupBy } from "../../../engine/support/maps.ts";
-import type { CallState } from "../../../engine/session/analysis.ts";
-import type { Reference } from "../../../engine/session/entry.ts";
-import type { Coverage } from "../../../engine/session/log.ts";
+import type { CallState } from "../../../engine/session/model/analysis.ts";
+import type { Reference } from "../../../engine/session/model/entry.ts";
+import type { Coverage } from "../../../engine/session/model/log.ts";
 import type {
   ReportedCheck,
   ReportedEvent,

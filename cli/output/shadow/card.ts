@@ -1,6 +1,6 @@
 // Cards and receipts for a terminal. renderRows escapes all that was stored.
 import type { CardDetail } from "../../../engine/shadow/inbox.ts";
-import type { Receipt } from "../../../engine/shadow/receipt.ts";
+import type { Receipt } from "../../../engine/shadow/store/receipt.ts";
 import { count } from "../../../engine/support/words.ts";
 import { type Line, literal, type Look, renderRows, type Row, type Style } from "../text/rows.ts";
 import { callLines } from "../text/report.ts";

@@ -1,8 +1,8 @@
 // What the terminal and the page both say of a card. It runs in the browser too, and nothing here is escaped.
-import type { CardState } from "../../../engine/shadow/cards.ts";
+import type { CardState } from "../../../engine/shadow/store/cards.ts";
 import type { CardDetail, CardSummary } from "../../../engine/shadow/inbox.ts";
-import type { Receipt } from "../../../engine/shadow/receipt.ts";
-import type { Settings } from "../../../engine/shadow/settings.ts";
+import type { Receipt } from "../../../engine/shadow/store/receipt.ts";
+import type { Settings } from "../../../engine/shadow/store/settings.ts";
 import { amount, duration, number } from "../../support/words.ts";
 
 export type Standing = "good" | "bad" | "warn" | "busy" | "unsure";

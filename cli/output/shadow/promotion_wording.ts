@@ -1,6 +1,6 @@
 // What a promotion publishes in words. Stored text goes in a code span or a fenced block, and loses its local paths.
 import type { CardDetail } from "../../../engine/shadow/inbox.ts";
-import type { PromotionKind, Wording } from "../../../engine/shadow/promotion_plan.ts";
+import type { PromotionKind, Wording } from "../../../engine/shadow/promotion/plan.ts";
 import { backticksBeyond, codeBlock, codeSpan } from "../formats/markdown.ts";
 import { escapeControls } from "../../support/terminal.ts";
 

@@ -1,6 +1,6 @@
 // What the inbox's server and its page say to each other.
 import type { CardSummary } from "../../../engine/shadow/inbox.ts";
-import type { Settings } from "../../../engine/shadow/settings.ts";
+import type { Settings } from "../../../engine/shadow/store/settings.ts";
 
 export interface Listing {
   /** The name of the repository's directory. */

@@ -1,8 +1,8 @@
 // All that the page can ask. Nothing here starts a repair or publishes one: those need a terminal.
 import { baseName } from "../../../engine/support/paths.ts";
-import { type Card, cardsOf } from "../../../engine/shadow/cards.ts";
+import { type Card, cardsOf } from "../../../engine/shadow/store/cards.ts";
 import { decide, detailOf, readCards, summariesOf } from "../../../engine/shadow/inbox.ts";
-import type { Store } from "../../../engine/shadow/store.ts";
+import type { Store } from "../../../engine/shadow/store/store.ts";
 import { z } from "../../../engine/support/zod.ts";
 import { escapeControls } from "../../support/terminal.ts";
 import { HttpError, type Routes } from "../routes.ts";

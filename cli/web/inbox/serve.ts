@@ -1,5 +1,5 @@
 // `sideeye shadow inbox --open`: serves the page until it is told to stop.
-import type { Store } from "../../../engine/shadow/store.ts";
+import type { Store } from "../../../engine/shadow/store/store.ts";
 import type { Arguments } from "../../arguments/arguments.ts";
 import { listenForStop } from "../../support/signals.ts";
 import { stdout } from "../../support/terminal.ts";

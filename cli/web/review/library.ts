@@ -1,8 +1,8 @@
 // The logs on offer. The page knows them by id, and can name no path.
 import { baseName } from "../../../engine/support/paths.ts";
 import { parentOf } from "../../../engine/session/children.ts";
-import type { Platform } from "../../../engine/session/entry.ts";
-import { type Log, SessionError } from "../../../engine/session/log.ts";
+import type { Platform } from "../../../engine/session/model/entry.ts";
+import { type Log, SessionError } from "../../../engine/session/model/log.ts";
 import { sha256 } from "../../../ffi/build.ts";
 import { HttpError } from "../routes.ts";
 import { type LogFile, logFileAt, logsUnder } from "./log_files.ts";

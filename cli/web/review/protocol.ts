@@ -1,6 +1,6 @@
 // What the review server tells its page. Every list that grows with the log comes a slice at a time.
-import type * as rules from "../../../engine/session/analysis.ts";
-import type { Entry, Platform, Reference, ResultState } from "../../../engine/session/entry.ts";
+import type * as rules from "../../../engine/session/model/analysis.ts";
+import type { Entry, Platform, Reference, ResultState } from "../../../engine/session/model/entry.ts";
 
 export interface ListedLog {
   id: string;

@@ -1,8 +1,8 @@
 // One reading of a log, with what the rules found in it.
 import { baseName } from "../../../engine/support/paths.ts";
-import type { Analysis } from "../../../engine/session/analysis.ts";
-import type { Entry, Platform } from "../../../engine/session/entry.ts";
-import type { Log } from "../../../engine/session/log.ts";
+import type { Analysis } from "../../../engine/session/model/analysis.ts";
+import type { Entry, Platform } from "../../../engine/session/model/entry.ts";
+import type { Log } from "../../../engine/session/model/log.ts";
 import type { EntryAt, NoteScope } from "../../../engine/session/notes_identity.ts";
 import { readLog } from "../../../engine/session/read.ts";
 import { Analyser } from "../../../engine/session/rules/analyser.ts";

@@ -1,5 +1,5 @@
 // A transcript and its findings, cut to what the page shows.
-import type { Entry, Reference } from "../../../engine/session/entry.ts";
+import type { Entry, Reference } from "../../../engine/session/model/entry.ts";
 import { noteKey } from "../../../engine/session/notes_identity.ts";
 import { HttpError } from "../routes.ts";
 import type { EventCard, Excerpt, Lists, Message, Overview, Slice } from "./protocol.ts";

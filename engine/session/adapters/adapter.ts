@@ -1,6 +1,6 @@
 // What the three adapters share.
-import type { ResultEntry } from "../entry.ts";
-import type { Log } from "../log.ts";
+import type { ResultEntry } from "../model/entry.ts";
+import type { Log } from "../model/log.ts";
 import type { Sink } from "./sink.ts";
 import type { Fields } from "./fields.ts";
 

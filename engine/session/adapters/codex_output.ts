@@ -1,5 +1,5 @@
 // Codex has no error flag: a result's state is in the header that Codex writes above the tool's output.
-import type { ResultState } from "../entry.ts";
+import type { ResultState } from "../model/entry.ts";
 import type { Verdict } from "./adapter.ts";
 import { fieldsOf, integerOf, isFields, parseJson, textOf } from "./fields.ts";
 

@@ -1,5 +1,5 @@
 // Makes entries of what an adapter finds, and numbers them.
-import type { Entry, TextEntry } from "../entry.ts";
+import type { Entry, TextEntry } from "../model/entry.ts";
 import type { Verdict } from "./adapter.ts";
 
 export class Sink {

@@ -1,23 +1,23 @@
 // Takes a log's entries as they are read, and applies every rule to each transcript in it.
 import { getOrMake } from "../../support/maps.ts";
-import type { Analysis, FailureEvent, Gap, Totals } from "../analysis.ts";
-import { type Entry, type Reference, RESULT_STATES } from "../entry.ts";
+import type { Analysis, FailureEvent, Gap, Totals } from "../model/analysis.ts";
+import { type Entry, type Reference, RESULT_STATES } from "../model/entry.ts";
 import { chronologyOf } from "./chronology.ts";
 import { failuresIn } from "./failures.ts";
-import { Ledger, referenceTo, resultOf, stateOf } from "./ledger.ts";
+import { CallTable, referenceTo, resultOf, stateOf } from "./call_table.ts";
 import { byPosition } from "./order.ts";
 import { processesIn } from "./processes.ts";
 import type { Hash } from "./signature.ts";
 
 export class Analyser {
   readonly #hash: Hash;
-  readonly #ledgers: Map<number, Ledger>;
-  #latest: Ledger;
+  readonly #tables: Map<number, CallTable>;
+  #latest: CallTable;
 
   constructor(hash: Hash) {
     this.#hash = hash;
-    this.#latest = new Ledger(0, hash);
-    this.#ledgers = new Map([[0, this.#latest]]);
+    this.#latest = new CallTable(0, hash);
+    this.#tables = new Map([[0, this.#latest]]);
   }
 
   static async create(): Promise<Analyser> {
@@ -28,14 +28,14 @@ export class Analyser {
   add(entry: Entry): void {
     const { transcript } = entry;
     if (transcript !== this.#latest.transcript) {
-      this.#latest = getOrMake(this.#ledgers, transcript, () => new Ledger(transcript, this.#hash));
+      this.#latest = getOrMake(this.#tables, transcript, () => new CallTable(transcript, this.#hash));
     }
     this.#latest.add(entry);
   }
 
   /** Nothing links across transcripts: the whole is their sum. */
   finish(): { whole: Analysis; transcripts: Map<number, Analysis> } {
-    const transcripts = new Map(Array.from(this.#ledgers, ([number, ledger]) => [number, analyse(ledger)]));
+    const transcripts = new Map(Array.from(this.#tables, ([number, table]) => [number, analyse(table)]));
     return { whole: transcripts.size === 1 ? transcripts.get(0)! : together([...transcripts.values()]), transcripts };
   }
 }
@@ -54,10 +54,10 @@ function tally<State extends string>(states: readonly State[], found: State[]): 
   return counts;
 }
 
-function analyse(ledger: Ledger): Analysis {
-  const { calls, results } = ledger, { events, recovered, followUps } = failuresIn(ledger);
-  const { processes, unlinkedPolls } = processesIn(ledger),
-    { checks, modifications, counts } = chronologyOf(ledger, processes);
+function analyse(table: CallTable): Analysis {
+  const { calls, results } = table, { events, recovered, followUps } = failuresIn(table);
+  const { processes, unlinkedPolls } = processesIn(table),
+    { checks, modifications, counts } = chronologyOf(table, processes);
   const pending = events.reduce((sum, { members }) => sum + members.length, 0);
   const totals: Totals = {
     callCount: calls.length,
@@ -78,14 +78,14 @@ function analyse(ledger: Ledger): Analysis {
   return {
     totals,
     events: events.sort(largestFirst),
-    gaps: gapsIn(ledger),
+    gaps: gapsIn(table),
     processes: [...processes.values()].sort(byCall),
     checks,
     modifications,
   };
 }
 
-function gapsIn({ calls, transcript }: Ledger): Gap[] {
+function gapsIn({ calls, transcript }: CallTable): Gap[] {
   const gaps: Gap[] = [];
   for (const call of calls) {
     const state = stateOf(call), result = resultOf(call), { tool, isAmbiguous } = call;

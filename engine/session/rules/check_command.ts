@@ -1,6 +1,6 @@
 // Whether a shell call runs tests, a build or a linter, and how far its exit status speaks for that.
 import { getOrMake } from "../../support/maps.ts";
-import type { Check } from "../analysis.ts";
+import type { Check } from "../model/analysis.ts";
 import { type Fields, isAbsolute } from "./arguments.ts";
 import { lex, type Script, type Word } from "./shell_words.ts";
 

@@ -1,10 +1,10 @@
 // The order of edits and checks.
 import { groupBy } from "../../support/maps.ts";
-import type { BackgroundProcess, CallState, Check, Modification, RelatedCheck, Totals } from "../analysis.ts";
-import type { Reference } from "../entry.ts";
+import type { BackgroundProcess, CallState, Check, Modification, RelatedCheck, Totals } from "../model/analysis.ts";
+import type { Reference } from "../model/entry.ts";
 import { CONFLICTING } from "./arguments.ts";
 import type { CheckCommand } from "./check_command.ts";
-import { type Call, type Ledger, referenceTo, resultOf, stateOf } from "./ledger.ts";
+import { type Call, type CallTable, referenceTo, resultOf, stateOf } from "./call_table.ts";
 import { byPosition, countAfter, countUpTo } from "./order.ts";
 
 interface Placed {
@@ -37,7 +37,7 @@ class Timeline {
 type Counts = Pick<Totals, "unconfirmedModifications" | "unclassifiedModifications" | "unclassifiedCommands">;
 
 export function chronologyOf(
-  { calls, transcript }: Ledger,
+  { calls, transcript }: CallTable,
   processes: Map<Call, BackgroundProcess>,
 ): { checks: Check[]; modifications: Modification[]; counts: Counts } {
   const placed = calls.filter(({ check }) => typeof check === "object").map((call) =>

@@ -1,8 +1,8 @@
 // Failures that nothing later made good, grouped into events.
 import { getOrMake } from "../../support/maps.ts";
-import type { FailureEvent, Outcome } from "../analysis.ts";
+import type { FailureEvent, Outcome } from "../model/analysis.ts";
 import { FollowUps } from "./follow_ups.ts";
-import { type Call, callOf, type Ledger, referenceTo, type Result, stateOf } from "./ledger.ts";
+import { type Call, callOf, type CallTable, referenceTo, type Result, stateOf } from "./call_table.ts";
 
 /** Of the calls with a signature that failed. */
 interface Retries {
@@ -18,8 +18,8 @@ function withGroup(open: Result[][] | undefined, group: Result[], previous: Resu
   return open ?? [group];
 }
 
-export function failuresIn(ledger: Ledger): { events: FailureEvent[]; recovered: number; followUps: FollowUps } {
-  const failures = ledger.results.filter(({ state }) => state === "failure"),
+export function failuresIn(table: CallTable): { events: FailureEvent[]; recovered: number; followUps: FollowUps } {
+  const failures = table.results.filter(({ state }) => state === "failure"),
     retries = new Map<number | undefined, Retries>();
   for (const failure of failures) {
     const signature = callOf(failure)?.signature;
@@ -27,7 +27,7 @@ export function failuresIn(ledger: Ledger): { events: FailureEvent[]; recovered:
       getOrMake(retries, signature, () => ({ lastBegun: 0, lastSuccessBegun: 0, open: undefined }));
     }
   }
-  for (const call of failures.length ? ledger.calls : []) {
+  for (const call of failures.length ? table.calls : []) {
     const ofCall = retries.get(call.signature);
     if (ofCall) ofCall.lastBegun = call.messageIndex;
     if (ofCall && stateOf(call) === "success") ofCall.lastSuccessBegun = call.messageIndex;
@@ -35,7 +35,7 @@ export function failuresIn(ledger: Ledger): { events: FailureEvent[]; recovered:
 
   const groups: Result[][] = [];
   let recovered = 0;
-  for (const result of failures.length ? ledger.results : []) {
+  for (const result of failures.length ? table.results : []) {
     const call = callOf(result), ofCall = retries.get(call?.signature);
     if (result.state === "success" && ofCall) ofCall.open = undefined;
     if (result.state !== "failure") continue;
@@ -51,12 +51,12 @@ export function failuresIn(ledger: Ledger): { events: FailureEvent[]; recovered:
     }
   }
 
-  const followUps = new FollowUps(ledger.calls, groups.flatMap(([first]) => callOf(first) ?? []));
+  const followUps = new FollowUps(table.calls, groups.flatMap(([first]) => callOf(first) ?? []));
   const events = groups.map((members): FailureEvent => {
     const [first] = members, last = members.at(-1)!, call: Call | undefined = callOf(first);
     const isRetried = (retries.get(call?.signature)?.lastBegun ?? 0) > last.messageIndex;
     return {
-      transcript: ledger.transcript,
+      transcript: table.transcript,
       tool: call?.tool ?? first.failure!.tool ?? "",
       signature: call?.signature?.toString(36),
       turn: call?.turn ?? first.failure!.turn,

@@ -1,8 +1,8 @@
 // Later calls that may have dealt with a failure in another way. They never close an event.
 import { getOrMake } from "../../support/maps.ts";
-import type { Candidate } from "../analysis.ts";
-import type { ResultState } from "../entry.ts";
-import { type Call, referenceTo, resultOf } from "./ledger.ts";
+import type { Candidate } from "../model/analysis.ts";
+import type { ResultState } from "../model/entry.ts";
+import { type Call, referenceTo, resultOf } from "./call_table.ts";
 import { countAfter, countUpTo } from "./order.ts";
 
 /** Calls in record order, from which those of one kind can be left out without looking at each. */

@@ -1,4 +1,4 @@
-import type { Reference } from "../entry.ts";
+import type { Reference } from "../model/entry.ts";
 
 /** How many of `items`, which are in record order, come before `position` or at it. */
 export function countUpTo(items: readonly Reference[], position: number): number {

@@ -1,12 +1,12 @@
 // Codex's background processes: a launch, and the polls that tell how it went.
 import { groupBy } from "../../support/maps.ts";
-import type { BackgroundProcess, ProcessIssue } from "../analysis.ts";
-import { type Call, isTool, type Ledger, referenceTo, type Result, resultOf, stateOf } from "./ledger.ts";
+import type { BackgroundProcess, ProcessIssue } from "../model/analysis.ts";
+import { type Call, type CallTable, isTool, referenceTo, type Result, resultOf, stateOf } from "./call_table.ts";
 import { countUpTo } from "./order.ts";
 
 /** The processes are by the call that launched each. */
-export function processesIn(ledger: Ledger): { processes: Map<Call, BackgroundProcess>; unlinkedPolls: number } {
-  const launches = ledger.results.filter(({ processId, caller }) =>
+export function processesIn(table: CallTable): { processes: Map<Call, BackgroundProcess>; unlinkedPolls: number } {
+  const launches = table.results.filter(({ processId, caller }) =>
     processId !== undefined && caller !== undefined && isTool(caller, "exec_command")
   );
   const byId = groupBy(launches, ({ processId }) => processId);
@@ -14,10 +14,10 @@ export function processesIn(ledger: Ledger): { processes: Map<Call, BackgroundPr
     const namesakes = byId.get(poll!.processId) ?? [];
     return countUpTo(namesakes, messageIndex) === 1 ? namesakes[0] : undefined;
   };
-  const polls = groupBy(ledger.calls.filter(({ poll }) => poll), launchOf);
+  const polls = groupBy(table.calls.filter(({ poll }) => poll), launchOf);
   const processes = new Map(launches.map((launch) => [
     launch.caller!,
-    follow(launch, polls.get(launch) ?? [], byId.get(launch.processId)!.length > 1, ledger.transcript),
+    follow(launch, polls.get(launch) ?? [], byId.get(launch.processId)!.length > 1, table.transcript),
   ]));
   return { processes, unlinkedPolls: polls.get(undefined)?.length ?? 0 };
 }

@@ -2,7 +2,7 @@
 import { parseJson } from "../../session/adapters/fields.ts";
 import { inspectLog } from "../../session/inspect.ts";
 import { z } from "../../support/zod.ts";
-import type { Receipt } from "../receipt.ts";
+import type { Receipt } from "../store/receipt.ts";
 import { listFiles } from "./listing.ts";
 
 type Agent = NonNullable<Receipt["agent"]>;

@@ -1,11 +1,11 @@
 // All that a repairer is told.
 import { jsonText } from "../../support/atomic_write.ts";
-import { argvOf } from "../settings.ts";
-import type { Store } from "../store.ts";
+import { argvOf } from "../store/settings.ts";
+import type { Store } from "../store/store.ts";
 import { shellLine } from "../../support/words.ts";
 import type { Original } from "./reproduce.ts";
-import { CAPSULE } from "./running.ts";
-import type { Workshop } from "./workshop.ts";
+import { CAPSULE } from "./job.ts";
+import type { StepRunner } from "./step_runner.ts";
 
 const CASE = `${CAPSULE}/case.json`;
 const REPLAY = `sideeye replay ${CASE} --or-explore`;
@@ -13,10 +13,10 @@ const REPLAY = `sideeye replay ${CASE} --or-explore`;
 /** Returns the directory. */
 export async function writeCapsule(
   store: Store,
-  workshop: Workshop,
+  runner: StepRunner,
   { probe, guardedPaths }: Original,
 ): Promise<string> {
-  const { settings } = workshop, directory = workshop.directory("capsule");
+  const { settings } = runner, directory = runner.directory("capsule");
   const line = (command: string[] | string | null): string | null => command && shellLine(argvOf(command));
   // The reproduction's own case, whose paths are those of the sandbox. Its other files went with that sandbox.
   const files = { case: CASE, replay: REPLAY, evidence: "-" }, { report, saved } = probe;

@@ -1,18 +1,18 @@
 // The repair loop: reproduce, have it repaired, prove the patch, and leave a receipt.
 import { messageOf, Refusal } from "../../support/refusal.ts";
-import type { Card } from "../cards.ts";
-import type { ShadowEvent } from "../event.ts";
-import { type Receipt, receiptSchema } from "../receipt.ts";
-import { type Draft, fileNameOf, type Store } from "../store.ts";
-import { type Check, Ledger } from "./ledger.ts";
+import type { Card } from "../store/cards.ts";
+import type { ShadowEvent } from "../store/event.ts";
+import { type Receipt, receiptSchema } from "../store/receipt.ts";
+import { type Draft, fileNameOf, type Store } from "../store/store.ts";
+import { type Check, ReceiptDraft } from "./receipt_draft.ts";
 import { obtainPatch } from "./repairer.ts";
 import { reproduce } from "./reproduce.ts";
-import { withJob } from "./running.ts";
+import { withJob } from "./job.ts";
 import { Source } from "./source.ts";
 import { Stop } from "./stop.ts";
 import { caseOfCard } from "./stored_case.ts";
 import { verify } from "./verify.ts";
-import { Workshop } from "./workshop.ts";
+import { StepRunner } from "./step_runner.ts";
 
 export interface InvestigateOptions {
   isAutomatic: boolean;
@@ -38,7 +38,7 @@ export async function investigate(store: Store, card: Card, options: Investigate
     throw new Refusal("define_invalid", `Card ${card.id} is resolved, so there is nothing to repair`, next);
   }
   const saved = await caseOfCard(store, card), commit = cleanCommitOf(card), { fingerprint } = card;
-  const { settings } = store, { launcher, signal } = options, ledger = new Ledger(options.onStep);
+  const { settings } = store, { launcher, signal } = options, receiptDraft = new ReceiptDraft(options.onStep);
   let attempt: ShadowEvent | undefined;
   const note: Note = (draft) =>
     store.append({ ...draft, fingerprint, parent: attempt ?? card.basis, commit, dirty: false });
@@ -49,8 +49,8 @@ export async function investigate(store: Store, card: Card, options: Investigate
     { account: "repair", signal, launcher },
     async (job) => {
       attempt = await note({ kind: "attempt", outcome: options.isAutomatic ? "automatic" : "manual" });
-      const workshop = new Workshop(job, settings, saved), { proofs } = workshop;
-      const stop = await takeSteps(store, workshop, commit, ledger, note).catch((error) => {
+      const runner = new StepRunner(job, settings, saved), { proofs } = runner;
+      const stop = await takeSteps(store, runner, commit, receiptDraft, note).catch((error) => {
         if (error instanceof Stop) return error;
         // Ctrl-C also reaches git.
         if (job.signal.aborted) return new Stop("cancelled", "It was cancelled");
@@ -67,8 +67,8 @@ export async function investigate(store: Store, card: Card, options: Investigate
     fingerprint,
     outcome: stop?.outcome ?? "verified",
     reason: stop?.message ?? "The commit fails, and with the patch every check that was run passes",
-    revisions: { base: commit, patched_tree: ledger.patchedTree },
-    patch: ledger.patch,
+    revisions: { base: commit, patched_tree: receiptDraft.patchedTree },
+    patch: receiptDraft.patch,
     sandbox: {
       kind: settings["repair.sandbox"],
       proofs,
@@ -76,28 +76,34 @@ export async function investigate(store: Store, card: Card, options: Investigate
       env: settings["repair.env"],
       network: settings["repair.network"],
     },
-    checks: ledger.checks,
-    timelines: ledger.timelines,
+    checks: receiptDraft.checks,
+    timelines: receiptDraft.timelines,
     seconds,
-    agent: ledger.agent,
+    agent: receiptDraft.agent,
     clean_up: cleanUp,
   };
   await keepReceipt(store, receipt, attempt!, note);
   return { receipt, output: stop?.output ?? "" };
 }
 
-async function takeSteps(store: Store, workshop: Workshop, commit: string, ledger: Ledger, note: Note): Promise<void> {
-  const source = await Source.fetch(store.repository.top, commit, workshop.job.directory);
-  const original = await reproduce(workshop, source, ledger).catch(async (error) => {
+async function takeSteps(
+  store: Store,
+  runner: StepRunner,
+  commit: string,
+  receiptDraft: ReceiptDraft,
+  note: Note,
+): Promise<void> {
+  const source = await Source.fetch(store.repository.top, commit, runner.job.directory);
+  const original = await reproduce(runner, source, receiptDraft).catch(async (error) => {
     if (error instanceof Stop && error.outcome === "not-reproduced") {
       await note({ kind: "reproduction", outcome: "not-reproduced", note: error.message });
     }
     throw error;
   });
   await note({ kind: "reproduction", outcome: "reproduced" });
-  const { hash, tree } = await obtainPatch(store, workshop, source, original, ledger);
+  const { hash, tree } = await obtainPatch(store, runner, source, original, receiptDraft);
   await note({ kind: "patch", outcome: "taken", blobs: { patch: hash } });
-  await verify(workshop, source, original, tree, ledger);
+  await verify(runner, source, original, tree, receiptDraft);
 }
 
 /** The job's lock has gone by now, so an `erase` that cancelled it may be under way. */

@@ -5,10 +5,10 @@ import { writeTree } from "../../state/disk/write_tree.ts";
 import { lstatIfPresent } from "../../support/places.ts";
 import { Tree } from "../../journal/tree/tree.ts";
 import { z } from "../../support/zod.ts";
-import { orAbsent, removeDurably } from "../durable_file.ts";
-import { fingerprintOf } from "../observer_fingerprints.ts";
+import { orAbsent, removeDurably } from "../store/durable_file.ts";
+import { fingerprintOf } from "../observer/fingerprints.ts";
 import { destroySandboxes } from "../sandbox/sandbox.ts";
-import type { Store } from "../store.ts";
+import type { Store } from "../store/store.ts";
 
 const FILE = "job.json";
 

@@ -1,7 +1,7 @@
 // Takes what the repairer did to its copy, as data.
 import { isWithin } from "../../support/paths.ts";
-import type { Receipt } from "../receipt.ts";
-import type { Store } from "../store.ts";
+import type { Receipt } from "../store/receipt.ts";
+import type { Store } from "../store/store.ts";
 import { listFiles, type Listing, touchedBetween } from "./listing.ts";
 import type { Index, Source } from "./source.ts";
 import { Stop } from "./stop.ts";

@@ -7,16 +7,16 @@ import { isWithin } from "../../support/paths.ts";
 import { Refusal } from "../../support/refusal.ts";
 import type { Verdict } from "../../report/schema.ts";
 import { lstatIfPresent, realPath } from "../../support/places.ts";
-import type { Card } from "../cards.ts";
-import { tryGit } from "../git.ts";
-import { observeVerdict } from "../observer.ts";
-import type { Store } from "../store.ts";
+import type { Card } from "../store/cards.ts";
+import { tryGit } from "../git/git.ts";
+import { observeVerdict } from "../observer/observer.ts";
+import type { Store } from "../store/store.ts";
 import { showsFinding } from "./reproduce.ts";
-import { withJob } from "./running.ts";
+import { withJob } from "./job.ts";
 import { Source } from "./source.ts";
 import { Stop } from "./stop.ts";
 import { caseOfCard } from "./stored_case.ts";
-import { Workshop } from "./workshop.ts";
+import { StepRunner } from "./step_runner.ts";
 
 export interface RecheckOptions {
   launcher: string[];
@@ -36,16 +36,16 @@ export async function recheck(
   const saved = await caseOfCard(store, card);
   const { value } = await withJob(store, card, { account: "repair", launcher, signal }, async (job) => {
     const copy = await (await Source.fetch(store.repository.top, commit, job.directory)).copy();
-    const workshop = new Workshop(job, store.settings, saved);
+    const runner = new StepRunner(job, store.settings, saved);
     try {
       const define = defineIn(copy, saved);
       if (typeof define === "string") return define;
-      await workshop.build("build", copy, "error");
+      await runner.build("build", copy, "error");
       const started = performance.now();
-      const { report, saved: found } = await workshop.probe("exploration", copy, "error", { usesConfig: true });
+      const { report, saved: found } = await runner.probe("exploration", copy, "error", { usesConfig: true });
       const durationMs = performance.now() - started, revision = { commit, dirty: false };
       const isExpected = showsFinding(report, saved) || (report.verdict === "PASS" && card.state === "resolved");
-      if (!isExpected && report.verdict !== "SETUP_ERROR" && !await reproduces(store, card, workshop)) {
+      if (!isExpected && report.verdict !== "SETUP_ERROR" && !await reproduces(store, card, runner)) {
         return "not-reproduced";
       }
       const onlyFor = card.fingerprint;
@@ -61,15 +61,15 @@ export async function recheck(
 }
 
 /** A copy lacks whatever git does not track, so its verdict means nothing unless the finding's own commit fails there. */
-async function reproduces({ repository }: Store, { basis, events }: Card, workshop: Workshop): Promise<boolean> {
+async function reproduces({ repository }: Store, { basis, events }: Card, runner: StepRunner): Promise<boolean> {
   const last = events.findLast(({ kind, commit }) => kind === "reproduction" && commit === basis.commit);
   if (last?.outcome === "reproduced") return true;
   // After a rebase, git may have pruned it.
   if ((await tryGit(repository.top, ["cat-file", "-e", basis.commit!])).code) return false;
-  const copy = await (await Source.fetch(repository.top, basis.commit!, workshop.directory("basis"))).copy();
+  const copy = await (await Source.fetch(repository.top, basis.commit!, runner.directory("basis"))).copy();
   try {
-    await workshop.build("build", copy, "error");
-    return showsFinding((await workshop.probe("reproduction", copy, "error")).report, workshop.saved);
+    await runner.build("build", copy, "error");
+    return showsFinding((await runner.probe("reproduction", copy, "error")).report, runner.saved);
   } catch (error) {
     if (error instanceof Stop && error.outcome === "error") return false;
     throw error;

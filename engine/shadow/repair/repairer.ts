@@ -2,38 +2,38 @@
 import { restoreDefine } from "../../report/cases/stored_define.ts";
 import { count, some } from "../../support/words.ts";
 import { HOME } from "../sandbox/view.ts";
-import { argvOf, variablesNamed } from "../settings.ts";
-import type { Store } from "../store.ts";
+import { argvOf, variablesNamed } from "../store/settings.ts";
+import type { Store } from "../store/store.ts";
 import { agentOf } from "./agent_log.ts";
 import { writeCapsule } from "./capsule.ts";
-import { type Ledger, passed } from "./ledger.ts";
+import { passed, type ReceiptDraft } from "./receipt_draft.ts";
 import { listFiles } from "./listing.ts";
 import { patchText, takeChanges } from "./patch.ts";
 import type { Original } from "./reproduce.ts";
-import { CAPSULE } from "./running.ts";
+import { CAPSULE } from "./job.ts";
 import type { Source } from "./source.ts";
 import { Stop } from "./stop.ts";
-import type { Workshop } from "./workshop.ts";
+import type { StepRunner } from "./step_runner.ts";
 
 const MOST_LISTED = 100;
 
 /** Stores the patch, and returns its hash and git's tree with it. */
 export async function obtainPatch(
   store: Store,
-  workshop: Workshop,
+  runner: StepRunner,
   source: Source,
   original: Original,
-  ledger: Ledger,
+  receiptDraft: ReceiptDraft,
 ): Promise<{ hash: string; tree: string }> {
-  const { copy, guardedPaths } = original, command = workshop.settings["repair.command"];
+  const { copy, guardedPaths } = original, command = runner.settings["repair.command"];
   if (!command) throw new Stop("no-patch", "It reproduces, and no repair.command is set");
   const before = listFiles(copy);
-  await ledger.check("repair", async () => {
-    await runRepairer(store, workshop, original, argvOf(command), ledger);
+  await receiptDraft.check("repair", async () => {
+    await runRepairer(store, runner, original, argvOf(command), receiptDraft);
     return passed("repair.command exited 0");
   });
-  await ledger.check("patch allowed", async () => {
-    const { state } = restoreDefine(workshop.saved.define, copy);
+  await receiptDraft.check("patch allowed", async () => {
+    const { state } = restoreDefine(runner.saved.define, copy);
     const { tree, files, leftOut } = await takeChanges(source, copy, before, state);
     if (!files.length) {
       throw new Stop("no-patch", `The repairer changed nothing${leftOut.length ? ` but ${some(leftOut)}` : ""}`);
@@ -45,33 +45,33 @@ export async function obtainPatch(
     }
     const { hash } = await store.putText(await patchText(store, source, copy, tree));
     const unlisted = leftOut.length > MOST_LISTED ? [`(and ${count(leftOut.length - MOST_LISTED, "other")})`] : [];
-    ledger.patch = { sha256: hash, files, left_out: [...leftOut.slice(0, MOST_LISTED), ...unlisted] };
-    ledger.patchedTree = tree;
+    receiptDraft.patch = { sha256: hash, files, left_out: [...leftOut.slice(0, MOST_LISTED), ...unlisted] };
+    receiptDraft.patchedTree = tree;
     return passed(`It changes ${count(files.length, "file")}, and none that is guarded`);
   });
-  return { hash: ledger.patch!.sha256, tree: ledger.patchedTree! };
+  return { hash: receiptDraft.patch!.sha256, tree: receiptDraft.patchedTree! };
 }
 
 async function runRepairer(
   store: Store,
-  workshop: Workshop,
+  runner: StepRunner,
   original: Original,
   argv: string[],
-  ledger: Ledger,
+  receiptDraft: ReceiptDraft,
 ): Promise<void> {
-  const { "repair.env": names, "repair.network": network } = workshop.settings, home = workshop.directory("home");
+  const { "repair.env": names, "repair.network": network } = runner.settings, home = runner.directory("home");
   try {
-    await workshop.run("repair command", original.copy, "no-patch", {
+    await runner.run("repair command", original.copy, "no-patch", {
       argv,
       network,
       env: { ...variablesNamed(names), HOME, SIDEEYE_CAPSULE: CAPSULE },
       mounts: [
-        { host: await writeCapsule(store, workshop, original), inside: CAPSULE },
+        { host: await writeCapsule(store, runner, original), inside: CAPSULE },
         { host: home, inside: HOME, isWritable: true },
       ],
     });
   } finally {
     // An agent that failed has spent its tokens too.
-    if (!workshop.job.signal.aborted) ledger.agent = await agentOf(home);
+    if (!runner.job.signal.aborted) receiptDraft.agent = await agentOf(home);
   }
 }

@@ -2,14 +2,14 @@
 import type { Case } from "../../report/cases/schema.ts";
 import type { Report } from "../../report/schema.ts";
 import { count } from "../../support/words.ts";
-import { REDACTED } from "../redact.ts";
-import { argvOf } from "../settings.ts";
-import { type Ledger, notRun, passed } from "./ledger.ts";
+import { REDACTED } from "../redact/redact.ts";
+import { argvOf } from "../store/settings.ts";
+import { notRun, passed, type ReceiptDraft } from "./receipt_draft.ts";
 import type { Probe } from "./probe_protocol.ts";
-import { type Guarded, guardedIn, type Seal, sealOf } from "./seal.ts";
+import { type Guarded, type GuardedHashes, guardedIn, hashGuarded } from "./guarded_hashes.ts";
 import type { Source } from "./source.ts";
 import { Stop } from "./stop.ts";
-import type { Workshop } from "./workshop.ts";
+import type { StepRunner } from "./step_runner.ts";
 
 export interface Original {
   /** Built and explored. */
@@ -18,35 +18,33 @@ export interface Original {
   guarded: Guarded;
   /** In the commit itself. */
   guardedPaths: string[];
-  built: Seal;
-  explored: Seal;
+  built: GuardedHashes;
+  explored: GuardedHashes;
 }
 
-export async function reproduce(workshop: Workshop, source: Source, ledger: Ledger): Promise<Original> {
-  const { saved, settings: { "repair.test": test } } = workshop, copy = await source.copy();
+export async function reproduce(runner: StepRunner, source: Source, receiptDraft: ReceiptDraft): Promise<Original> {
+  const { saved, settings: { "repair.test": test } } = runner, copy = await source.copy();
   const guarded = { define: saved.define, test: test ? argvOf(test) : undefined };
   const guardedPaths = guardedIn(copy, guarded);
-  await ledger.check(
+  await receiptDraft.check(
     "build",
     async () =>
-      await workshop.build("build", copy, "error")
-        ? passed("repair.build exited 0")
-        : notRun("repair.build is not set"),
+      await runner.build("build", copy, "error") ? passed("repair.build exited 0") : notRun("repair.build is not set"),
   );
-  const built = await sealOf(copy, guarded);
+  const built = await hashGuarded(copy, guarded);
   let probe!: Probe;
-  await ledger.check("reproduce", async () => {
-    const { report, timeline } = probe = await workshop.probe("reproduction", copy, "error", { crash: "keep" });
-    ledger.timelines.before = timeline;
+  await receiptDraft.check("reproduce", async () => {
+    const { report, timeline } = probe = await runner.probe("reproduction", copy, "error", { crash: "keep" });
+    receiptDraft.timelines.before = timeline;
     if (!showsFinding(report, saved)) {
       const found = report.verdict === "FAIL" ? "another FAIL" : verdictOf(report);
       const message = `In the sandbox the commit gives ${found}. ${adviceOnCopy(saved)}`;
       throw new Stop("not-reproduced", message, explanationOf(report));
     }
-    const point = ledger.timelines.failing_point = report.earliest!.crash_point;
+    const point = receiptDraft.timelines.failing_point = report.earliest!.crash_point;
     return passed(`FAIL at crash point ${point}, in ${count(report.violations, "world")}`);
   });
-  const explored = await sealOf(copy, guarded);
+  const explored = await hashGuarded(copy, guarded);
   // What the define's own commands write is no part of the judge.
   for (const [path, hash] of explored.hashes) if (built.hashes.get(path) !== hash) explored.hashes.delete(path);
   return { copy, probe, guarded, guardedPaths, built, explored };

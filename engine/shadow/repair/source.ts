@@ -1,6 +1,6 @@
 // One commit, in a git directory that no sandbox ever sees. Copies come from it, and patches are made in it.
-import { randomHex } from "../event.ts";
-import { git, type GitOptions, tryGit } from "../git.ts";
+import { randomHex } from "../store/event.ts";
+import { git, type GitOptions, tryGit } from "../git/git.ts";
 
 /** Nobody's configuration, hooks, attributes or ignore rules. */
 const BARE_SETTINGS = {

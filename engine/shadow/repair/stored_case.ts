@@ -1,7 +1,7 @@
 import { type Case, caseSchema } from "../../report/cases/schema.ts";
 import { Refusal } from "../../support/refusal.ts";
-import type { Card } from "../cards.ts";
-import type { Store } from "../store.ts";
+import type { Card } from "../store/cards.ts";
+import type { Store } from "../store/store.ts";
 
 /** Its paths are relative to the top of the repository. Throws where the card has none. */
 export async function caseOfCard(store: Store, { id, basis }: Card): Promise<Case> {

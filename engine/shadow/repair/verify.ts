@@ -1,41 +1,41 @@
 // Proves a patch, on a copy that the repairer has never touched.
 import { count, some } from "../../support/words.ts";
-import { type Ledger, notRun, passed } from "./ledger.ts";
+import { notRun, passed, type ReceiptDraft } from "./receipt_draft.ts";
 import { revert, testFilesAmong } from "./own_tests.ts";
 import type { Probe } from "./probe_protocol.ts";
 import { explanationOf, type Original, verdictOf } from "./reproduce.ts";
 import { compareChanges } from "./same_change.ts";
-import { breachOf, type Seal } from "./seal.ts";
+import { changedGuardedFile, type GuardedHashes } from "./guarded_hashes.ts";
 import type { Source } from "./source.ts";
 import { Stop } from "./stop.ts";
-import type { Workshop } from "./workshop.ts";
+import type { StepRunner } from "./step_runner.ts";
 
 /** Throws a Stop unless all holds. */
 export async function verify(
-  workshop: Workshop,
+  runner: StepRunner,
   source: Source,
   original: Original,
   tree: string,
-  ledger: Ledger,
+  receiptDraft: ReceiptDraft,
 ): Promise<void> {
   const copy = await source.copy(tree), { guarded, probe: { crash } } = original;
-  const refuseBreach = async (seal: Seal, when: string): Promise<void> => {
-    const path = await breachOf(seal, copy, guarded);
+  const refuseChange = async (hashes: GuardedHashes, when: string): Promise<void> => {
+    const path = await changedGuardedFile(hashes, copy, guarded);
     if (path) throw new Stop("not-verified", `${when}, the guarded file "${path}" is not as it was`);
   };
-  await ledger.check("patched build", async () => {
-    const hasBuild = await workshop.build("patched build", copy, "not-verified");
-    await refuseBreach(original.built, hasBuild ? "After the patched build" : "With the patch");
+  await receiptDraft.check("patched build", async () => {
+    const hasBuild = await runner.build("patched build", copy, "not-verified");
+    await refuseChange(original.built, hasBuild ? "After the patched build" : "With the patch");
     return hasBuild ? passed("repair.build exited 0") : notRun("repair.build is not set");
   });
   let patched!: Probe;
-  await ledger.check("exploration", async () => {
-    patched = await workshop.probe("exploration", copy, "not-verified", {
+  await receiptDraft.check("exploration", async () => {
+    patched = await runner.probe("exploration", copy, "not-verified", {
       crash: crash === "kept" ? "judge" : undefined,
     });
     const { report } = patched;
-    ledger.timelines.after = patched.timeline;
-    await refuseBreach(original.explored, "After the exploration");
+    receiptDraft.timelines.after = patched.timeline;
+    await refuseChange(original.explored, "After the exploration");
     if (report.verdict !== "PASS" || !report.crash_points) {
       throw new Stop(
         "not-verified",
@@ -45,29 +45,29 @@ export async function verify(
     }
     return passed(`PASS at ${count(report.crash_points, "crash point")}`);
   });
-  await ledger.check("same change", async () => passed(await proveSameChange(workshop, source, original, patched)));
-  await ledger.check("check still strict", () => {
+  await receiptDraft.check("same change", async () => passed(await proveSameChange(runner, source, original, patched)));
+  await receiptDraft.check("check still strict", () => {
     if (crash === "too large") return notRun("The crashed state is too large to carry over");
     if (!crash) return notRun(guarded.define.check ? "The check did not fail before the patch" : "There is no check");
     if (patched.crash === "rejected") return passed("The check still fails on the state that the crash left");
     throw new Stop("not-verified", "With the patch, the check accepts the damaged state that it rejected before");
   });
-  await ledger.check("tests", async () => {
+  await receiptDraft.check("tests", async () => {
     if (!guarded.test) return notRun("repair.test is not set");
-    await workshop.run("test command", copy, "not-verified", { argv: guarded.test });
-    const { tests, rules } = testFilesAmong(ledger.patch!.files.map(({ path }) => path), guarded.test);
+    await runner.run("test command", copy, "not-verified", { argv: guarded.test });
+    const { tests, rules } = testFilesAmong(receiptDraft.patch!.files.map(({ path }) => path), guarded.test);
     if (!tests.length && !rules.length) return passed("repair.test exited 0");
     const second = await source.copy(tree), without = `without the patch's changes to ${some([...tests, ...rules])}`;
     await revert(source, second, tree, tests);
-    await workshop.build("build with the commit's tests", second, "not-verified");
+    await runner.build("build with the commit's tests", second, "not-verified");
     await revert(source, second, tree, rules);
-    await workshop.run(`test command ${without}`, second, "not-verified", { argv: guarded.test });
+    await runner.run(`test command ${without}`, second, "not-verified", { argv: guarded.test });
     return passed(`repair.test exited 0, also ${without}`);
   });
 }
 
 async function proveSameChange(
-  workshop: Workshop,
+  runner: StepRunner,
   source: Source,
   original: Original,
   patched: Probe,
@@ -76,8 +76,8 @@ async function proveSameChange(
   if (!compareChanges(changes, patched.changes).difference) return `The same bytes before and after, at ${paths}`;
   // Times and random ids differ with no patch at all, which only a second run of the original can show.
   const copy = await source.copy();
-  await workshop.build("second build", copy, "error");
-  const again = await workshop.probe("second reproduction", copy, "error");
+  await runner.build("second build", copy, "error");
+  const again = await runner.probe("second reproduction", copy, "error");
   const second = again.report.verdict === "FAIL" ? again.changes : changes;
   const { difference, sizedOnly } = compareChanges(changes, patched.changes, second);
   if (difference) throw new Stop("not-verified", difference);

@@ -1,5 +1,5 @@
 // bubblewrap: its arguments, and the proof that the waiting shell is confined.
-import { waitingShell } from "./entrance.ts";
+import { waitingShell } from "./start_script.ts";
 import type { Launch, Runtime } from "./plan.ts";
 import { ensure, ensureApart, ensureRuns, familyOf } from "./processes.ts";
 import type { Layer } from "./view.ts";

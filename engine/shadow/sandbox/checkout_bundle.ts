@@ -1,8 +1,8 @@
 // A checkout as one script, built once for each version of its sources.
 import { cacheCandidates, makePrivate } from "../../../ffi/cache_directory.ts";
 import { Refusal } from "../../support/refusal.ts";
-import { orAbsent, syncPath } from "../durable_file.ts";
-import { hashOfText } from "../event.ts";
+import { orAbsent, syncPath } from "../store/durable_file.ts";
+import { hashOfText } from "../store/event.ts";
 
 const SOURCES = ["deno.json", "deno.lock", "cli", "demo", "engine", "ffi", "shim", "tools"];
 const KEPT_MS = 24 * 3600 * 1000;

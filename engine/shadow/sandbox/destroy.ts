@@ -1,7 +1,7 @@
 // Ends sandboxes. Each has a directory named after its id, made before anything starts and removed last.
 import { baseName } from "../../support/paths.ts";
 import { causeOf } from "../../support/refusal.ts";
-import { orAbsent } from "../durable_file.ts";
+import { orAbsent } from "../store/durable_file.ts";
 import { familyOf, type HostProcess, processAt } from "./processes.ts";
 
 const PATIENCE_MS = 10_000;

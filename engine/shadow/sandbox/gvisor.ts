@@ -1,5 +1,5 @@
 // gVisor: an OCI bundle for `runsc run`, and the proof that its kernel is what started.
-import { waitingShell } from "./entrance.ts";
+import { waitingShell } from "./start_script.ts";
 import type { Launch, Runtime } from "./plan.ts";
 import { ensure, ensureApart, ensureRuns, familyOf } from "./processes.ts";
 import type { Layer } from "./view.ts";

@@ -2,7 +2,7 @@
 import { resolve } from "../../support/paths.ts";
 import { Refusal } from "../../support/refusal.ts";
 import { copyBundleOf } from "./checkout_bundle.ts";
-import { OWN_DIRECTORY } from "./entrance.ts";
+import { OWN_DIRECTORY } from "./start_script.ts";
 import type { Mount } from "./plan.ts";
 import { findProgram } from "./programs.ts";
 

@@ -2,7 +2,7 @@
 import { messageOf, Refusal } from "../../support/refusal.ts";
 import { bubblewrap } from "./bubblewrap.ts";
 import { destroy, newId, recordProcesses } from "./destroy.ts";
-import { READY, scriptFor } from "./entrance.ts";
+import { READY, scriptFor } from "./start_script.ts";
 import { gvisor } from "./gvisor.ts";
 import { Output } from "./output.ts";
 import type { Launch, Runtime, SandboxPlan, SandboxResult } from "./plan.ts";

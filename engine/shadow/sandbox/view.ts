@@ -1,7 +1,7 @@
 // The file system that a sandbox sees, whichever runtime builds it.
 import { below, isWithin, join, resolve } from "../../support/paths.ts";
 import { Refusal } from "../../support/refusal.ts";
-import { orAbsent } from "../durable_file.ts";
+import { orAbsent } from "../store/durable_file.ts";
 import type { Mount, SandboxPlan } from "./plan.ts";
 
 export const HOME = "/home/sandbox";

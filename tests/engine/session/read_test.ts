@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { PLATFORMS } from "../../../engine/session/entry.ts";
-import { SessionError } from "../../../engine/session/log.ts";
+import { PLATFORMS } from "../../../engine/session/model/entry.ts";
+import { SessionError } from "../../../engine/session/model/log.ts";
 import { call, edit, jsonl, raw, read, render, result, say, shell, turn } from "./logs.ts";
 
 const STATES = ["success", "failure", "running", "cancelled"];

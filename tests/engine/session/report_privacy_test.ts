@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { renderSession } from "../../../cli/output/session/text.ts";
-import { PLATFORMS } from "../../../engine/session/entry.ts";
+import { PLATFORMS } from "../../../engine/session/model/entry.ts";
 import { inspectLog } from "../../../engine/session/inspect.ts";
-import { SessionError } from "../../../engine/session/log.ts";
+import { SessionError } from "../../../engine/session/model/log.ts";
 import { summaryOf } from "../../../engine/session/report_summary.ts";
 import { call, edit, jsonl, render, result, say, shell, turn, withLog } from "./logs.ts";
 

@@ -1,6 +1,6 @@
 // The order of edits and checks.
 import type { VNode } from "preact";
-import type { Check, RelatedCheck, Totals } from "../../../../engine/session/analysis.ts";
+import type { Check, RelatedCheck, Totals } from "../../../../engine/session/model/analysis.ts";
 import { Badge, Fact, Section } from "../../client/components.tsx";
 import { amount, number } from "../../../support/words.ts";
 import type { Lists } from "../protocol.ts";

@@ -1,6 +1,6 @@
 // What a reviewer must know first. It gives no score, and never says that the task succeeded.
 import type { VNode } from "preact";
-import { RESULT_STATES } from "../../../../engine/session/entry.ts";
+import { RESULT_STATES } from "../../../../engine/session/model/entry.ts";
 import { Fact, Notice, Section } from "../../client/components.tsx";
 import { amount, number } from "../../../support/words.ts";
 import type { Overview } from "../protocol.ts";

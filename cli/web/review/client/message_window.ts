@@ -2,7 +2,7 @@
 // Keeps only a window of the transcript in the page, and slides it as the reader nears either end.
 import type { RefObject } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Reference } from "../../../../engine/session/entry.ts";
+import type { Reference } from "../../../../engine/session/model/entry.ts";
 import { ask, messageOf } from "../../client/api.ts";
 import type { Message } from "../protocol.ts";
 import { useView } from "./view.ts";

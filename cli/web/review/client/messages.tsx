@@ -2,7 +2,7 @@
 // The message pane.
 import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Reference } from "../../../../engine/session/entry.ts";
+import type { Reference } from "../../../../engine/session/model/entry.ts";
 import { useAnswer } from "../../client/api.ts";
 import { Notice } from "../../client/components.tsx";
 import { amount, number } from "../../../support/words.ts";

@@ -1,8 +1,8 @@
 // What the findings have in common.
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { CallState } from "../../../../engine/session/analysis.ts";
-import type { Platform, Reference } from "../../../../engine/session/entry.ts";
+import type { CallState } from "../../../../engine/session/model/analysis.ts";
+import type { Platform, Reference } from "../../../../engine/session/model/entry.ts";
 import { useAnswer } from "../../client/api.ts";
 import { Badge, More, Notice, type Tone } from "../../client/components.tsx";
 import { number } from "../../../support/words.ts";

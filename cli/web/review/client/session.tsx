@@ -1,7 +1,7 @@
 // One transcript: its heading, its findings and its messages.
 import type { VNode } from "preact";
 import { useMemo, useRef, useState } from "preact/hooks";
-import type { Reference } from "../../../../engine/session/entry.ts";
+import type { Reference } from "../../../../engine/session/model/entry.ts";
 import { address, useAnswer } from "../../client/api.ts";
 import { Badge, Notice } from "../../client/components.tsx";
 import { amount } from "../../../support/words.ts";

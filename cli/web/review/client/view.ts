@@ -1,7 +1,7 @@
 // The open transcript, for everything that shows a part of it.
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
-import type { Reference } from "../../../../engine/session/entry.ts";
+import type { Reference } from "../../../../engine/session/model/entry.ts";
 import type { Query } from "../../client/api.ts";
 
 export interface Place {

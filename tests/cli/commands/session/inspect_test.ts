@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { LEAF_COMMANDS } from "../../../../cli/arguments/grammar.ts";
-import { PLATFORMS } from "../../../../engine/session/entry.ts";
+import { PLATFORMS } from "../../../../engine/session/model/entry.ts";
 import { call, edit, render, result, shell, turn } from "../../../engine/session/logs.ts";
 import { scratchTest } from "../../../support/scratch.ts";
 

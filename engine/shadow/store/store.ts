@@ -1,8 +1,8 @@
 // Events and blobs, each in a file that never changes. Nothing is written here without being redacted first.
-import { jsonText } from "../support/atomic_write.ts";
-import { baseName, dirname } from "../support/paths.ts";
-import { Refusal } from "../support/refusal.ts";
-import { VERSION } from "../support/version.ts";
+import { jsonText } from "../../support/atomic_write.ts";
+import { baseName, dirname } from "../../support/paths.ts";
+import { Refusal } from "../../support/refusal.ts";
+import { VERSION } from "../../support/version.ts";
 import { orAbsent, removeDurably, writeDurably } from "./durable_file.ts";
 import {
   EVENT_VERSION,
@@ -13,9 +13,9 @@ import {
   randomHex,
   type ShadowEvent,
 } from "./event.ts";
-import type { Revision } from "./git.ts";
-import { redact, redactJson } from "./redact.ts";
-import { findRepository, type Repository } from "./repository.ts";
+import type { Revision } from "../git/git.ts";
+import { redact, redactJson } from "../redact/redact.ts";
+import { findRepository, type Repository } from "../git/repository.ts";
 import { readSettings, type Settings } from "./settings.ts";
 
 export type Draft =
@@ -86,7 +86,7 @@ export class Store {
     const { value: texts, found } = await redactJson({ note, finding }, this.#secretNames, env);
     // Events sort by time, so two of one process never share one.
     lastTime = Math.max(Date.now(), lastTime + 1);
-    const unsealed = {
+    const unhashed = {
       schema: "sideeye/shadow-event",
       version: EVENT_VERSION,
       id: randomHex(16),
@@ -99,7 +99,7 @@ export class Store {
       ...texts,
       redacted: [...new Set([...redacted, ...found])].sort(),
     };
-    const event = eventSchema.parse(JSON.parse(JSON.stringify({ ...unsealed, hash: await hashOfJson(unsealed) })));
+    const event = eventSchema.parse(JSON.parse(JSON.stringify({ ...unhashed, hash: await hashOfJson(unhashed) })));
     writeDurably(`${this.#folder("events")}/${fileNameOf(event)}`, jsonText(event));
     return event;
   }

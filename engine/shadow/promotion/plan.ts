@@ -1,11 +1,11 @@
 // All that a promotion will do, as plain data. Making a plan changes nothing, here or on the remote.
-import { Refusal } from "../support/refusal.ts";
-import { tryGit } from "./git.ts";
-import { type CardDetail, cardNamed, detailOf } from "./inbox.ts";
-import { type CommitSource, commitStep, identityIn, rehearse, treeSteps } from "./promotion_commit.ts";
-import { branchesOn, commitsBeyond, type Remote, remoteOf, targetBranch } from "./promotion_remote.ts";
-import { findProgram } from "./sandbox/programs.ts";
-import type { Store } from "./store.ts";
+import { Refusal } from "../../support/refusal.ts";
+import { tryGit } from "../git/git.ts";
+import { type CardDetail, cardNamed, detailOf } from "../inbox.ts";
+import { type CommitSource, commitStep, dryRun, identityIn, treeSteps } from "./commit.ts";
+import { branchesOn, commitsBeyond, type Remote, remoteOf, targetBranch } from "./remote.ts";
+import { findProgram } from "../sandbox/programs.ts";
+import type { Store } from "../store/store.ts";
 
 export type PromotionKind = "branch" | "draft-pr" | "issue";
 
@@ -79,7 +79,7 @@ export async function planPromotion(store: Store, { id, kind, wordingOf }: Promo
 
   const source = { base, patch: outline.patch, message: outline.message, time: card.repair!.time };
   const index = `${store.repository.storeDirectory}/promotion-${Deno.pid}.index`;
-  const tree = await rehearse(top, treeSteps(source, index));
+  const tree = await dryRun(top, treeSteps(source, index));
   if (tree !== (verifiedTree ?? tree)) {
     throw new Refusal("define_invalid", "The patch does not make the tree that was verified", seeCard);
   }
@@ -90,7 +90,7 @@ export async function planPromotion(store: Store, { id, kind, wordingOf }: Promo
 
 async function withBranch(outline: Outline, source: CommitSource, index: string, tree: string): Promise<Plan> {
   const { repository: top, remote, head } = outline, name = `sideeye/${outline.id}`, author = await identityIn(top);
-  const commit = await rehearse(top, [...treeSteps(source, index), commitStep(source, tree)]);
+  const commit = await dryRun(top, [...treeSteps(source, index), commitStep(source, tree)]);
   const branch: PlannedBranch = { name, commit, author, index, unpushed: [] };
   const steps = [...treeSteps(source, index, tree), commitStep(source, tree, commit)];
   // An earlier try may have left this very commit there.

@@ -1,7 +1,7 @@
 // Writes and removals that a kill or a power cut leaves whole or undone.
-import { stageFile } from "../support/atomic_write.ts";
-import { dirname } from "../support/paths.ts";
-import { lstatIfPresent } from "../support/places.ts";
+import { stageFile } from "../../support/atomic_write.ts";
+import { dirname } from "../../support/paths.ts";
+import { lstatIfPresent } from "../../support/places.ts";
 
 export function syncPath(path: string): void {
   const file = Deno.openSync(path);

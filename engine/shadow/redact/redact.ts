@@ -1,5 +1,5 @@
 // Takes secrets out of whatever is about to be stored, or shown to a command.
-import { loadPacked } from "../support/packed_modules.ts";
+import { loadPacked } from "../../support/packed_modules.ts";
 import { ruleOfPair, type Secret, secretsByPattern } from "./secret_patterns.ts";
 
 type Secretlint = typeof import("./secretlint.ts");
@@ -82,7 +82,7 @@ function spellingsOf(value: string): string[] {
 }
 
 async function secretsIn(text: string, literals: string[]): Promise<Secret[]> {
-  const { lint } = await (secretlint ??= loadPacked<Secretlint>("engine/shadow/secretlint.ts"));
+  const { lint } = await (secretlint ??= loadPacked<Secretlint>("engine/shadow/redact/secretlint.ts"));
   const secrets = [...await lint(text), ...secretsByPattern(text)];
   for (const literal of literals) {
     for (let start = text.indexOf(literal); start >= 0; start = text.indexOf(literal, start + 1)) {

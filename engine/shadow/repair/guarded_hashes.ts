@@ -3,7 +3,7 @@ import { sha256 } from "../../../ffi/build.ts";
 import { restoreDefine } from "../../report/cases/stored_define.ts";
 import type { StoredDefine } from "../../report/cases/schema.ts";
 import { isWithin } from "../../support/paths.ts";
-import { guardedFiles, isCompiled, scriptsNamedBy } from "../guards.ts";
+import { guardedFiles, isCompiled, scriptsNamedBy } from "../observer/guards.ts";
 import { listFiles } from "./listing.ts";
 
 export interface Guarded {
@@ -12,7 +12,7 @@ export interface Guarded {
   test?: string[];
 }
 
-export interface Seal {
+export interface GuardedHashes {
   hashes: Map<string, string>;
   /** Every file of the copy. */
   present: Set<string>;
@@ -23,14 +23,18 @@ export function guardedIn(copy: string, { define: stored, test }: Guarded): stri
   return [...guardedFiles(define, copy), ...test ? scriptsNamedBy(test, define, copy) : []];
 }
 
-export async function sealOf(copy: string, guarded: Guarded): Promise<Seal> {
+export async function hashGuarded(copy: string, guarded: Guarded): Promise<GuardedHashes> {
   const hashes = new Map<string, string>();
   for (const path of guardedIn(copy, guarded)) hashes.set(path, await hashOf(copy, path));
   return { hashes, present: new Set(listFiles(copy).keys()) };
 }
 
 /** A guarded file that differs from the original's, or that the original did not have at all. */
-export async function breachOf({ hashes, present }: Seal, copy: string, guarded: Guarded): Promise<string | undefined> {
+export async function changedGuardedFile(
+  { hashes, present }: GuardedHashes,
+  copy: string,
+  guarded: Guarded,
+): Promise<string | undefined> {
   for (const [path, hash] of hashes) if (await hashOf(copy, path) !== hash) return path;
   return guardedIn(copy, guarded).find((path) => !hashes.has(path) && !present.has(path));
 }

@@ -1,9 +1,9 @@
 // A repository's shadow settings: their names, defaults, and how each is written on the command line.
-import { jsonText } from "../support/atomic_write.ts";
-import { Refusal } from "../support/refusal.ts";
-import { nearest } from "../support/words.ts";
+import { jsonText } from "../../support/atomic_write.ts";
+import { Refusal } from "../../support/refusal.ts";
+import { nearest } from "../../support/words.ts";
 import { orAbsent, writeDurably } from "./durable_file.ts";
-import type { Repository } from "./repository.ts";
+import type { Repository } from "../git/repository.ts";
 
 export const MODES = ["off", "observe", "repair"] as const;
 export const REPAIR_CLASSES = ["reproduced-fail", "fail"] as const;

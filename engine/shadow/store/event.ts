@@ -1,7 +1,7 @@
 // One record of the store. Every later release must open it: a new shape takes a new version and a sample in
 // tests/fixtures.
-import { sha256 } from "../../ffi/build.ts";
-import { z } from "../support/zod.ts";
+import { sha256 } from "../../../ffi/build.ts";
+import { z } from "../../support/zod.ts";
 
 export const EVENT_VERSION = 1;
 

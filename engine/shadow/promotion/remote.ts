@@ -1,7 +1,7 @@
 // Where a promotion goes, and what is there already. It only reads.
-import { resolve } from "../support/paths.ts";
-import { Refusal } from "../support/refusal.ts";
-import { git, tryGit } from "./git.ts";
+import { resolve } from "../../support/paths.ts";
+import { Refusal } from "../../support/refusal.ts";
+import { git, tryGit } from "../git/git.ts";
 
 export interface Remote {
   name: string;

@@ -1,8 +1,8 @@
-// The commands that make a patch's commit beside the user's work, and their rehearsal.
-import { resolve } from "../support/paths.ts";
-import { Refusal } from "../support/refusal.ts";
-import { git, tryGit } from "./git.ts";
-import type { Step } from "./promotion_plan.ts";
+// The commands that make a patch's commit beside the user's work, and their dry run.
+import { resolve } from "../../support/paths.ts";
+import { Refusal } from "../../support/refusal.ts";
+import { git, tryGit } from "../git/git.ts";
+import type { Step } from "./plan.ts";
 
 export interface CommitSource {
   base: string;
@@ -39,7 +39,7 @@ export function commitStep({ base, message, time }: CommitSource, tree: string, 
  * Runs git's steps with an index and objects that are thrown away, and returns what the last one printed. That lets a
  * plan name its tree and commit while the repository is still untouched.
  */
-export async function rehearse(top: string, steps: Step[]): Promise<string> {
+export async function dryRun(top: string, steps: Step[]): Promise<string> {
   const objects = resolve(top, (await git(top, ["rev-parse", "--git-path", "objects"])).replace(/\n$/, ""));
   const scratch = Deno.makeTempDirSync({ prefix: "sideeye-promotion-" });
   try {

@@ -2,7 +2,7 @@
 import { isRecentSpend } from "./budget.ts";
 import { type Card, cardsOf, DAY_MILLISECONDS, isHidden } from "./cards.ts";
 import type { ShadowEvent } from "./event.ts";
-import { headOf } from "./git.ts";
+import { headOf } from "../git/git.ts";
 import { fileNameOf, type Store } from "./store.ts";
 
 /** A blob is written before its event, and a temporary file before its rename. By now their writer is dead. */

@@ -1,6 +1,6 @@
 // One transcript's calls and results, paired by id and order, with only what the rules need of each.
-import type { CallState, Outcome } from "../analysis.ts";
-import type { CallEntry, Entry, Reference, ResultEntry } from "../entry.ts";
+import type { CallState, Outcome } from "../model/analysis.ts";
+import type { CallEntry, Entry, Reference, ResultEntry } from "../model/entry.ts";
 import { CONFLICTING, directoryIn, type Fields, fieldsOf, isAbsolute, pathIn } from "./arguments.ts";
 import { type CheckCommand, checkIn } from "./check_command.ts";
 import { type Hash, Signer } from "./signature.ts";
@@ -56,7 +56,7 @@ export function isTool({ tool }: { tool: string }, name: string): boolean {
   return tool === name || tool === `functions.${name}`;
 }
 
-export class Ledger {
+export class CallTable {
   readonly calls: Call[] = [];
   readonly results: Result[] = [];
   readonly #byId = new Map<string | undefined, Call>();

@@ -1,5 +1,5 @@
 // Runs git.
-import { Refusal } from "../support/refusal.ts";
+import { Refusal } from "../../support/refusal.ts";
 import type { Repository } from "./repository.ts";
 
 export interface Revision {

@@ -6,13 +6,13 @@ import { jsonText } from "../../support/atomic_write.ts";
 import { below, dirname, isWithin } from "../../support/paths.ts";
 import { Refusal } from "../../support/refusal.ts";
 import { homeDirectory, lstatIfPresent, makeWorkDirectory, workPath } from "../../support/places.ts";
-import { type Account, secondsLeft } from "../budget.ts";
-import type { Card } from "../cards.ts";
-import { orAbsent, writeDurably } from "../durable_file.ts";
-import { randomHex } from "../event.ts";
+import { type Account, secondsLeft } from "../store/budget.ts";
+import type { Card } from "../store/cards.ts";
+import { orAbsent, writeDurably } from "../store/durable_file.ts";
+import { randomHex } from "../store/event.ts";
 import { ownProgram } from "../sandbox/own_program.ts";
 import { type Mount, runInSandbox, type SandboxResult } from "../sandbox/sandbox.ts";
-import type { Store } from "../store.ts";
+import type { Store } from "../store/store.ts";
 import { type CleanUp, controlOf, endJob, type JobRecord, readRecord, recordPath } from "./job_record.ts";
 
 /** Where a sandbox sees the copy of the repository, and the evidence. */

@@ -1,6 +1,6 @@
 // The git repository that shadow mode belongs to. Finding it starts no process, since every verdict asks.
-import { dirname, resolve } from "../support/paths.ts";
-import { lstatIfPresent } from "../support/places.ts";
+import { dirname, resolve } from "../../support/paths.ts";
+import { lstatIfPresent } from "../../support/places.ts";
 
 export interface Repository {
   /** The top of the working tree, as a real path. */

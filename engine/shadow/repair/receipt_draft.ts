@@ -1,5 +1,5 @@
 // What a repair has found so far, which becomes its receipt however it ends.
-import { CHECK_NAMES, type Receipt } from "../receipt.ts";
+import { CHECK_NAMES, type Receipt } from "../store/receipt.ts";
 import { Stop } from "./stop.ts";
 
 export type Check = Receipt["checks"][number];
@@ -8,7 +8,7 @@ type Result = Pick<Check, "result" | "detail">;
 export const passed = (detail: string): Result => ({ result: "passed", detail });
 export const notRun = (detail: string): Result => ({ result: "not run", detail });
 
-export class Ledger {
+export class ReceiptDraft {
   readonly checks: Check[] = CHECK_NAMES.map((name) => ({ name, ...notRun("The repair ended before it") }));
   readonly timelines: Receipt["timelines"] = { before: [], after: [] };
   patch?: Receipt["patch"];

@@ -1,7 +1,7 @@
 // What the observer asks of the store's past, and how it keeps that past within bounds.
-import { tryGit } from "./git.ts";
-import { applyRetention, bytesIn } from "./retention.ts";
-import type { Store } from "./store.ts";
+import { tryGit } from "../git/git.ts";
+import { applyRetention, bytesIn } from "../store/retention.ts";
+import type { Store } from "../store/store.ts";
 
 /** Whether the define has ended so since its last PASS. */
 export async function wasUnknownBefore(store: Store, define: string, reason: string): Promise<boolean> {

@@ -1,13 +1,13 @@
 // The commands of one job, each in a sandbox of its own.
 import { jsonText } from "../../support/atomic_write.ts";
 import type { Case } from "../../report/cases/schema.ts";
-import { randomHex } from "../event.ts";
-import type { Receipt } from "../receipt.ts";
+import { randomHex } from "../store/event.ts";
+import type { Receipt } from "../store/receipt.ts";
 import type { SandboxResult } from "../sandbox/sandbox.ts";
-import { argvOf, type Settings } from "../settings.ts";
+import { argvOf, type Settings } from "../store/settings.ts";
 import { type Probe, type ProbeRequest, probeSchema } from "./probe_protocol.ts";
 import { PROBE_WORD } from "../../support/probe_word.ts";
-import { COPY, type Job, type Step } from "./running.ts";
+import { COPY, type Job, type Step } from "./job.ts";
 import { Stop } from "./stop.ts";
 
 const REQUEST = "/sideeye/request", EXCHANGE = "/sideeye/exchange";
@@ -18,7 +18,7 @@ export interface Probing {
   crash?: "keep" | "judge";
 }
 
-export class Workshop {
+export class StepRunner {
   readonly proofs: Receipt["sandbox"]["proofs"] = [];
   readonly #exchange: string;
 

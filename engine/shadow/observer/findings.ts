@@ -1,7 +1,7 @@
 // The detectors' words. None quotes a report's message, which can hold a program's output.
-import type { Exhibit } from "../report/schema.ts";
-import type { ReportedEvent } from "../session/report_types.ts";
-import type { Finding, Subject } from "./event.ts";
+import type { Exhibit } from "../../report/schema.ts";
+import type { ReportedEvent } from "../../session/report_types.ts";
+import type { Finding, Subject } from "../store/event.ts";
 
 const TITLES: Record<Exhibit["violation"], (subject: string) => string> = {
   missing: (subject) => `${subject} is missing`,

@@ -1,6 +1,6 @@
 // What one repair did and proved. It is stored, so a new shape takes a new version and a sample in tests/fixtures.
-import { timelineCallSchema } from "../report/schema.ts";
-import { z } from "../support/zod.ts";
+import { timelineCallSchema } from "../../report/schema.ts";
+import { z } from "../../support/zod.ts";
 
 const count = z.int().check(z.gte(0));
 

@@ -1,10 +1,10 @@
 // A case as the store keeps it: fit for the top of any copy of the repository, and with nothing that a program printed.
-import { type Case, caseVersionOf, type StoredDefine } from "../report/cases/schema.ts";
-import { spellDefine } from "../report/cases/stored_define.ts";
-import type { Define } from "../define/define.ts";
-import { baseName, below, dirname, isWithin, join, relative, resolve } from "../support/paths.ts";
-import type { Exhibit } from "../report/schema.ts";
-import { realPath } from "../support/places.ts";
+import { type Case, caseVersionOf, type StoredDefine } from "../../report/cases/schema.ts";
+import { spellDefine } from "../../report/cases/stored_define.ts";
+import type { Define } from "../../define/define.ts";
+import { baseName, below, dirname, isWithin, join, relative, resolve } from "../../support/paths.ts";
+import type { Exhibit } from "../../report/schema.ts";
+import { realPath } from "../../support/places.ts";
 
 /** Relative to `top` where it is inside, also by way of a symlink to the checkout. */
 export function placeIn(top: string, path: string): string {

@@ -1,15 +1,15 @@
 // A finding that a person hands in.
-import { loadCase } from "../report/cases/load.ts";
-import { restoreDefine } from "../report/cases/stored_define.ts";
-import { dirname } from "../support/paths.ts";
-import { causeOf, Refusal } from "../support/refusal.ts";
-import { revisionOf } from "./git.ts";
+import { loadCase } from "../../report/cases/load.ts";
+import { restoreDefine } from "../../report/cases/stored_define.ts";
+import { dirname } from "../../support/paths.ts";
+import { causeOf, Refusal } from "../../support/refusal.ts";
+import { revisionOf } from "../git/git.ts";
 import { revisionFor, subjectOf } from "./observer.ts";
-import { portableCase } from "./observer_case.ts";
-import { failFinding } from "./observer_findings.ts";
-import { failFingerprint, fingerprintOf } from "./observer_fingerprints.ts";
-import { keepWithinBytes } from "./observer_history.ts";
-import type { Draft, Store } from "./store.ts";
+import { portableCase } from "./case.ts";
+import { failFinding } from "./findings.ts";
+import { failFingerprint, fingerprintOf } from "./fingerprints.ts";
+import { keepWithinBytes } from "./history.ts";
+import type { Draft, Store } from "../store/store.ts";
 
 export interface Capture {
   note?: string;

@@ -1,11 +1,11 @@
 // Turns the inspection of an agent's log into events. Its report holds none of the log's text, so neither do they.
-import type { ReportedEvent, SessionReport } from "../session/report_types.ts";
-import { count } from "../support/words.ts";
-import { revisionOf } from "./git.ts";
-import { repeatedFailureFinding } from "./observer_findings.ts";
-import { fingerprintOf } from "./observer_fingerprints.ts";
-import { keepWithinBytes } from "./observer_history.ts";
-import type { Store } from "./store.ts";
+import type { ReportedEvent, SessionReport } from "../../session/report_types.ts";
+import { count } from "../../support/words.ts";
+import { revisionOf } from "../git/git.ts";
+import { repeatedFailureFinding } from "./findings.ts";
+import { fingerprintOf } from "./fingerprints.ts";
+import { keepWithinBytes } from "./history.ts";
+import type { Store } from "../store/store.ts";
 
 export async function observeInspection(store: Store, report: SessionReport, durationMs: number): Promise<void> {
   const { source: { platform, sha256: evidence }, summary } = report;
