@@ -1,43 +1,6 @@
 // Every command and flag, once: parsing, help and completions all read this.
 import { SHADOW_COMMANDS } from "./shadow_grammar.ts";
-
-export interface Flag {
-  name: string;
-  /** What its value is called. A flag without one is a switch. */
-  value?:
-    | "FILE"
-    | "DIR"
-    | "CMD"
-    | "TEXT"
-    | "PATH"
-    | "N"
-    | "SECONDS"
-    | "MODE"
-    | "NAME"
-    | "I/N"
-    | "HASH"
-    | "PLATFORM"
-    | "NAME=VALUE";
-  choices?: readonly string[];
-  isRepeatable?: boolean;
-  isRequired?: boolean;
-  /** Given in place of the operands, and never with them. */
-  replacesOperands?: boolean;
-  alias?: string;
-  help: string;
-}
-
-export interface CommandSpec {
-  /** In full, as in "session inspect". */
-  name: string;
-  summary: string;
-  /** What follows the flags: `ID`, an optional `[KEY [VALUE]]`, several `CASE…`, fixed words `on|off`, or `-- CMD…`. */
-  operand?: string;
-  flags: Flag[];
-  details: string;
-  /** A command that has these is only a group: it takes nothing else, and does nothing itself. */
-  subcommands?: CommandSpec[];
-}
+import type { CommandSpec, Flag } from "./spec.ts";
 
 const state: Flag = { name: "state", value: "DIR", help: "the directory that holds the files under test" };
 const scratch: Flag = {
@@ -152,7 +115,7 @@ const SESSION_COMMANDS: CommandSpec[] = [
   {
     name: "session inspect",
     summary: "report the failures, edits and checks that a log records",
-    operand: "FILE",
+    operands: [{ name: "FILE" }],
     flags: [
       platform,
       { name: "json", help: "print the report as JSON" },
@@ -171,7 +134,7 @@ const SESSION_COMMANDS: CommandSpec[] = [
   {
     name: "session evidence",
     summary: "print one raw line of a log, as JSON",
-    operand: "FILE",
+    operands: [{ name: "FILE" }],
     flags: [
       { name: "sha256", value: "HASH", isRequired: true, help: "the log's hash, from the report" },
       { name: "line", value: "N", isRequired: true, help: "the line, from 1" },
@@ -186,7 +149,7 @@ const SESSION_COMMANDS: CommandSpec[] = [
   {
     name: "session review",
     summary: "read logs on a local page, with each finding linked to its record",
-    operand: "FILE|DIR…",
+    operands: [{ name: "FILE|DIR", isRepeatable: true }],
     flags: [
       { name: "demo", replacesOperands: true, help: "show a synthetic log, in place of any FILE or DIR" },
       { name: "port", value: "N", help: "the port to listen on (7433, or else a free one)" },
@@ -200,7 +163,7 @@ export const COMMANDS: CommandSpec[] = [
   {
     name: "run",
     summary: "watch a real command once, with no configuration",
-    operand: "-- CMD…",
+    operands: [{ name: "CMD", isCommandLine: true }],
     flags: [
       { ...state, help: "judge only the files under this directory" },
       { ...scratch, help: "a path to leave unjudged" },
@@ -217,7 +180,7 @@ export const COMMANDS: CommandSpec[] = [
   {
     name: "explore",
     summary: "judge every state in which a kill could leave an operation's files",
-    operand: "[CONFIG…]",
+    operands: [{ name: "CONFIG", isOptional: true, isRepeatable: true }],
     flags: [{ ...config, isRepeatable: true }, shard, ...DEFINE_FLAGS, ...JUDGING_FLAGS, ...RECORDING_FLAGS],
     details:
       "Runs the setup, records one run of the operation, and judges the state before each call that changes it.\n" +
@@ -227,7 +190,7 @@ export const COMMANDS: CommandSpec[] = [
   {
     name: "replay",
     summary: "try a saved failure again",
-    operand: "CASE…",
+    operands: [{ name: "CASE", isRepeatable: true }],
     flags: [
       shard,
       { name: "or-explore", help: "where the case no longer applies, explore its define" },
@@ -241,7 +204,7 @@ export const COMMANDS: CommandSpec[] = [
   {
     name: "evidence",
     summary: "print a saved failure as Markdown for an issue tracker",
-    operand: "CASE",
+    operands: [{ name: "CASE" }],
     flags: [work],
     details: "CASE is a path, or a case's number in the work directory. Runs nothing.",
   },
@@ -259,7 +222,7 @@ export const COMMANDS: CommandSpec[] = [
   {
     name: "restore",
     summary: "list and restore the backups that interrupted runs left",
-    operand: "[DIR]",
+    operands: [{ name: "DIR", isOptional: true }],
     flags: [{ name: "list", help: "only list them" }, { ...work, help: "the --work of a run that had no usable home" }],
     details:
       "With DIR, only the backup of that state; DIR may be where the state has been moved to. Every file that\n" +
@@ -268,7 +231,7 @@ export const COMMANDS: CommandSpec[] = [
   {
     name: "init",
     summary: "write a commented sideeye.toml for a command line",
-    operand: "[-- CMD…]",
+    operands: [{ name: "CMD", isOptional: true, isCommandLine: true }],
     flags: [{ ...config, help: "where to write it (./sideeye.toml)" }, ...DEFINE_FLAGS],
     details:
       "Without --state, the state is the directory that holds the files that CMD names. Without a command, it\n" +
@@ -303,30 +266,26 @@ export const COMMANDS: CommandSpec[] = [
   {
     name: "schema",
     summary: "print a JSON Schema",
-    operand: "FORMAT",
+    operands: [{ name: "FORMAT", suggestions: FORMATS }],
     flags: [],
     details: `FORMAT is one of ${FORMATS.join(", ")}.`,
   },
   {
     name: "completions",
     summary: "print a completion script",
-    operand: "SHELL",
+    operands: [{ name: "SHELL", suggestions: SHELLS }],
     flags: [],
     details: `SHELL is one of ${SHELLS.join(", ")}.`,
   },
   { name: "version", summary: "print the version", flags: [], details: "" },
-  { name: "help", summary: "describe a command", operand: "[COMMAND [SUBCOMMAND]]", flags: [], details: "" },
+  {
+    name: "help",
+    summary: "describe a command",
+    operands: [{ name: "COMMAND", isOptional: true }, { name: "SUBCOMMAND", isOptional: true }],
+    flags: [],
+    details: "",
+  },
 ];
 
 /** Every command that does something: subcommands stand in place of their group. */
 export const LEAF_COMMANDS: CommandSpec[] = COMMANDS.flatMap((command) => command.subcommands ?? command);
-
-/** The word that picks a command from among its siblings. */
-export function lastWord({ name }: CommandSpec): string {
-  return name.slice(name.lastIndexOf(" ") + 1);
-}
-
-/** The words that an operand such as `[on|off]` allows. */
-export function fixedWords({ operand }: CommandSpec): string[] | undefined {
-  return operand?.match(/^\[?([a-z-]+(?:\|[a-z-]+)+)/)?.[1].split("|");
-}

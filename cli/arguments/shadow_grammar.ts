@@ -1,10 +1,11 @@
-import type { CommandSpec, Flag } from "./grammar.ts";
+import type { CommandSpec, Flag, Operand } from "./spec.ts";
 
+const id: Operand = { name: "ID" };
 const json: Flag = { name: "json", help: "print JSON" };
 const undo: Flag = { name: "undo", help: "show the card again" };
 
-function command(name: string, summary: string, details: string, operand?: string, ...flags: Flag[]): CommandSpec {
-  return { name: `shadow ${name}`, summary, operand, flags, details };
+function command(name: string, summary: string, details: string, operands?: Operand[], ...flags: Flag[]): CommandSpec {
+  return { name: `shadow ${name}`, summary, operands, flags, details };
 }
 
 export const SHADOW_COMMANDS: CommandSpec[] = [
@@ -13,7 +14,7 @@ export const SHADOW_COMMANDS: CommandSpec[] = [
     "show or set what is done with this repository's findings",
     "off records nothing, and cancels a running repair. observe turns verdicts and log inspections into cards.\n" +
       "repair also lets sweep start a repair.",
-    "[off|observe|repair]",
+    [{ choices: ["off", "observe", "repair"], isOptional: true }],
   ),
   command(
     "status",
@@ -26,7 +27,7 @@ export const SHADOW_COMMANDS: CommandSpec[] = [
     "config",
     "list the settings, or show or set one",
     'An empty VALUE, "", puts the default back.',
-    "[KEY [VALUE]]",
+    [{ name: "KEY", isOptional: true }, { name: "VALUE", isOptional: true }],
   ),
   command(
     "capture",
@@ -47,22 +48,22 @@ export const SHADOW_COMMANDS: CommandSpec[] = [
     { name: "open", help: "serve the inbox as a local page" },
     { name: "port", value: "N", help: "with --open, the port to listen on (a free one)" },
   ),
-  command("show", "show a card, with its patch and receipt", "", "ID", json),
+  command("show", "show a card, with its patch and receipt", "", [id], json),
   command(
     "investigate",
     "reproduce a card, have it repaired, and prove the repair, all in a sandbox",
     "Exits 0 where the patch is verified, 1 where it is not, and 3 where nothing could be tried.",
-    "ID",
+    [id],
   ),
-  command("cancel", "stop a card's running repair", "", "ID"),
-  command("snooze", "hide a card for a while", "", "ID", { name: "days", value: "N", help: "for how long (7)" }, undo),
-  command("mute", "hide a card for good, and never repair it automatically", "", "ID", undo),
-  command("discard", "forget a card, with its evidence and patch", "If it is found again, it is a new card.", "ID"),
+  command("cancel", "stop a card's running repair", "", [id]),
+  command("snooze", "hide a card for a while", "", [id], { name: "days", value: "N", help: "for how long (7)" }, undo),
+  command("mute", "hide a card for good, and never repair it automatically", "", [id], undo),
+  command("discard", "forget a card, with its evidence and patch", "If it is found again, it is a new card.", [id]),
   command(
     "promote",
     "publish a verified patch, after you confirm the plan on a terminal",
     "Your working tree is never changed, and nothing is merged.",
-    "ID",
+    [id],
     { name: "as", value: "MODE", choices: ["branch", "draft-pr", "issue"], isRequired: true, help: "what to make" },
   ),
   command(

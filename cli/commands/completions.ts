@@ -1,15 +1,7 @@
 import { nearest, shellWord } from "../../engine/support/words.ts";
 import { type Arguments, UsageError } from "../arguments/arguments.ts";
-import {
-  COMMANDS,
-  type CommandSpec,
-  fixedWords,
-  type Flag,
-  FORMATS,
-  lastWord,
-  LEAF_COMMANDS,
-  SHELLS,
-} from "../arguments/grammar.ts";
+import { COMMANDS, LEAF_COMMANDS, SHELLS } from "../arguments/grammar.ts";
+import { type CommandSpec, type Flag, lastWord, takesMany } from "../arguments/spec.ts";
 import { stdout } from "../support/terminal.ts";
 
 const NAMES = COMMANDS.map(({ name }) => name);
@@ -18,14 +10,8 @@ const takesPath = ({ value }: Flag): boolean =>
   value === "FILE" || value === "DIR" || value === "PATH" || value === "CMD";
 
 /** The fixed words that a command's operand may be. */
-function operandChoices(command: CommandSpec): readonly string[] | undefined {
-  const { name, operand, subcommands } = command;
-  if (name === "help") return NAMES;
-  return operand === "SHELL"
-    ? SHELLS
-    : operand === "FORMAT"
-    ? FORMATS
-    : subcommands?.map(lastWord) ?? fixedWords(command);
+function operandChoices({ name, operands: [first] = [], subcommands }: CommandSpec): readonly string[] | undefined {
+  return name === "help" ? NAMES : subcommands?.map(lastWord) ?? first?.choices ?? first?.suggestions;
 }
 
 function bash(): string {
@@ -76,13 +62,13 @@ function zsh(): string {
     }`;
   };
   const ofCommands = LEAF_COMMANDS.map((command) => {
-    const choices = operandChoices(command), { operand } = command;
+    const choices = operandChoices(command), { operands = [] } = command;
     const operandSpec = choices
       ? `1:name:(${choices.join(" ")})`
-      : operand?.includes("CMD")
+      : operands[0]?.isCommandLine
       ? "*::command:_normal"
-      : operand
-      ? `${/[\u2026 ]/.test(operand) ? "*" : "1"}:file:_files`
+      : operands.length
+      ? `${operands.length > 1 || takesMany(operands[0]) ? "*" : "1"}:file:_files`
       : [];
     return `    ${shellWord(command.name)}) _arguments -S ${
       ["--help", ...command.flags.map(flagSpec), operandSpec].flat().map(shellWord).join(" \\\n      ")

@@ -1,6 +1,7 @@
 import { PROBE_WORD } from "../../engine/support/probe_word.ts";
 import { WATCHDOG_WORD } from "../../engine/state/watchdog_word.ts";
-import { type Arguments, parseArguments, splitCommand } from "../arguments/arguments.ts";
+import type { Arguments } from "../arguments/arguments.ts";
+import { parseArguments, splitCommand } from "../arguments/parse.ts";
 import { helpOn, overview } from "./help.ts";
 import { stderr, stdout } from "../support/terminal.ts";
 
@@ -36,7 +37,7 @@ export async function dispatch(words: string[]): Promise<number> {
       return await (await import("../../engine/api/restore.ts")).restoreAfterKill(words[1], words[2]), 0;
     }
     const [command, rest] = splitCommand([ALIASES.get(words[0]) ?? words[0], ...words.slice(1)]);
-    const args = parseArguments(command, rest);
+    const args = await parseArguments(command, rest);
     if (args.wantsHelp) return stdout.write(helpOn(command)), 0;
     const load = LOADERS[command.name] ?? LOADERS[command.name.split(" ")[0]];
     return await (await load()).main(args, command.name);

@@ -1,5 +1,7 @@
-import { type Arguments, commandNamed, splitCommand, strayOperand } from "../arguments/arguments.ts";
-import { COMMANDS, type CommandSpec, lastWord } from "../arguments/grammar.ts";
+import { type Arguments, strayOperand } from "../arguments/arguments.ts";
+import { commandNamed, splitCommand } from "../arguments/parse.ts";
+import { COMMANDS } from "../arguments/grammar.ts";
+import { type CommandSpec, lastWord, operandUsage } from "../arguments/spec.ts";
 import { stdout } from "../support/terminal.ts";
 
 export function main({ operands }: Arguments): number {
@@ -27,7 +29,7 @@ Exit status: 0 PASS, 1 FAIL, 2 UNKNOWN, 3 SETUP ERROR
 `;
 }
 
-export function helpOn({ name, summary, operand, flags, details, subcommands }: CommandSpec): string {
+export function helpOn({ name, summary, operands, flags, details, subcommands }: CommandSpec): string {
   const rows = subcommands?.map((command): [string, string] => [lastWord(command), command.summary]) ??
     flags.map((flag): [string, string] => [
       [`--${flag.name}`, flag.value ?? []].flat().join(" "),
@@ -40,9 +42,8 @@ export function helpOn({ name, summary, operand, flags, details, subcommands }: 
       ]
         .filter(Boolean).join("; "),
     ]);
-  const usage = ["Usage: sideeye", name, subcommands && "COMMAND", rows.length ? "[FLAGS]" : "", operand].filter(
-    Boolean,
-  ).join(" ");
+  const usage = ["Usage: sideeye", name, subcommands && "COMMAND", rows.length ? "[FLAGS]" : "", operandUsage(operands)]
+    .filter(Boolean).join(" ");
   return `${
     [usage, `${summary[0].toUpperCase()}${summary.slice(1)}.`, details, table(rows)].filter(Boolean).join("\n\n")
   }\n`;

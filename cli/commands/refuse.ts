@@ -1,6 +1,6 @@
 // An error that stopped a command before it had a report of its own.
 import { refusalReport } from "../../engine/report/report.ts";
-import { nearestCommand } from "../arguments/arguments.ts";
+import { nearestCommand } from "../arguments/parse.ts";
 import { COMMANDS } from "../arguments/grammar.ts";
 import { appendStepSummary, Outputs } from "../output/outputs.ts";
 import { renderReport } from "../output/text/report.ts";

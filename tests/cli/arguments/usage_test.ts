@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { parseArguments } from "../../../cli/arguments/arguments.ts";
+import { parseArguments } from "../../../cli/arguments/parse.ts";
 import { COMMANDS } from "../../../cli/arguments/grammar.ts";
 import { WITHOUT_PRIVILEGE } from "../../support/safety.ts";
 import { assertVerdict, exists, scratchTest, SIDEEYE } from "../../support/scratch.ts";
@@ -113,12 +113,24 @@ scratchTest("a group's help lists its subcommands, and each has its own", async 
   }
 });
 
-Deno.test("parseArguments() counts and checks operands as their usage spells them", () => {
-  const parse = (operand, ...words) => parseArguments({ name: "group verb", operand, flags: [] }, words).operands;
-  for (const words of [[], ["a"], ["a", "b"]]) assert.deepEqual(parse("[KEY [VALUE]]", ...words), words);
-  assert.throws(() => parse("[KEY [VALUE]]", "a", "b", "c"), /does not take "c"/);
-  assert.throws(() => parse("ID"), /needs ID/);
-  assert.throws(() => parse("FROM TO", "a"), /needs FROM TO/);
-  for (const words of [[], ["off"]]) assert.deepEqual(parse("[off|on]", ...words), words);
-  assert.throws(() => parse("[off|on]", "offf"), { message: /one of off, on/, nextStep: /"off"/ });
+Deno.test("parseArguments() counts and checks operands as the grammar gives them", async () => {
+  const parse = async (operands, ...words) =>
+    (await parseArguments({ name: "group verb", operands, flags: [] }, words)).operands;
+  const pair = ["KEY", "VALUE"].map((name) => ({ name, isOptional: true }));
+  const choice = [{ choices: ["off", "on"], isOptional: true }];
+  for (const words of [[], ["a"], ["a", "b"]]) assert.deepEqual(await parse(pair, ...words), words);
+  await assert.rejects(parse(pair, "a", "b", "c"), /does not take "c"/);
+  await assert.rejects(parse([{ name: "ID" }]), /needs ID/);
+  await assert.rejects(parse([{ name: "FROM" }, { name: "TO" }], "a"), /needs FROM TO/);
+  for (const words of [[], ["off"]]) assert.deepEqual(await parse(choice, ...words), words);
+  await assert.rejects(parse(choice, "offf"), { message: /one of off, on/, nextStep: /"off"/ });
+});
+
+Deno.test("parseArguments() leaves a command line's own flags alone", async () => {
+  const run = COMMANDS.find(({ name }) => name === "run"), line = ["git", "-ab", "--state", "x", "--", "--help"];
+  for (const before of [[], ["--"], ["--state", "s"], ["--state=s", "--"]]) {
+    assert.deepEqual((await parseArguments(run, [...before, ...line])).operands, line);
+  }
+  await assert.rejects(parseArguments(run, ["--state", "--", "true"]), /--state needs a value/);
+  await assert.rejects(parseArguments(run, ["-state", "s", "true"]), /Unknown flag "-state"/);
 });
