@@ -2,7 +2,8 @@ import assert from "node:assert/strict";
 import { scratchTest } from "../../support/scratch.ts";
 
 const LINES = [
-  ["sideeye re", "replay"],
+  ["sideeye rep", "replay"],
+  ["sideeye res", "restore"],
   ["sideeye replay --or-e", "--or-explore"],
   ["sideeye explore --observe w", "wrappers"],
   ["sideeye sess", "session"],

@@ -128,8 +128,9 @@ for (const [ending, status] of Object.entries({ EOF: 0, SIGTERM: 143, SIGINT: 13
       if (ending === "EOF") await transport.close();
       else child.kill(ending);
       assert.equal((await child.status).code, status);
-      // A killed server cannot wait for its worker.
-      if (ending === "SIGKILL") await until(() => exists(s.path("state/a")) && s.read("state/a") === "old\n");
+      // A killed server cannot wait for its worker, and with a private copy the state is whole before the command ends.
+      const isOver = () => !exists(`/proc/${command}`) && exists(s.path("state/a")) && s.read("state/a") === "old\n";
+      if (ending === "SIGKILL") await until(isOver);
       assert.deepEqual([s.read("state/a"), exists(`/proc/${command}`)], ["old\n", false]);
       await Promise.all(calls);
     });
@@ -217,20 +218,24 @@ scratchTest("what a target prints or names stays inside a fence that it cannot c
   });
 });
 
-scratchTest("commands get only PATH, the state and what CHILD_ENV names; STATE_ROOT may lie elsewhere", async (s) => {
-  const setup = "cat /proc/$$/environ > seen", operation = 'echo new > "$SIDEEYE_STATE_DIR/a"';
-  s.write({
-    "../states/one/a": "old\n",
-    "c.toml": config({ state: "../states/one", setup, operation }),
-    "near.toml": config({ operation }),
-  });
-  const env = { SIDEEYE_MCP_STATE_ROOT: "states", SIDEEYE_MCP_CHILD_ENV: "WANTED, UNSET,", WANTED: "1", OTHER: "2" };
-  await withServer(s, BUNDLE, { env }, async ({ call }) => {
-    assertVerdict((await call("explore_config", { config_path: "c.toml" })).report, "FAIL");
-    assert.deepEqual(s.read("seen").match(/\w+(?==)/g).sort(), ["PATH", "SIDEEYE_STATE_DIR", "WANTED"]);
-    assertRefused(await call("explore_config", { config_path: "near.toml" }), /not strictly inside/);
-  });
-});
+scratchTest(
+  "commands get only PATH, Sideeye's own and what CHILD_ENV names; STATE_ROOT may lie elsewhere",
+  async (s) => {
+    const setup = "cat /proc/$$/environ > seen", operation = 'echo new > "$SIDEEYE_STATE_DIR/a"';
+    s.write({
+      "../states/one/a": "old\n",
+      "c.toml": config({ state: "../states/one", setup, operation }),
+      "near.toml": config({ operation }),
+    });
+    const env = { SIDEEYE_MCP_STATE_ROOT: "states", SIDEEYE_MCP_CHILD_ENV: "WANTED, UNSET,", WANTED: "1", OTHER: "2" };
+    await withServer(s, BUNDLE, { env }, async ({ call }) => {
+      assertVerdict((await call("explore_config", { config_path: "c.toml" })).report, "FAIL");
+      const names = s.read("seen").split("\0").filter(Boolean).map((variable) => variable.split("=")[0]);
+      assert.deepEqual(names.sort(), ["ASAN_OPTIONS", "LSAN_OPTIONS", "PATH", "SIDEEYE_STATE_DIR", "WANTED"]);
+      assertRefused(await call("explore_config", { config_path: "near.toml" }), /not strictly inside/);
+    });
+  },
+);
 
 scratchTest("ORACLE, SHIM and ALLOW_UNVERIFIED act as their flags", async (s) => {
   s.write({ "state/a": "old\n", "c.toml": config({ operation: CAREFUL }) });
