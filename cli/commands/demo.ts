@@ -2,7 +2,7 @@ import { makeDemo } from "../../engine/api/demo.ts";
 import { explore } from "../../engine/api/explore.ts";
 import type { Arguments } from "../arguments/arguments.ts";
 import { outputsOf, runAndDeliver } from "./shared/running.ts";
-import { escapeControls } from "../support/terminal.ts";
+import { escapeControls } from "../support/escape.ts";
 
 export async function main(args: Arguments): Promise<number> {
   const outputs = outputsOf(args), directory = await makeDemo();

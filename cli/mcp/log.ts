@@ -1,4 +1,5 @@
-import { escapeControls, stderr } from "../support/terminal.ts";
+import { stderr } from "../support/terminal.ts";
+import { escapeControls } from "../support/escape.ts";
 
 /** Clients keep a server's stderr as its log. */
 export function log(text: string): void {

@@ -1,6 +1,6 @@
 // What an agent does next, in tool calls. Nothing that a target wrote may be quoted here.
 import type { Report } from "../../engine/report/schema.ts";
-import { escapeControls } from "../support/terminal.ts";
+import { escapeControls } from "../support/escape.ts";
 import type { Document } from "./messages.ts";
 import type { Arguments } from "./parameters.ts";
 

@@ -10,7 +10,8 @@ import { UsageError } from "../arguments/arguments.ts";
 import { renderPreflight } from "./text/preflight.ts";
 import { renderMemberLine, renderSuite } from "./text/suite.ts";
 import { renderReport } from "./text/report.ts";
-import { escapeControls, stderr, stdout, type Stream } from "../support/terminal.ts";
+import { stderr, stdout, type Stream } from "../support/terminal.ts";
+import { escapeControls } from "../support/escape.ts";
 
 export type Result = Report | Preflight | Suite;
 

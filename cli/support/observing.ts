@@ -6,7 +6,8 @@ import { messageOf } from "../../engine/support/refusal.ts";
 import type { Report } from "../../engine/report/schema.ts";
 import type { Repository } from "../../engine/shadow/git/repository.ts";
 import type { Store } from "../../engine/shadow/store/store.ts";
-import { escapeControls, stderr } from "./terminal.ts";
+import { stderr } from "./terminal.ts";
+import { escapeControls } from "./escape.ts";
 
 /** Runs `use` unless the mode is off. Its failure is only a warning. */
 export async function whenObserving<T>(

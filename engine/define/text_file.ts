@@ -1,3 +1,6 @@
+// Named in full, for the reason that toml.ts gives.
+// deno-lint-ignore no-import-prefix
+import { getBOMEncoding } from "npm:@exodus/bytes@1.16.0/encoding-lite.js";
 import { causeOf, Refusal } from "../support/refusal.ts";
 
 /** Reads text as editors save it: UTF-8 with or without a BOM, or UTF-16 with one, and any line ending. */
@@ -16,8 +19,7 @@ export function readUserFile(path: string, what: string, ifAbsent: string): stri
       "Name a file that you may read.",
     );
   }
-  const mark = bytes[0] << 8 | bytes[1];
-  const encoding = mark === 0xfffe ? "utf-16le" : mark === 0xfeff ? "utf-16be" : "utf-8";
+  const encoding = getBOMEncoding(bytes) ?? "utf-8";
   try {
     return new TextDecoder(encoding, { fatal: true }).decode(bytes).replace(/\r\n?/g, "\n");
   } catch {

@@ -125,3 +125,9 @@ Deno.test("diffFiles keeps mode changes, and lines that look like headers", () =
     ],
   );
 });
+
+Deno.test("diffFiles keeps a hunk's heading, and spells out a quoted name that would reorder text", () => {
+  const [a, b] = ["a", "b"].map((side) => `"${side}/x\\342\\200\\256y"`);
+  const [{ name, lines }] = diffFiles(`diff --git ${a} ${b}\n--- ${a}\n+++ ${b}\n@@ -3 +3 @@ int main()\n-a\n+b\n`);
+  assert.deepEqual([name, lines[0].text], ["x\\u202ey", "@@ -3 +3 @@ int main()"]);
+});

@@ -45,7 +45,8 @@ async function graphOf(words: string[]): Promise<ModuleGraph> {
 }
 
 function importedBy({ modules }: ModuleGraph): string[] {
-  return modules.flatMap(({ npmPackage }) => npmPackage ?? []);
+  // Types leave nothing in a bundle.
+  return modules.flatMap(({ npmPackage }) => npmPackage ?? []).filter((id) => !id.startsWith("@types/"));
 }
 
 function copiedInto({ name, localPath }: Package): string[] {

@@ -1,4 +1,5 @@
-import { escapeControls, stderr, stdout } from "../../support/terminal.ts";
+import { stderr, stdout } from "../../support/terminal.ts";
+import { escapeControls } from "../../support/escape.ts";
 
 export function say(sentence: string): void {
   stdout.write(`${escapeControls(sentence)}\n`);

@@ -1,6 +1,6 @@
 // JUnit XML. UNKNOWN is an error and never "skipped", which CI systems show as green.
 import type { Report } from "../../../engine/report/schema.ts";
-import { escapeControls } from "../../support/terminal.ts";
+import { escapeControls } from "../../support/escape.ts";
 import { gistOf, nameOf } from "../text/suite.ts";
 import { renderReport } from "../text/report.ts";
 

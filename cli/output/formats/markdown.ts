@@ -2,7 +2,7 @@
 import type { Evidence } from "../../../engine/report/cases/schema.ts";
 import type { AffectedPath } from "../../../engine/report/schema.ts";
 import { shellLine } from "../../../engine/support/words.ts";
-import { escapeControls } from "../../support/terminal.ts";
+import { escapeControls } from "../../support/escape.ts";
 import {
   callPhrase,
   crashPhrase,

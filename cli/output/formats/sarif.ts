@@ -1,4 +1,5 @@
 // SARIF 2.1.0. Anything but a PASS is a result of level "error", so that UNKNOWN never shows as green.
+import type { Location, Log, ReportingDescriptor, Result } from "sarif";
 import { sha256 } from "../../../ffi/build.ts";
 import { textIfReadable } from "../../../engine/define/text_file.ts";
 import { lineOf } from "../../../engine/define/toml.ts";
@@ -8,7 +9,7 @@ import { lstatIfPresent, realPath } from "../../../engine/support/places.ts";
 import { VERSION } from "../../../engine/support/version.ts";
 import { siteOf } from "../text/phrases.ts";
 import { gistOf, nameOf } from "../text/suite.ts";
-import { escapeControls } from "../../support/terminal.ts";
+import { escapeControls } from "../../support/escape.ts";
 
 const RULES: Record<Exhibit["violation"] | "unknown" | "setup_error", string> = {
   missing: "A crash can leave a file missing",
@@ -25,10 +26,10 @@ type RuleId = keyof typeof RULES;
 
 const ROOT_ID = "%SRCROOT%";
 
-export async function sarifLogOf(reports: Report[]): Promise<object> {
+export async function sarifLogOf(reports: Report[]): Promise<Log> {
   const root = checkoutRoot(), unpassed = reports.filter(({ verdict }) => verdict !== "PASS");
   const ruleIds = [...new Set(unpassed.map(ruleOf))];
-  const results = await Promise.all(unpassed.map(async (report) => {
+  const results = await Promise.all(unpassed.map(async (report): Promise<Result> => {
     const { earliest, source } = report, ruleId = ruleOf(report);
     const atDefine = defineLocation(report, root), atSite = siteLocation(report, root);
     const identity = [source && isWithin(source, root) ? below(root, source) : source, ruleId, earliest?.subject];
@@ -47,7 +48,7 @@ export async function sarifLogOf(reports: Report[]): Promise<object> {
       properties: { verdict: report.verdict, pattern: earliest?.pattern, replay: earliest && report.replay },
     };
   }));
-  const rules = ruleIds.map((id) => ({
+  const rules = ruleIds.map((id): ReportingDescriptor => ({
     id,
     shortDescription: { text: RULES[id] },
     defaultConfiguration: { level: "error" },
@@ -85,7 +86,7 @@ function encodePath(path: string): string {
   return path.split("/").map((name) => encodeURIComponent(name.replace(/\p{Surrogate}/gu, "\ufffd"))).join("/");
 }
 
-function locationOf(path: string, line: number | undefined, root: string): object {
+function locationOf(path: string, line: number | undefined, root: string): Location {
   const inRoot = [path, realPath(path)].find((spelling) => isWithin(spelling, root));
   const artifactLocation = inRoot === undefined
     ? { uri: `file://${encodePath(path)}` }
@@ -93,13 +94,13 @@ function locationOf(path: string, line: number | undefined, root: string): objec
   return { physicalLocation: { artifactLocation, region: line ? { startLine: line } : undefined } };
 }
 
-function siteLocation({ earliest, command_cwd = "." }: Report, root: string): object | undefined {
+function siteLocation({ earliest, command_cwd = "." }: Report, root: string): Location | undefined {
   const site = earliest && siteOf(earliest);
   return site?.file === undefined ? undefined : locationOf(resolve(command_cwd, site.file), site.line, root);
 }
 
 /** A define that was given as flags has no file, so its state stands in. */
-function defineLocation({ source, state, message }: Report, root: string): object {
+function defineLocation({ source, state, message }: Report, root: string): Location {
   if (source === undefined) return locationOf(state ?? Deno.cwd(), undefined, root);
   const lineOfFault = message?.startsWith(`${source}:`) && parseInt(message.slice(source.length + 1));
   return locationOf(source, lineOfFault || lineOf(textIfReadable(source), ["define", "operation"]), root);

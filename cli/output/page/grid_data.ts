@@ -3,7 +3,7 @@ import { getOrMake } from "../../../engine/support/maps.ts";
 import { baseName } from "../../../engine/support/paths.ts";
 import type { Report, ReportedWindow } from "../../../engine/report/schema.ts";
 import type { FileRow, FileSpan, WorldMap } from "../../../engine/report/world_map.ts";
-import { escapeControls } from "../../support/terminal.ts";
+import { escapeControls } from "../../support/escape.ts";
 import { callPhrase, pointsPhrase, sizePhrase, VIOLATION_WORDS, windowPhrase } from "../text/phrases.ts";
 import type { GridData, GridRow, Run } from "./browser/types.ts";
 

@@ -1,5 +1,5 @@
 // HTML in which every string stays text, unless it is wrapped as Markup.
-import { escapeControls } from "../../support/terminal.ts";
+import { escapeControls } from "../../support/escape.ts";
 
 export class Markup {
   constructor(readonly source: string) {}

@@ -2,7 +2,7 @@
 import type { CardDetail } from "../../../engine/shadow/inbox.ts";
 import type { PromotionKind, Wording } from "../../../engine/shadow/promotion/plan.ts";
 import { backticksBeyond, codeBlock, codeSpan } from "../formats/markdown.ts";
-import { escapeControls } from "../../support/terminal.ts";
+import { escapeControls } from "../../support/escape.ts";
 
 const TITLE_LIMIT = 200;
 const AUTHORSHIP = "A coding agent wrote this patch, and Sideeye verified it in a sandbox.";

@@ -1,5 +1,6 @@
 // The shape of all text output: a headline, then short labelled rows.
-import { escapeControls, type Stream } from "../../support/terminal.ts";
+import type { Stream } from "../../support/terminal.ts";
+import { escapeControls } from "../../support/escape.ts";
 
 export type Look = Pick<Stream, "hasColour" | "columns">;
 

@@ -4,7 +4,7 @@ import { type Card, cardsOf } from "../../../engine/shadow/store/cards.ts";
 import { decide, detailOf, readCards, summariesOf } from "../../../engine/shadow/inbox.ts";
 import type { Store } from "../../../engine/shadow/store/store.ts";
 import { z } from "../../../engine/support/zod.ts";
-import { escapeControls } from "../../support/terminal.ts";
+import { escapeControls } from "../../support/escape.ts";
 import { HttpError, type Routes } from "../routes.ts";
 import type { Listing } from "./protocol.ts";
 

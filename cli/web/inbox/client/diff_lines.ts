@@ -1,4 +1,6 @@
 // Splits git's patch into files and numbered lines.
+import { parsePatch, type StructuredPatch, type StructuredPatchHunk } from "diff";
+import { escapeControls } from "../../../support/escape.ts";
 
 export interface DiffLine {
   kind: "added" | "removed" | "same" | "note";
@@ -13,25 +15,30 @@ export interface DiffFile {
 }
 
 export function diffFiles(patch: string): DiffFile[] {
-  const files: DiffFile[] = [];
-  let part: "head" | "hunk" = "head", old = 0, now = 0;
-  for (const text of patch.replace(/\n$/, "").split("\n")) {
-    const names = /^diff --git (.*)/.exec(text)?.[1], hunk = /^@@ -(\d+)\S* \+(\d+)/.exec(text);
-    if (names || !files.length) files.push({ name: names?.replace(/^a\/(.*) b\/\1$/, "$1") ?? "", lines: [] });
-    const { lines } = files.at(-1)!;
-    if (names) part = "head";
-    else if (hunk) {
-      [part, old, now] = ["hunk", Number(hunk[1]), Number(hunk[2])];
-      lines.push({ kind: "note", text });
-    } else if (part === "head") {
-      // Modes and renames are changes too. These three only repeat the name, and only before the first hunk.
-      if (!/^(index|---|\+\+\+) /.test(text)) lines.push({ kind: "note", text });
-    } else {
-      if (text[0] === "+") lines.push({ kind: "added", text, number: now++ });
-      else if (text[0] === "-") lines.push({ kind: "removed", text, number: old++ });
-      else if (text[0] === " ") lines.push({ kind: "same", text, number: (old++, now++) });
-      else lines.push({ kind: "note", text });
-    }
-  }
-  return files;
+  // parsePatch drops the function's name that git puts after a hunk's range.
+  const headings = patch.split("\n").filter((line) => line.startsWith("@@ "));
+  return parsePatch(patch).map((file) => ({
+    // It also undoes git's quoting, which kept a name from reordering text.
+    name: escapeControls((file.isDelete ? file.oldFileName : file.newFileName)?.replace(/^[ab]\//, "") ?? ""),
+    lines: [...modeNotes(file).map(note), ...file.hunks.flatMap((hunk) => [note(headings.shift()!), ...linesOf(hunk)])],
+  }));
+}
+
+function note(text: string): DiffLine {
+  return { kind: "note", text };
+}
+
+/** A repair's patch has no renames and no binary files, so modes are all that its headers can change. */
+function modeNotes({ isCreate, isDelete, oldMode, newMode }: StructuredPatch): string[] {
+  if (isCreate) return [`new file mode ${newMode}`];
+  if (isDelete) return [`deleted file mode ${oldMode}`];
+  return oldMode === newMode ? [] : [`old mode ${oldMode}`, `new mode ${newMode}`];
+}
+
+function linesOf({ lines, oldStart: old, newStart: now }: StructuredPatchHunk): DiffLine[] {
+  return lines.map((text) => {
+    if (text[0] === "+") return { kind: "added", text, number: now++ };
+    if (text[0] === "-") return { kind: "removed", text, number: old++ };
+    return text[0] === " " ? { kind: "same", text, number: (old++, now++) } : note(text);
+  });
 }
