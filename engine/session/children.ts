@@ -8,23 +8,16 @@ export interface ListedLog extends Partial<Pick<Log, "platform" | "sessionId" | 
 
 /** The log that started `log` as a sub-agent, if it is among `logs`. */
 export function parentOf<T extends ListedLog>(log: ListedLog, logs: readonly T[]): T | undefined {
-  return logs.find(parentTest(log));
-}
-
-/** The logs that `log` started as sub-agents. Children that are inline in its own file are transcripts of it instead. */
-export function childrenOf<T extends ListedLog>(log: ListedLog, logs: readonly T[]): T[] {
-  return logs.filter((other) => parentTest(other)(log));
-}
-
-function parentTest({ path, platform, parentSessionId }: ListedLog): (other: ListedLog) => boolean {
+  const { path, platform, parentSessionId } = log;
   if (platform === "codex") {
-    return (other) =>
-      parentSessionId !== undefined && other.sessionId === parentSessionId && other.platform === platform &&
-      other.path !== path;
+    if (parentSessionId === undefined) return undefined;
+    return logs.find((other) =>
+      other.sessionId === parentSessionId && other.platform === "codex" && other.path !== path
+    );
   }
   // A workflow's agents are in folders of their own under subagents/.
   const claude = platform === "omp" ? undefined : /^(.+)\/subagents\/(?:[^/]+\/)*agent-[^/]*\.jsonl$/s.exec(path)?.[1];
   const omp = platform === "claude-code" ? undefined : /^(.+)\/[^/]+\.jsonl$/s.exec(path)?.[1];
   const folder = claude ?? omp, parent = folder && `${folder}.jsonl`;
-  return (other) => other.path === parent;
+  return logs.find((other) => other.path === parent);
 }

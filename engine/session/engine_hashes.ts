@@ -1,4 +1,5 @@
 // Which rules and adapters made a report: the version alone stays the same while they change.
+import { sha256 } from "../../ffi/build.ts";
 
 export interface EngineHashes {
   rulesSha256: string;
@@ -19,10 +20,8 @@ export async function engineHashes(): Promise<EngineHashes> {
   };
 }
 
-export async function hashOfSources(directory: URL): Promise<string> {
-  const bytes = new TextEncoder().encode(JSON.stringify(sourcesUnder(directory)));
-  const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", bytes));
-  return Array.from(digest, (byte) => byte.toString(16).padStart(2, "0")).join("");
+export function hashOfSources(directory: URL): Promise<string> {
+  return sha256(new TextEncoder().encode(JSON.stringify(sourcesUnder(directory))));
 }
 
 function sourcesUnder(directory: URL, prefix = ""): [name: string, text: string][] {

@@ -1,6 +1,7 @@
 // How a command enters: a sandbox starts with a shell that waits, and is sent a script once it has been proven.
 import { isWithin } from "../../support/paths.ts";
 import { Refusal } from "../../support/refusal.ts";
+import { shellLine, shellWord } from "../../support/words.ts";
 import type { SandboxPlan } from "./plan.ts";
 import { HOME } from "./view.ts";
 
@@ -16,8 +17,6 @@ export function waitingShell(id: string): string[] {
   return ["/bin/sh", "-c", "echo ready; /bin/sh -s; exit $?", id];
 }
 
-const quoted = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;
-
 /** Uses only the shell's built-ins, since the host can read the arguments of programs in bubblewrap. */
 export function scriptFor({ argv, cwd, env, mounts }: SandboxPlan): string {
   const variables: Record<string, string> = { PATH: SYSTEM_PATH, HOME, LANG: "C.UTF-8", ...env };
@@ -25,14 +24,14 @@ export function scriptFor({ argv, cwd, env, mounts }: SandboxPlan): string {
     variables.PATH = `${OWN_DIRECTORY}/bin:${variables.PATH}`;
   }
   const exports = Object.entries(variables).map(([name, value]) => {
-    if (/^[A-Za-z_]\w*$/.test(name)) return `export ${name}=${quoted(value)}`;
+    if (/^[A-Za-z_]\w*$/.test(name)) return `export ${name}=${shellWord(value)}`;
     throw new Refusal("environment", `Cannot pass the variable "${name}"`, "Use letters, digits and _ in its name.");
   });
   const lines = [
-    `cd ${quoted(cwd)} || exit 126`,
+    `cd ${shellWord(cwd)} || exit 126`,
     "unset PWD OLDPWD SHLVL",
     ...exports,
-    `exec ${argv.map(quoted).join(" ")}`,
+    `exec ${shellLine(argv)}`,
   ];
   // In braces, a script that was cut short runs nothing.
   return `{\n${lines.join("\n")}\n} </dev/null\n`;

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { childrenOf, parentOf } from "../../../engine/session/children.ts";
+import { parentOf } from "../../../engine/session/children.ts";
 
-Deno.test("parentOf and childrenOf follow each platform's layout", () => {
+Deno.test("parentOf follows each platform's layout", () => {
   const families = [
     [{ path: "/c/s.jsonl" }, { path: "/c/s/subagents/agent-1.jsonl" }, {
       path: "/c/s/subagents/workflows/w/agent-2.jsonl",
@@ -20,7 +20,7 @@ Deno.test("parentOf and childrenOf follow each platform's layout", () => {
   const logs = families.flat();
   for (const [parent, ...children] of families) {
     assert.equal(parentOf(parent, logs), undefined);
-    assert.deepEqual(childrenOf(parent, logs), children);
+    assert.deepEqual(logs.filter((log) => parentOf(log, logs) === parent), children);
     for (const child of children) assert.equal(parentOf(child, logs), parent);
   }
 });
