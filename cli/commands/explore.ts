@@ -1,5 +1,5 @@
 import { explore, exploreDefine } from "../../engine/api/explore.ts";
-import type { Options } from "../../engine/define/options.ts";
+import type { Options } from "../../engine/api/options.ts";
 import type { Report } from "../../engine/report/schema.ts";
 import { CONFIGS } from "../../engine/api/suite/members.ts";
 import { type Arguments, strayOperand, UsageError } from "../arguments/arguments.ts";

@@ -1,5 +1,5 @@
 import { guessState, starterText } from "../../engine/define/starter.ts";
-import { commandLine } from "../../engine/support/launcher.ts";
+import { commandLine } from "../../engine/define/command_line.ts";
 import { dirname, resolve } from "../../engine/support/paths.ts";
 import { messageOf, Refusal } from "../../engine/support/refusal.ts";
 import { refuseUnsafeState, surroundings } from "../../engine/state/unsafe_states.ts";

@@ -1,7 +1,7 @@
 // Where commands meet shadow mode. Every verdict passes here, so while the mode is off only the search for
 // its settings is loaded.
 import type { Define } from "../../engine/define/define.ts";
-import type { Options } from "../../engine/define/options.ts";
+import type { Options } from "../../engine/api/options.ts";
 import { messageOf } from "../../engine/support/refusal.ts";
 import type { Report } from "../../engine/report/schema.ts";
 import type { Repository } from "../../engine/shadow/git/repository.ts";

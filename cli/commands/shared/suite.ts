@@ -1,5 +1,5 @@
 // What explore and replay do with their paths: one gives a report, and several a suite.
-import type { Options } from "../../../engine/define/options.ts";
+import type { Options } from "../../../engine/api/options.ts";
 import { resolve } from "../../../engine/support/paths.ts";
 import type { Report, Suite } from "../../../engine/report/schema.ts";
 import { findMembers, isDirectory, type MemberKind } from "../../../engine/api/suite/members.ts";
