@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { diffFiles } from "../../cli/shadow/page/client/diff_lines.ts";
+import { diffFiles } from "../../cli/web/inbox/client/diff_lines.ts";
 import { readCards } from "../../engine/shadow/inbox.ts";
 import { browserTest, serving, sidewaysScrollers } from "../support/browser.ts";
 import { scratchTest } from "../support/scratch.ts";
@@ -124,4 +124,10 @@ Deno.test("diffFiles keeps mode changes, and lines that look like headers", () =
       ["y", "new file mode 100644"],
     ],
   );
+});
+
+Deno.test("diffFiles keeps a hunk's heading, and spells out a quoted name that would reorder text", () => {
+  const [a, b] = ["a", "b"].map((side) => `"${side}/x\\342\\200\\256y"`);
+  const [{ name, lines }] = diffFiles(`diff --git ${a} ${b}\n--- ${a}\n+++ ${b}\n@@ -3 +3 @@ int main()\n-a\n+b\n`);
+  assert.deepEqual([name, lines[0].text], ["x\\u202ey", "@@ -3 +3 @@ int main()"]);
 });

@@ -1,11 +1,11 @@
 // JSON Schemas from the zod schemas.
 import { type core, registry, toJSONSchema } from "zod/mini";
-import type { FORMATS } from "../../cli/grammar.ts";
+import type { FORMATS } from "../../cli/arguments/grammar.ts";
+import { caseSchema } from "../../engine/report/cases/schema.ts";
 import { BAD_VARIABLE_NAMES, configSchema } from "../../engine/define/schema.ts";
 import { timelineCallSchema } from "../../engine/journal/timeline.ts";
-import { caseSchema } from "../../engine/report/cases/schema.ts";
-import { CONFIG_HELP } from "./config_help.ts";
 import * as report from "../../engine/report/schema.ts";
+import { CONFIG_HELP } from "./config_help.ts";
 
 type Format = typeof FORMATS[number];
 type Node = core.JSONSchema.BaseSchema;

@@ -1,0 +1,142 @@
+// One transcript's calls and results, paired by id and order, with only what the rules need of each.
+import type { CallState, Outcome } from "../model/analysis.ts";
+import type { CallEntry, Entry, Reference, ResultEntry } from "../model/entry.ts";
+import { CONFLICTING, directoryIn, type Fields, fieldsOf, isAbsolute, pathIn } from "./arguments.ts";
+import { type CheckCommand, checkIn } from "./check_command.ts";
+import { type Hash, Signer } from "./signature.ts";
+
+export interface Call extends Reference {
+  tool: string;
+  turn: number;
+  /** Its id is missing or reused, so its results are only those that may be its own. */
+  isAmbiguous: boolean;
+  lastResult?: Result;
+  resultCount: number;
+  signature?: number;
+  /** Equal for calls that differ at most in their intent. */
+  request?: number;
+  /** For a modification tool, equal for calls in one turn that name one file in the same way. */
+  file?: number;
+  /** An absolute one from the arguments, or CONFLICTING. */
+  directory?: string;
+  /** For a call that may modify files: how many it names. An OMP edit names them in its result. */
+  paths?: number | "in the result";
+  check?: CheckCommand | "unclassified";
+  poll?: { processId?: number; hasInput: boolean };
+}
+
+export interface Result extends Pick<Outcome, "line" | "messageIndex" | "state" | "exitCode"> {
+  /** The latest earlier call with its id. */
+  caller?: Call;
+  failure?: Pick<Outcome, "id" | "markers" | "time"> & { tool?: string; turn: number };
+  processId?: number;
+  changedPaths?: number;
+}
+
+const MODIFICATION_TOOLS = new Set(["edit", "Edit", "write", "Write", "MultiEdit"]);
+
+export function referenceTo({ line, messageIndex }: Reference): Reference {
+  return { line, messageIndex };
+}
+
+/** Its last result, where it is sure to be its own. */
+export function resultOf(call: Call): Result | undefined {
+  return call.isAmbiguous ? undefined : call.lastResult;
+}
+
+export function stateOf(call: Call): CallState {
+  return call.isAmbiguous ? "unknown" : call.lastResult?.state ?? "no-result";
+}
+
+export function callOf({ caller }: Result): Call | undefined {
+  return caller?.isAmbiguous ? undefined : caller;
+}
+
+export function isTool({ tool }: { tool: string }, name: string): boolean {
+  return tool === name || tool === `functions.${name}`;
+}
+
+export class CallTable {
+  readonly calls: Call[] = [];
+  readonly results: Result[] = [];
+  readonly #byId = new Map<string | undefined, Call>();
+  readonly #signer: Signer;
+  #turn = 0;
+
+  constructor(readonly transcript: number, hash: Hash) {
+    this.#signer = new Signer(hash);
+  }
+
+  add(entry: Entry): void {
+    if (entry.kind === "call") this.#addCall(entry);
+    else if (entry.kind === "result") this.#addResult(entry);
+    else if (entry.role === "user") this.#turn++;
+  }
+
+  #addCall(entry: CallEntry): void {
+    const { line, messageIndex, tool, args } = entry, id = entry.id || undefined, namesake = this.#byId.get(id);
+    const fields = fieldsOf(args), directory = directoryIn(fields), signed = this.#signer.sign(tool, args);
+    const path = MODIFICATION_TOOLS.has(tool) ? pathIn(fields) : undefined;
+    const isPlaced = directory !== undefined && isAbsolute(directory);
+    const isLocated = path !== undefined && directory !== CONFLICTING && (isPlaced || isAbsolute(path));
+    const call: Call = {
+      line,
+      messageIndex,
+      tool,
+      turn: this.#turn,
+      isAmbiguous: id === undefined || namesake !== undefined,
+      lastResult: undefined,
+      resultCount: 0,
+      signature: signed?.signature,
+      request: signed?.request,
+      file: isLocated ? this.#signer.sign("", [this.#turn, directory, path])!.signature : undefined,
+      directory: isPlaced || directory === CONFLICTING ? directory : undefined,
+      paths: path === undefined ? pathsIn(entry, fields) : 1,
+      check: isForeign(tool) ? undefined : checkIn(fields),
+      poll: isTool(entry, "write_stdin") ? pollIn(fields) : undefined,
+    };
+    if (namesake) namesake.isAmbiguous = true;
+    this.#byId.set(id, call);
+    this.calls.push(call);
+  }
+
+  #addResult(entry: ResultEntry): void {
+    const { line, messageIndex, state, exitCode, processId, changedPaths } = entry;
+    const caller = this.#byId.get(entry.id || undefined);
+    // Most results are successes, and keeping less of each spares the garbage collector.
+    const failure = state === "failure"
+      ? { id: entry.id, tool: entry.tool, markers: entry.markers, time: entry.time, turn: this.#turn }
+      : undefined;
+    const result = { line, messageIndex, state, exitCode, processId, changedPaths, caller, failure };
+    if (caller) {
+      caller.lastResult = result;
+      caller.resultCount++;
+    }
+    this.results.push(result);
+  }
+}
+
+/** An MCP server's tool may do anything with a `command`, and its success need not be that command's. */
+function isForeign(tool: string): boolean {
+  return tool.startsWith("mcp_");
+}
+
+/** For a call with no plain path. Undefined where it is no modification at all. */
+function pathsIn(entry: CallEntry, fields: Fields | undefined): Call["paths"] {
+  if (isTool(entry, "apply_patch")) {
+    const patch = fields ? fields.input ?? fields.patch : entry.args;
+    const headers = typeof patch === "string" && patch.match(/^\*\*\* (?:Add|Update|Delete) File: *\S.*/gm) || [];
+    return new Set(headers.map((header) => header.slice(header.indexOf(":") + 1).replace(/^ +/, "").trimEnd())).size;
+  }
+  // These edit too, in ways that the rules do not read, so they count as unclassified.
+  const { command } = fields ?? {};
+  if (entry.tool === "NotebookEdit" || (Array.isArray(command) && command[0] === "apply_patch")) return 0;
+  if (!MODIFICATION_TOOLS.has(entry.tool)) return undefined;
+  const keys = Object.keys(fields ?? {}).filter((key) => key !== "i");
+  return entry.tool === "edit" && keys.join() === "input" ? "in the result" : 0;
+}
+
+function pollIn(fields: Fields | undefined): Call["poll"] {
+  const { session_id: id, chars } = fields ?? {};
+  return { processId: typeof id === "number" ? id : undefined, hasInput: typeof chars === "string" && chars !== "" };
+}

@@ -1,0 +1,33 @@
+// What the observer asks of the store's past, and how it keeps that past within bounds.
+import { tryGit } from "../git/git.ts";
+import { applyRetention, bytesIn } from "../store/retention.ts";
+import type { Store } from "../store/store.ts";
+
+/** Whether the define has ended so since its last PASS. */
+export async function wasUnknownBefore(store: Store, define: string, reason: string): Promise<boolean> {
+  for await (const { kind, outcome, note } of store.eventsWith(define)) {
+    if (kind === "verdict" && (outcome === "PASS" || note === reason)) return outcome === "UNKNOWN";
+  }
+  return false;
+}
+
+/** The commits before `commit` that a card of this define can be based on: of its last finding, and its last clean one. */
+export async function findingsBefore(store: Store, define: string, commit: string): Promise<string[]> {
+  const seen = new Set<string>(), candidates = new Set<string>(), ancestors: string[] = [];
+  for await (const event of store.eventsWith(define, '"finding"')) {
+    const key = `${event.fingerprint} ${event.dirty}`;
+    if (event.kind !== "finding" || seen.has(key)) continue;
+    seen.add(key);
+    if (event.commit && event.commit !== commit) candidates.add(event.commit);
+  }
+  for (const candidate of candidates) {
+    const { code } = await tryGit(store.repository.top, ["merge-base", "--is-ancestor", candidate, commit]);
+    if (code === 0) ancestors.push(candidate);
+  }
+  return ancestors;
+}
+
+/** Nobody has to run `sweep` for the limit on bytes to hold. */
+export async function keepWithinBytes(store: Store): Promise<void> {
+  if (bytesIn(store) > store.settings["retention.bytes"]) await applyRetention(store);
+}
