@@ -37,7 +37,7 @@ export interface OperationPlan {
   progress(progress: Progress): void;
 }
 
-const UNSEEN: Refusal["reason"][] = ["no_shim_marker", "state_changed_unaccounted"];
+const UNSEEN: Refusal["reason"][] = ["no_shim_marker", "state_changed_unaccounted", "state_changed_without_ops"];
 
 /** The gate that is tried first. */
 export function observeModeOf({ observe }: Settings): Observe {

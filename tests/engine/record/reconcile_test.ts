@@ -92,12 +92,12 @@ const INTRUSIONS = [
 
 for (const [intrusion, afterwards, path] of INTRUSIONS) {
   scratchTest(`an outside "${intrusion}" before "${afterwards}" gets a refusal`, async (s) => {
-    s.write({ "state/a": "old\n", "state/log": "first\n" });
     await s.sh("mkfifo asked done");
     const operation = `echo second >> state/log; echo > asked; read reply < done; ${afterwards}`;
-    for (const observe of MODES) {
+    for (const [observe, inPlace] of [...MODES.map((mode) => [mode, true]), ["syscalls", false]]) {
+      await s.sh("rm -rf state; mkdir state; echo old > state/a; echo first > state/log");
       const intruder = s.spawn(["timeout", "60", "sh", "-ec", `read request < asked; ${intrusion}; echo > done`]);
-      const report = await s.explore({ operation }, { observe, allowUnverified: true });
+      const report = await s.explore({ operation }, { observe, inPlace, timeout: 30, allowUnverified: true });
       assert.equal((await finished(intruder)).code, 0);
       assertRefuses(report, path);
     }

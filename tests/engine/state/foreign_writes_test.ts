@@ -134,3 +134,12 @@ for (let seed = 1; seed <= SEEDS; seed++) {
     assert.equal(s.read("state/a.txt"), "old\n");
   });
 }
+
+safetyTest("a file that another program renames, or gives a new mode, is kept as that program left it", async (s) => {
+  s.write({ "state/draft": "thesis\n", "state/secret": "key\n" });
+  const child = await startUntilHung(s, { operation: SAFE_SAVE, check: `${CHECK}; ${pause(s)}` });
+  await s.sh("mv state/draft state/final; chmod 600 state/secret");
+  resume(s);
+  const kept = keptIn(await reportOf(child));
+  assert.deepEqual([s.read(`${kept}/final`), Deno.statSync(`${kept}/secret`).mode & 0o777], ["thesis\n", 0o600]);
+}, IN_PLACE);

@@ -202,6 +202,6 @@ safetyTest("under the shim, a static program is not run, and what a static child
   s.write({ "import.c": '#include <stdio.h>\nint main(void) { fputs("mine", fopen("state/notes", "w")); }\n' });
   await s.sh("cc -static -o import import.c");
   const report = await unharmed(s, () => explore(s, { operation: "./import; true" }, { flags }));
-  assertVerdict(report, "UNKNOWN", "state_changed_unaccounted");
+  assertVerdict(report, "UNKNOWN", "state_changed_without_ops");
   assert.equal(s.read(`${keptIn(report)}/notes`), "mine");
 });

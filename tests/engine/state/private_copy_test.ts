@@ -21,7 +21,7 @@ import {
   warningOf,
   WITHOUT_PRIVILEGE,
 } from "../../support/safety.ts";
-import { assertVerdict, exists } from "../../support/scratch.ts";
+import { assertVerdict, exists, finished, until } from "../../support/scratch.ts";
 
 const copyTest = (name, body, options) => safetyTest(name, body, { ...PRIVATE_COPY, ...options });
 const INSIST = { flags: ["--private-copy"] };
@@ -200,3 +200,39 @@ safetyTest("--private-copy and --in-place together are refused", async (s) => {
   const report = await explore(s, { operation: SAFE_SAVE }, { flags: ["--private-copy", "--in-place"] });
   assertVerdict(report, "SETUP_ERROR", "define_invalid");
 }, { isolations: ["by default"] });
+
+copyTest("a store to the real directory through a mapping that was dirty already is no PASS", async (s) => {
+  s.write({
+    "state/db": "0000",
+    "service.c": `#include <fcntl.h>
+      #include <sys/mman.h>
+      #include <unistd.h>
+      int main(void) {
+        char *page = mmap(0, 4, PROT_READ | PROT_WRITE, MAP_SHARED, open("state/db", O_RDWR), 0);
+        page[0] = '1';
+        creat("up", 0600);
+        for (int tries = 0; tries < 6000 && access("ask", F_OK); tries++) usleep(10000);
+        page[1] = '2';
+        return creat("did", 0600) < 0;
+      }`,
+  });
+  await s.sh("cc -o service service.c");
+  const service = s.spawn([s.path("service")]);
+  await until(() => exists(s.path("up")));
+  assertIn("private-copy", await explore(s, { operation: SAFE_SAVE }), "PASS");
+  const report = await explore(s, { operation: `: > ask; until [ -e did ]; do sleep 0.02; done; ${SAFE_SAVE}` });
+  await finished(service);
+  assertVerdict(report, "UNKNOWN", "state_changed_unaccounted");
+});
+
+copyTest("a command of Git's that goes by inode numbers gets its verdict in place", async (s) => {
+  await s.sh(`cd state; git init -q; touch -d '1 min ago' a.txt; git add a.txt
+    printf -- '--- a/a.txt\\n+++ b/a.txt\\n@@ -1 +1 @@\\n-old\\n+new\\n' > ../patch`);
+  const report = await explore(s, { operation: "cd state; git apply --index ../patch" }, { flags: ["--confirm", "0"] });
+  assertIn("in-place", report, "FAIL");
+}, { needs: ["git"] });
+
+copyTest("an ordinary user's chown to another user runs outside the namespace", async (s) => {
+  const operation = `${SAFE_SAVE}; ! chown 0 state/a.txt`;
+  assertIn("in-place", await explore(s, { operation }, { prefix: AS_USER }), "PASS");
+});
