@@ -1,4 +1,4 @@
-// Interruptible through a journal's worlds, and says what each step changed.
+// Steps through a journal's worlds, and says what each step changed.
 import type { Bytes } from "../../ffi/bytes.ts";
 import type { Interruptible } from "../support/time_slicer.ts";
 import { baselinePoint, effectsOf, type Journal, stepsInto } from "./journal.ts";

@@ -2,7 +2,7 @@
 // command's namespace the copy is an ordinary directory on the state's mount, so Sideeye makes such a call from there.
 import type { Bytes } from "../../ffi/bytes.ts";
 import { SystemError, tolerating } from "../../ffi/errno.ts";
-import { BY_PATH, link, readAll, rename, stat } from "../../ffi/files.ts";
+import { BY_PATH, closing, link, list, Open, open, readAll, readLink, rename, stat } from "../../ffi/files.ts";
 import { type PrivateCopy, storagePathOf } from "../state/private_copy.ts";
 import { dirname, isWithin } from "../support/paths.ts";
 import { absolutePathOf, type Place } from "./place.ts";
@@ -24,6 +24,7 @@ export function crossMount(
   if (from === undefined || to === undefined || !caller.replaceResult || !hasOwnCredentials(caller)) {
     return "impossible";
   }
+  if (isFromInside && places[0].status?.kind === "directory" && holdsAnythingIn(caller, paths[0])) return "impossible";
   try {
     if (request.action === "link") link(BY_PATH, from, BY_PATH, to);
     else rename(BY_PATH, from, BY_PATH, to, request.renameFlags);
@@ -39,6 +40,13 @@ function reach(path: Bytes, { parent, status }: Place): Bytes | undefined {
   const isByName = parent !== undefined && !path.endsWith(" (deleted)");
   const found = tolerating(() => stat(BY_PATH, isByName ? dirname(path) : path));
   return found && found.identity === (isByName ? parent : status)?.identity ? path : undefined;
+}
+
+/** A descriptor stays on the copy's mount, where a directory that has left it has no path. */
+function holdsAnythingIn({ tid }: Caller, directory: Bytes): boolean {
+  const fds = tolerating(() => closing(open(BY_PATH, `/proc/${tid}/fd`, Open.READ), list)) ?? [];
+  return ["cwd", ...fds.map((fd) => `fd/${fd}`)]
+    .some((name) => isWithin(tolerating(() => readLink(BY_PATH, `/proc/${tid}/${name}`)) ?? "", directory));
 }
 
 /** A command that has given up privileges must not get Sideeye's. */

@@ -8,9 +8,7 @@ import { count } from "../support/words.ts";
 import type { Account, Aftermath } from "./account.ts";
 import { describeWindow } from "./exhibit.ts";
 import { notTested } from "./not_tested.ts";
-import { CONTRACT_VERSION, EXIT_CODES, type Report, type Verdict } from "./schema.ts";
-
-const MOST_LISTED_PATHS = 1000;
+import { CONTRACT_VERSION, EXIT_CODES, MOST_LISTED_PATHS, type Report, type Verdict } from "./schema.ts";
 
 /** The verdict, and the fields that come with it. */
 export type Conclusion = Partial<Report> & { verdict: Verdict };

@@ -12,6 +12,7 @@ import { z } from "../support/zod.ts";
 import { PATTERNS } from "./advice.ts";
 
 export const CONTRACT_VERSION = 1;
+export const MOST_LISTED_PATHS = 1000;
 export const EXIT_CODES = { PASS: 0, FAIL: 1, UNKNOWN: 2, SETUP_ERROR: 3 } as const;
 
 export const INVARIANT_NAMES = [

@@ -16,11 +16,11 @@ import {
   receiptFacts,
   seenPhrase,
   shortCommit,
-  type Standing,
   stateOf,
+  type Tone,
 } from "./card_words.ts";
 
-const STYLES: Record<Standing, Style> = { good: "green", bad: "red", warn: "yellow", busy: "bold", unsure: "bold" };
+const STYLES: Record<Tone, Style> = { good: "green", bad: "red", warn: "yellow", busy: "bold", unsure: "bold" };
 const CHECK_STYLES = { "passed": undefined, "failed": "red", "not run": "dim" } as const;
 const MOST_HISTORY = 12;
 
@@ -37,9 +37,9 @@ export function renderInbox(cards: CardDetail[], hidden: number, look: Look): st
 }
 
 export function renderCard(card: CardDetail, look: Look): string {
-  const { word, standing, meaning } = stateOf(card), { receipt, patch, comment } = card;
+  const { word, tone, meaning } = stateOf(card), { receipt, patch, comment } = card;
   const command = nextStep(card)?.command;
-  return renderRows([word, STYLES[standing], `${card.id}  ${card.title}`], [
+  return renderRows([word, STYLES[tone], `${card.id}  ${card.title}`], [
     ["state", meaning, card.state === "verified" && (card.obstacle ?? undefined), hidingOf(card)],
     ["severity", `${card.severity}, with ${card.confidence} confidence`],
     ["detector", `${card.detector}: ${card.why}`],

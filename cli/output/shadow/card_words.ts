@@ -5,9 +5,9 @@ import type { Receipt } from "../../../engine/shadow/store/receipt.ts";
 import type { Settings } from "../../../engine/shadow/store/settings.ts";
 import { amount, duration, number } from "../../support/words.ts";
 
-export type Standing = "good" | "bad" | "warn" | "busy" | "unsure";
+export type Tone = "good" | "bad" | "warn" | "busy" | "unsure";
 
-const STATES: Record<CardState, [Standing, meaning: string]> = {
+const STATES: Record<CardState, [Tone, meaning: string]> = {
   "observed": ["warn", "Seen, and not yet reproduced in a sandbox"],
   "inferred": ["unsure", "A model's suspicion. Nothing has shown it to be so"],
   "reproduced": ["bad", "It fails again in a sandbox, and has no proven repair"],
@@ -26,12 +26,12 @@ export const COMMENT_LABEL = "A model's comment, which is no evidence";
 export const shortCommit = (commit: string): string => commit.slice(0, 10);
 
 /** A proof that no longer holds must not look like one that does. */
-export function stateOf({ state, promotable }: CardSummary): { word: string; standing: Standing; meaning: string } {
+export function stateOf({ state, promotable }: CardSummary): { word: string; tone: Tone; meaning: string } {
   if (state === "verified" && !promotable) {
-    return { word: "not promotable", standing: "warn", meaning: "A patch was verified, but that no longer holds" };
+    return { word: "not promotable", tone: "warn", meaning: "A patch was verified, but that no longer holds" };
   }
-  const [standing, meaning] = STATES[state];
-  return { word: state, standing, meaning };
+  const [tone, meaning] = STATES[state];
+  return { word: state, tone, meaning };
 }
 
 /** Undefined where nothing is left to do. */

@@ -31,9 +31,9 @@ export async function shrink(
   const restore = async (atoms: Atom[]): Promise<boolean> => {
     const lost = atoms.filter(({ index }) => !kept[index]);
     if (!lost.length || ++tries > MOST_TRIES) return false;
-    const trial: Kept = kept.slice();
-    ordering.keepWithNeeds(trial, lost.map(({ index }) => index));
-    if (await find([stateKeeping(trial, cut, ordering)], ordering)) return kept = trial, true;
+    const attempt: Kept = kept.slice();
+    ordering.keepWithNeeds(attempt, lost.map(({ index }) => index));
+    if (await find([stateKeeping(attempt, cut, ordering)], ordering)) return kept = attempt, true;
     if (lost.length === 1) return false;
     const older = await restore(lost.slice(0, lost.length >> 1));
     return await restore(lost.slice(lost.length >> 1)) || older;
@@ -81,10 +81,10 @@ export async function repair(loss: Loss, ordering: Ordering, search: Search): Pr
     if (ordering.eventOf[oldest.index] === cut - 1) return { syncs, obstacle: { kind: "tear", point } };
     if (syncs.length === MOST_SYNCS) return { syncs, obstacle: { kind: "budget" } };
     syncs.push(syncFor(oldest, cut, ordering));
-    const trial = await tryWith(syncs, search);
-    ordering = trial.ordering;
-    if (trial.failure) loss = await shrink(trial.failure, search.history, ordering, search.find);
-    else if (trial.isWhole) break;
+    const attempt = await tryWith(syncs, search);
+    ordering = attempt.ordering;
+    if (attempt.failure) loss = await shrink(attempt.failure, search.history, ordering, search.find);
+    else if (attempt.isWhole) break;
     else return { syncs, obstacle: { kind: "budget" } };
   }
   // A later sync can make an earlier one needless.

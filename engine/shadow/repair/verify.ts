@@ -1,14 +1,17 @@
 // Proves a patch, on a copy that the repairer has never touched.
+import { MOST_LISTED_PATHS } from "../../report/schema.ts";
+import { isWithin } from "../../support/paths.ts";
 import { count, some } from "../../support/words.ts";
-import { notRun, passed, type ReceiptDraft } from "./receipt_draft.ts";
+import { changedGuardedFile, type GuardedHashes } from "./guarded_hashes.ts";
+import { COPY } from "./job.ts";
 import { revert, testFilesAmong } from "./own_tests.ts";
 import type { Probe } from "./probe_protocol.ts";
+import { notRun, passed, type ReceiptDraft } from "./receipt_draft.ts";
 import { explanationOf, type Original, verdictOf } from "./reproduce.ts";
 import { compareChanges } from "./same_change.ts";
-import { changedGuardedFile, type GuardedHashes } from "./guarded_hashes.ts";
 import type { Source } from "./source.ts";
-import { Stop } from "./stop.ts";
 import type { StepRunner } from "./step_runner.ts";
+import { Stop } from "./stop.ts";
 
 /** Throws a Stop unless all holds. */
 export async function verify(
@@ -36,6 +39,11 @@ export async function verify(
     const { report } = patched;
     receiptDraft.timelines.after = patched.timeline;
     await refuseChange(original.explored, "After the exploration");
+    // Sideeye puts back what the operation changes, but the check has run on the changed file by then.
+    const restored = [...original.explored.hashes.keys()].find((path) =>
+      wasRestored(patched, path) && !wasRestored(original.probe, path)
+    );
+    if (restored) throw new Stop("not-verified", `The patched operation changes the guarded file "${restored}"`);
     if (report.verdict !== "PASS" || !report.crash_points) {
       throw new Stop(
         "not-verified",
@@ -86,4 +94,9 @@ async function proveSameChange(
   const limit = `"${sizedOnly}" differs from run to run and is no short text, so only its size compares`;
   if (original.guarded.test) return `${like}: ${limit}`;
   throw new Stop("not-verified", `${limit}. Set repair.test, to show that the operation still does its work`);
+}
+
+function wasRestored({ report }: Probe, path: string): boolean {
+  const restored = report.restored_outside_state ?? [];
+  return restored.length >= MOST_LISTED_PATHS || restored.some((one) => isWithin(`${COPY}/${path}`, one));
 }

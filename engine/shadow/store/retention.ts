@@ -15,12 +15,12 @@ function drop(store: Store, all: readonly ShadowEvent[], doomed: ReadonlySet<Sha
   const isDiscard = ({ outcome }: ShadowEvent): boolean => outcome === "discard",
     going = all.filter((event) => doomed.has(event));
   // A card is gone once its findings are, and a discard must outlast what it hides.
-  const stages = [
+  const batches = [
     going.filter(({ kind }) => kind === "finding"),
     going.filter((event) => event.kind !== "finding" && !isDiscard(event)),
     going.filter(isDiscard),
   ];
-  for (const stage of stages) store.remove("events", stage.map(fileNameOf));
+  for (const batch of batches) store.remove("events", batch.map(fileNameOf));
   const needed = new Set(all.filter((event) => !doomed.has(event)).flatMap(blobsOf));
   store.remove("blobs", going.flatMap(blobsOf).filter((hash) => !needed.has(hash)));
 }

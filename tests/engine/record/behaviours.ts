@@ -199,6 +199,8 @@ export const BEHAVIOURS = [
   {
     program: "symlink_into_state",
     setup: "chmod 111 symlink_into_state",
+    // In a namespace of its own, an ordinary user sees into such a process.
+    inPlace: true,
     withoutRoot: true,
     verdict: "UNKNOWN unresolvable_path",
     wrappers: { verdict: "FAIL a hybrid at 4", calls: "open write open write" },

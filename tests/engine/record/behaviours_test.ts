@@ -5,14 +5,14 @@ import { BEHAVIOURS } from "./behaviours.ts";
 import { buildToy, explorerWithoutRoot, exploreToy, MODES } from "./toy.ts";
 
 for (const row of BEHAVIOURS) {
-  const { program, args = [], flags = [], setup, strategy, confirm } = row;
+  const { program, args = [], flags = [], setup, strategy, confirm, inPlace } = row;
   const name = ["record", program, ...args, ...flags, ...setup ? [`after ${setup}`] : []].join(" ");
   scratchTest(name, async (s) => {
     const path = await buildToy(s, program, flags);
     if (row.isProbed && (await s.run([path, "probe"])).code !== 0) return console.log("This machine cannot run it");
     const explore = row.withoutRoot ? await explorerWithoutRoot(s) : undefined;
     for (const observe of MODES) {
-      const found = await exploreToy(s, [path, ...args], { observe, setup, strategy, confirm }, explore);
+      const found = await exploreToy(s, [path, ...args], { observe, setup, strategy, confirm, inPlace }, explore);
       assertBehaviour(found, observe === "wrappers" && row.wrappers || row, observe, confirm !== 0);
     }
   }, { ignore: row.ignore });

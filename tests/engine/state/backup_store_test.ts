@@ -100,22 +100,22 @@ const FIXTURE = `${ROOT}/tests/fixtures/backup-v1`;
 
 /** Puts the sample where a killed run on this state would have left it, as this user's. */
 async function plantBackup(s, edit = (text) => text) {
-  const vault = `${s.lasting}/states/${await keyOf(s.state)}`;
+  const store = `${s.lasting}/states/${await keyOf(s.state)}`;
   const manifest = s.read(`${FIXTURE}/manifest.jsonl`).replaceAll(
     '"uid":1000,"gid":1000',
     `"uid":${Deno.uid()},"gid":${Deno.gid()}`,
   );
   s.write({
-    [`${vault}/manifest.jsonl`]: edit(manifest),
-    [`${vault}/bytes`]: s.read(`${FIXTURE}/bytes`),
-    [`${vault}/state-path`]: s.state,
+    [`${store}/manifest.jsonl`]: edit(manifest),
+    [`${store}/bytes`]: s.read(`${FIXTURE}/bytes`),
+    [`${store}/state-path`]: s.state,
   });
-  return vault;
+  return store;
 }
 
 safetyTest("a backup in format 1 is restored", async (s) => {
-  const vault = await plantBackup(s);
-  await s.sh(`echo shared > shared; chmod 644 shared; touch -d @981173106 shared; ln shared '${vault}/pin-0'`);
+  const store = await plantBackup(s);
+  await s.sh(`echo shared > shared; chmod 644 shared; touch -d @981173106 shared; ln shared '${store}/pin-0'`);
   const hasXattrs = (await s.run(["sh", "-c", "meddle set-xattr ../home user.probe 1"])).code === 0;
   assertVerdict(await explore(s, { operation: SAFE_SAVE }), "PASS");
   const expected = s.read(`${FIXTURE}/listing.txt`).replaceAll("1000:1000", `${Deno.uid()}:${Deno.gid()}`);
@@ -132,10 +132,10 @@ const DAMAGE = {
 
 for (const [fault, edit] of Object.entries(DAMAGE)) {
   safetyTest(`a backup that ${fault} is refused, and neither it nor the state is touched`, async (s) => {
-    const vault = await plantBackup(s, edit), before = await listing(s, [".", vault]);
+    const store = await plantBackup(s, edit), before = await listing(s, [".", store]);
     const report = await explore(s, { operation: SAFE_SAVE });
     assertVerdict(report, "SETUP_ERROR", "environment");
-    assert.ok(report.next_step.includes(vault));
-    assert.deepEqual(await listing(s, [".", vault]), before);
+    assert.ok(report.next_step.includes(store));
+    assert.deepEqual(await listing(s, [".", store]), before);
   });
 }

@@ -72,7 +72,7 @@ safetyTest("a work directory of another user's is refused", async (s) => {
 
 safetyTest("--json replaces an earlier report, and nothing else", async (s) => {
   await s.sh("echo '{}' > notes.json; ln -s report.json link.json; mkdir folder");
-  const run = (path) => s.run([...configure(s, { operation: SAFE_SAVE }).slice(0, -1), path]);
+  const run = (path) => s.run(configure(s, { operation: SAFE_SAVE }).map((word) => word === "-" ? path : word));
   for (const path of ["report.json", "report.json"]) assert.equal((await run(path)).code, 0);
   for (const path of ["notes.json", "link.json", "folder"]) {
     assert.equal((await unharmed(s, () => run(path), ["."])).code, 3, path);

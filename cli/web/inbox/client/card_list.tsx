@@ -42,6 +42,6 @@ export function CardList({ listing: { project, mode, cards }, current, open }: P
 }
 
 export function StateBadge({ card }: { card: CardSummary }): VNode {
-  const { word, standing } = stateOf(card);
-  return <Badge tone={standing}>{word}</Badge>;
+  const { word, tone } = stateOf(card);
+  return <Badge tone={tone}>{word}</Badge>;
 }

@@ -1,5 +1,5 @@
 // Does what its arguments say, in the state. Each is VERB or VERB:NAME or VERB:NAME:OTHER.
-#include "../../programs/program.h"
+#include "../../../programs/program.h"
 
 static int fd = -1;
 static char *mapped;
