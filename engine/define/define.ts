@@ -3,7 +3,7 @@ import { normalize, resolve } from "../support/paths.ts";
 import { Refusal } from "../support/refusal.ts";
 import { nearest } from "../support/words.ts";
 import { adviceOnVariable, butIs, firstComplaint } from "./complaints.ts";
-import { type DefineInput, defineSchema, INVARIANTS } from "./schema.ts";
+import { type DefineInput, defineSchema, INVARIANTS, type JUDGES } from "./schema.ts";
 
 export interface Define {
   state: string;
@@ -18,6 +18,7 @@ export interface Define {
   scratch: string[];
   apparatus: string[];
   invariants: typeof INVARIANTS[number][];
+  judge: typeof JUDGES[number];
   /** Directories outside the state that the operation must not change. */
   protect: string[];
   recovery?: { command: string[]; check: string[] };
@@ -86,6 +87,7 @@ export function resolveDefine(input: DefineInput, base: string): Define {
     scratch: [input.scratch ?? []].flat().map((path) => normalize(path).replace(/\/$/, "")),
     apparatus: [input.apparatus ?? []].flat(),
     invariants: [...new Set([input.invariant ?? []].flat())],
+    judge: input.judge ?? "all",
     protect: [input.protect ?? []].flat().map((path) => pathOf("protected path", path)),
     recovery: recovery &&
       { command: argvOf("recovery command", recovery.command), check: argvOf("recovery check", recovery.check) },

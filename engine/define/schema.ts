@@ -2,6 +2,7 @@
 import { z } from "../support/zod.ts";
 
 export const INVARIANTS = ["created", "rerun", "durable"] as const;
+export const JUDGES = ["all", "data", "check"] as const;
 
 /** A refinement has no JSON Schema of its own, so it carries the `keywords` that say the same. */
 function rule<T>(holds: (value: T) => boolean, error: string, keywords: object): z.core.$ZodCheck<T> {
@@ -81,6 +82,7 @@ export const defineFields = {
   scratch: z.optional(listOf(scratchPath)),
   apparatus: z.optional(listOf(apparatusEntry)),
   invariant: z.optional(listOf(invariant)),
+  judge: z.optional(z.enum(JUDGES, `must be one of ${JUDGES.join(", ")}`)),
   protect: z.optional(listOf(text)),
 };
 

@@ -28,6 +28,8 @@ export const CONFIG_HELP: Record<Key, string> = {
     "pythonpath:FILE. A miss is a SETUP ERROR. note:TEXT is only reported.",
   "define.invariant": 'Further built-in rules. "created": a new file is absent or complete. "rerun": after a kill, ' +
     'the operation still works, which finds stale locks. "durable": under --power-loss, a successful exit claims success.',
+  "define.judge":
+    "What the built-in rules fail: all, every file; data, all but disposable files and whole intermediate versions; or check, nothing, which leaves the verdict to the check.",
   "define.protect": "Directories outside the state, relative to this file. The operation is stopped before it " +
     "changes anything in one, and the run is UNKNOWN. Setup and checks are not watched.",
   "recovery": "A repair to try on the crashed state after a FAIL. Its result is reported, and the verdict stays FAIL.",

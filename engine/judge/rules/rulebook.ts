@@ -1,8 +1,8 @@
 // The built-in invariants, for one path in one world.
-import { type Bytes, fromText } from "../../../ffi/bytes.ts";
+import type { Bytes } from "../../../ffi/bytes.ts";
+import { scratchTest } from "../../define/scratch.ts";
 import { startsWith } from "../../journal/tree/compare.ts";
 import type { Inode, Tree } from "../../journal/tree/tree.ts";
-import { isWithin } from "../../support/paths.ts";
 import type { Comparisons } from "./comparisons.ts";
 import { isDatabase } from "./sqlite.ts";
 
@@ -42,14 +42,14 @@ export class Rulebook {
   readonly after: Tree;
   /** SQLite databases whose bytes were left unjudged in some world. */
   readonly leftToSqlite = new Set<Bytes>();
-  readonly #scratch: Bytes[];
+  readonly #isScratch: (path: Bytes) => boolean;
   readonly #options: RuleOptions;
   readonly #expectations = new Map<Bytes, Expectation | undefined>();
 
   constructor(before: Tree, after: Tree, options: RuleOptions = {}) {
     this.before = before;
     this.after = after;
-    this.#scratch = options.scratch?.map(fromText) ?? [];
+    this.#isScratch = scratchTest(options.scratch ?? []);
     this.#options = options;
   }
 
@@ -121,7 +121,7 @@ export class Rulebook {
   }
 
   #isExempt(path: Bytes): boolean {
-    return this.#scratch.some((top) => isWithin(path, top)) || this.dependentOf(path) !== undefined;
+    return this.#isScratch(path) || this.dependentOf(path) !== undefined;
   }
 
   #isDatabase(path: Bytes): boolean {
