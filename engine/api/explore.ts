@@ -6,7 +6,7 @@ import type { Exploration, FaultModel } from "../faults/model/fault_model.ts";
 import { faultModelFor } from "../faults/table.ts";
 import type { Recording } from "../journal/journal.ts";
 import { CheckRunner } from "../judge/checks/check_runner.ts";
-import { policyOfDefine } from "../judge/rules/policy.ts";
+import { policyFor } from "../judge/context/policy_for.ts";
 import { isBuiltIn } from "../judge/rules/rulebook.ts";
 import { caseOf, portableCaseWriter, saveCase } from "../report/cases/save.ts";
 import type { Case } from "../report/cases/schema.ts";
@@ -14,10 +14,12 @@ import { exhibitOf } from "../report/exhibit.ts";
 import { type Conclusion, conclusionOf } from "../report/report.ts";
 import type { Exhibit, Report, Saved } from "../report/schema.ts";
 import { mapWorlds } from "../report/world_map.ts";
+import { storagePathOf } from "../state/private_copy.ts";
+import { variableOf } from "../support/environment.ts";
 import { below, isWithin } from "../support/paths.ts";
 import { Refusal } from "../support/refusal.ts";
 import { some } from "../support/words.ts";
-import type { Confirmed, Failures, Reproduced } from "../verdict/confirmation.ts";
+import type { Confirmed, Reproduced } from "../verdict/confirmation.ts";
 import { decide, type Decision } from "../verdict/decide.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { Options } from "./options.ts";
@@ -67,8 +69,14 @@ export async function exploreRecording(
   replayed?: Replayed,
 ): Promise<Outcome> {
   const { define, settings, slicer, warn } = workspace, model = faultModelFor(settings);
-  const policy = await slicer.run(policyOfDefine(recording, define)),
-    checks = new CheckRunner(workspace, recording, policy.touched);
+  const { state, work } = workspace;
+  const policy = await policyFor(recording, define, {
+    onDisk: (path) => storagePathOf(state.directory, path),
+    chosen: recording.root,
+    cacheHome: variableOf(workspace.environment, "XDG_CACHE_HOME"),
+    ...{ work, slicer },
+  });
+  const checks = new CheckRunner(workspace, recording, policy.touched);
   const exploration = { recording, policy, settings, slicer, cwd: define.cwd, show: toText, workspace, checks };
   const decision = await decide(model, exploration, { focus: replayed?.point, nothingJudged }),
     { judgement } = decision;
@@ -83,20 +91,24 @@ export async function exploreRecording(
   const account = { policy: recording.calls.length ? policy : undefined, checks, judgement };
   if (decision.verdict === "PASS") return { account, conclusion: { verdict: "PASS" } };
   if (decision.verdict === "UNKNOWN") return { account, conclusion: conclusionOf(decision.refusal) };
+  // A model that never narrows its worlds to a focus has judged the case's point with the rest.
   const isReplayed = decision.earliest.finding.point === replayed?.point && (judgement!.isFocused ?? true);
-  return { account, ...await describeAndSave(workspace, model, decision, isReplayed ? replayed.saved : undefined) };
+  return {
+    account: { ...account, assess: decision.assess },
+    ...await describeAndSave(workspace, model, decision, isReplayed ? replayed.saved : undefined),
+  };
 }
 
 /** A failure that a replay finds again has its `files` already. */
 async function describeAndSave(
   workspace: Workspace,
   model: FaultModel,
-  { earliest, ofCheck, judgement }: Decision & Failures,
+  { earliest, ofCheck, worst, judgement, assess }: Decision & { verdict: "FAIL" },
   files?: Saved,
 ): Promise<Omit<Outcome, "account">> {
   const { define, settings: { saveCase: portablePath } } = workspace, { windows } = judgement!;
   const describe = async ({ finding, recovery }: Confirmed, tally: Reproduced): Promise<[Exhibit, Case]> => {
-    const exhibit = { ...await exhibitOf(finding, tally, toText), recovery };
+    const exhibit = { ...await exhibitOf(finding, tally, assess, toText), recovery };
     return [exhibit, caseOf(workspace, model, finding, exhibit)];
   };
   const [exhibit, saved] = await describe(earliest, earliest.own), ownFiles = files ?? saveCase(workspace, saved);
@@ -107,6 +119,13 @@ async function describeAndSave(
     conclusion.checker_earliest = { ...exhibit, ...saveCase(workspace, saved) };
   } else if (define.check && !files && windows.every(({ rule }) => isBuiltIn(rule))) {
     conclusion.suggested_scratch = [...new Set([...define.scratch, ...windows.map(({ subject }) => toText(subject!))])];
+  }
+  if (worst) {
+    const [exhibit, saved] = await describe(worst, worst.own), { checker_earliest: known } = conclusion;
+    const { case: path, replay, evidence } = known?.crash_point === exhibit.crash_point
+      ? known
+      : files ?? saveCase(workspace, saved);
+    conclusion.worst = { ...exhibit, case: path, replay, evidence };
   }
   const write = portablePath === undefined ? undefined : portableCaseWriter(workspace, saved, portablePath);
   return { conclusion, finding: earliest.finding, afterwards: () => ({ saved_case: write?.() }) };

@@ -16,7 +16,7 @@ import type { Options } from "./options.ts";
 
 export interface Outcome {
   conclusion: Conclusion;
-  account?: Pick<Account, "policy" | "checks" | "judgement">;
+  account?: Pick<Account, "policy" | "checks" | "judgement" | "assess">;
   /** On a FAIL, the world that is reported. */
   finding?: Finding;
   /** Writes what must wait until the state is back, and returns the report's fields for it. */

@@ -1,7 +1,6 @@
 // Steps through a journal's worlds, and says what each step changed.
 import type { Bytes } from "../../ffi/bytes.ts";
-import type { Interruptible } from "../support/time_slicer.ts";
-import { baselinePoint, effectsOf, type Journal, stepsInto } from "./journal.ts";
+import { baselinePoint, effectsOf, type Journal, partsInto, type Step, stepsInto } from "./journal.ts";
 import { endOf } from "./tree/content.ts";
 import type { Effect, InodeId, Tree } from "./tree/tree.ts";
 
@@ -13,22 +12,35 @@ export class Change {
   readonly ranges: { inode: InodeId; from: number; to: number }[] = [];
 }
 
+/** A kill can also land before a change of mode, owner or xattr. That leaves an early world of the next point. */
 export class WorldCursor {
   /** The world of `point`. Each step changes it in place. */
   readonly world: Tree;
   point = 0;
+  /** In an early world, how many such changes have been made since the last call. */
+  early?: number;
+  hasMarker = false;
   readonly #journal: Journal;
+  readonly #visitsEarly: boolean;
+  #parts: Step[][] = [];
 
-  constructor(journal: Journal) {
+  constructor(journal: Journal, visitsEarly = false) {
     this.#journal = journal;
+    this.#visitsEarly = visitsEarly;
     this.world = journal.start.fork();
   }
 
-  /** Goes to the next point. Returns undefined past the baseline. */
+  /** Goes to the next world. Returns undefined past the baseline. */
   advance(): Change | undefined {
-    if (this.point === baselinePoint(this.#journal)) return undefined;
-    const change = new Change();
-    for (const effect of effectsOf(stepsInto(this.#journal, ++this.point))) applyNoting(this.world, effect, change);
+    const journal = this.#journal, part = (this.early ?? -1) + 1, change = new Change();
+    if (part === 0) {
+      if (this.point === baselinePoint(journal)) return undefined;
+      this.#parts = this.#visitsEarly ? partsInto(journal, ++this.point) : [stepsInto(journal, ++this.point)];
+    }
+    const steps = this.#parts[part];
+    this.early = part < this.#parts.length - 1 ? part : undefined;
+    this.hasMarker ||= steps.some(({ kind }) => kind === "acknowledgement");
+    for (const effect of effectsOf(steps)) applyNoting(this.world, effect, change);
     return change;
   }
 }
@@ -60,14 +72,4 @@ export function applyNoting(world: Tree, effect: Effect, change: Change): void {
     for (const path of paths) change.paths.add(path);
   }
   world.apply(effect);
-}
-
-/** Every path that a run changed at some point. */
-export function* touchedPaths(journal: Journal): Interruptible<Set<Bytes>> {
-  const touched = new Set<Bytes>(), cursor = new WorldCursor(journal);
-  for (let change; (change = cursor.advance());) {
-    for (const path of change.paths) touched.add(path);
-    if (cursor.point % 256 === 0) yield;
-  }
-  return touched;
 }

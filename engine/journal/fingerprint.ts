@@ -1,4 +1,4 @@
-// Tells worlds apart by names, kinds, modes, links and bytes, hashing only what each step changed.
+// Tells worlds apart by names, kinds, modes, owners, xattrs, links and bytes, hashing only what each step changed.
 import type { Bytes } from "../../ffi/bytes.ts";
 import { ContentHash, type Hash } from "./content_hash.ts";
 import type { Change } from "./cursor.ts";
@@ -66,6 +66,7 @@ export class Fingerprint {
 
   #valueOf({ kind, attributes, content, target }: Inode, { names, bytes }: Share): bigint {
     if (!names) return 0n;
-    return this.#hash([names, bytes.of(content, this.#hash), content.size, kind, attributes.mode, target].join(" "));
+    const { mode, uid, gid, xattrs = [] } = attributes, access = [mode, uid, gid, JSON.stringify(xattrs)];
+    return this.#hash([names, bytes.of(content, this.#hash), content.size, kind, ...access, target].join(" "));
   }
 }

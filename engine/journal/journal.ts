@@ -40,6 +40,10 @@ export interface Call {
   failed: boolean;
   /** For a write, how many bytes. */
   size?: number;
+  /** For a write that failed or fell short, its file. */
+  leftUnwritten?: InodeId;
+  /** Whether it asked for the file to be cut, even where that was empty. */
+  truncates?: boolean;
   effects: Effect[];
   /** The file system that it acts on. */
   device?: string;
@@ -63,6 +67,8 @@ export interface Flush {
 /** Changes that are no crash points: stores through mappings, and changes of mode, owner, time or xattr. */
 export interface UnnumberedChange {
   kind: "stores" | "metadata";
+  /** Whether it changed a mode, an owner or an xattr. */
+  changesAccess?: boolean;
   effects: Effect[];
 }
 
@@ -96,6 +102,8 @@ export interface Observations {
   mapped: Bytes[];
   changedThroughMapping: Bytes[];
   outsideWrites: Bytes[];
+  /** For each file of the start whose old bytes were opened for reading, the first such point. Absent where unseen. */
+  firstReads?: Map<InodeId, number>;
 }
 
 export interface Recording extends Journal, Observations {
@@ -172,8 +180,21 @@ export function isAfterMarker({ markerPoint = Infinity }: Journal, point: number
   return point >= markerPoint;
 }
 
-export function worldAt(journal: Journal, point: number): Tree {
-  const world = journal.start.fork();
-  for (const effect of effectsOf(stepsBetween(journal, 0, point))) world.apply(effect);
+/** The steps into a point, cut before each that changes a mode, an owner or an xattr. */
+export function partsInto(journal: Journal, point: number): Step[][] {
+  const parts: Step[][] = [[]];
+  for (const step of stepsInto(journal, point)) {
+    if (step.kind === "metadata" && step.changesAccess) parts.push([]);
+    parts.at(-1)!.push(step);
+  }
+  return parts;
+}
+
+/** With `early`, only so many of the changes of access that come before the point's call have been made. */
+export function worldAt(journal: Journal, point: number, early = Infinity): Tree {
+  const world = journal.start.fork(), last = partsInto(journal, point).slice(0, early + 1).flat();
+  for (const effect of effectsOf([...point > 1 ? stepsBetween(journal, 0, point - 1) : [], ...last])) {
+    world.apply(effect);
+  }
   return world;
 }

@@ -8,7 +8,7 @@ import type { CallScheduler, PendingCall } from "./call_scheduler.ts";
 import type { Gate } from "./gate.ts";
 import type { Recorder } from "./recorder.ts";
 import type { Request } from "./request.ts";
-import { NATIVE_SYSCALLS, X32_BIT } from "./syscalls.ts";
+import { NATIVE_SYSCALLS, targetOfRead, X32_BIT } from "./syscalls.ts";
 import { isTracedByUs, TracedThread } from "./traced_thread.ts";
 
 /** ERESTARTSYS and its kin, which only a tracer ever sees. */
@@ -107,6 +107,8 @@ export class KernelGate implements Gate {
     if (lastStop.isForeignAbi || (number > 0 && number & X32_BIT)) throw foreignAbi(thread);
     this.onCall?.(thread, number);
     const syscall = NATIVE_SYSCALLS.get(number), decoded = syscall?.decode(thread.argumentsOf(syscall.name));
+    const read = syscall && this.#recorder.reads && targetOfRead(syscall.name, thread.argumentsOf(syscall.name));
+    if (read) this.#recorder.noteRead(thread, read);
     if (Array.isArray(decoded)) this.#recorder.mappings.unprotect(thread.tid, decoded);
     else if (typeof decoded === "object") {
       return this.scheduler.arrive(this.#pending(thread, { ...decoded, function: syscall!.name }));

@@ -27,8 +27,9 @@ import { directoryScope } from "./scope.ts";
 import { seccompFilter } from "./seccomp.ts";
 import { ShimGate } from "./shim_gate.ts";
 import { describeSurvivors, refuseHiddenSurvivors } from "./survivors.ts";
+import { WITH_READS } from "./syscalls.ts";
 
-export interface RecordingPlan extends Pick<RecorderHooks, "killSwitch" | "guard"> {
+export interface RecordingPlan extends Pick<RecorderHooks, "killSwitch" | "guard" | "seesReads"> {
   /** For a command that is not the operation, and is followed only so that its writes are known for its own. */
   unjudged?: { role: string; seesReads: boolean };
   argv: readonly string[];
@@ -82,6 +83,7 @@ async function recordWith(plan: RecordingPlan, defer: (cleanUp: () => void) => v
     else if (isStatic(findProgram(...where))) throw shimNeverLoaded(argv[0]);
   }
   const gateName = observe === "wrappers" ? `${GATE_PREFIX}${crypto.randomUUID()}` : undefined;
+  const seesReads = plan.seesReads && !gateName;
   const listener = gateName === undefined ? undefined : listenOn(gateName);
   if (listener !== undefined) defer(() => close(listener));
   if (IS_MACOS && gateName) defer(() => tolerating(() => remove(BY_PATH, gateName)));
@@ -96,7 +98,11 @@ async function recordWith(plan: RecordingPlan, defer: (cleanUp: () => void) => v
     marker,
     cwd: setting.cwd,
     environment: environmentFor(plan, gateName),
-    filter: gateName ? undefined : unjudged ? commandFilter(true, unjudged.seesReads) : seccompFilter(),
+    filter: gateName
+      ? undefined
+      : unjudged
+      ? commandFilter(true, unjudged.seesReads)
+      : seccompFilter(seesReads ? WITH_READS : undefined),
     waitsForTracer: !gateName,
   });
   defer(() => keeper.close());
@@ -106,6 +112,7 @@ async function recordWith(plan: RecordingPlan, defer: (cleanUp: () => void) => v
     hasMarker: () => hadMarkerAtEnd ?? keeper.hasMarker(),
     killSwitch: plan.killSwitch,
     guard,
+    seesReads,
     isUnjudged: unjudged !== undefined,
     distrustsGate: observe === "wrappers" && !unjudged,
   });

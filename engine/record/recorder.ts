@@ -10,7 +10,7 @@ import {
   type Step,
   type UnnumberedChange,
 } from "../journal/journal.ts";
-import { ROOT_SLOT } from "../journal/tree/tree.ts";
+import { type Inode, ROOT_SLOT } from "../journal/tree/tree.ts";
 import { StackTaker } from "../site/stacks.ts";
 import type { AfterCall } from "../state/outside_files.ts";
 import { storagePathOf } from "../state/private_copy.ts";
@@ -25,9 +25,10 @@ import type { Mirror } from "./mirror.ts";
 import { observerFor } from "./observers.ts";
 import { isAboutName, type Operand, operandOf } from "./operand.ts";
 import { Outside } from "./outside.ts";
-import { locate, type Place, release } from "./place.ts";
+import { HiddenProcess, locate, type Place, release } from "./place.ts";
+import { Reads } from "./reads.ts";
 import { unaccounted } from "./reconcile.ts";
-import { type Caller, isFlush, isOpenForWriting, opOf, type Request } from "./request.ts";
+import { type Caller, isFlush, isOpenForWriting, opOf, type Request, type Target } from "./request.ts";
 import type { Scope } from "./scope.ts";
 import { Syncs } from "./syncs.ts";
 
@@ -35,6 +36,8 @@ import { Syncs } from "./syncs.ts";
 export interface KillSwitch {
   beforeCall(next: Call, point: number, hasMarker: boolean): boolean;
   afterCall?(call: Call): boolean;
+  /** After a change of mode, owner or xattr. */
+  afterAccessChange?(): boolean;
 }
 
 export interface RecorderHooks {
@@ -45,6 +48,8 @@ export interface RecorderHooks {
   isUnjudged?: boolean;
   /** Whether a changed time shows that a call was missed. */
   distrustsGate?: boolean;
+  /** Whether the gate stops at opens for reading, and they are to be noted. */
+  seesReads?: boolean;
 }
 
 /** A call inside the state, which must have the state to itself from `begin` until it ends. */
@@ -65,6 +70,7 @@ export class Recorder {
   readonly mirror: Mirror;
   readonly mappings: Mappings;
   readonly stacks: StackTaker;
+  readonly reads?: Reads;
   /** Once set, no call may pass. */
   isKilling = false;
   lastCallTime = 0;
@@ -84,6 +90,7 @@ export class Recorder {
     this.mirror = mirror;
     this.#scope = scope;
     this.#hooks = hooks;
+    if (hooks.seesReads) this.reads = new Reads(mirror);
     this.mappings = new Mappings(scope.storage, mirror);
     this.#drift = new Drift(mirror, this.mappings, hooks.distrustsGate === true);
     this.stacks = new StackTaker((path) => storagePathOf(scope, path));
@@ -104,6 +111,17 @@ export class Recorder {
     const place = locate(caller, request, request.target, request.follows ?? false);
     release(place);
     return !place || isStream(request, place);
+  }
+
+  noteRead(caller: Caller, target: Target): void {
+    try {
+      const place = locate(caller, { action: "open", function: "open", target }, target, true);
+      release(place);
+      if (place?.status) this.reads!.note(place.status, pointAfter(this.#callCount));
+    } catch (error) {
+      // A hidden process is refused only once it changes something.
+      if (!(error instanceof HiddenProcess)) throw error;
+    }
   }
 
   plan(caller: Caller, request: Request): Plan {
@@ -138,6 +156,7 @@ export class Recorder {
       mapped: [...this.mappings.mapped].sort(),
       changedThroughMapping: [...this.mappings.changed].sort(),
       outsideWrites: this.#outside.changedPaths(),
+      firstReads: this.reads?.finish(),
     };
   }
 
@@ -184,7 +203,8 @@ export class Recorder {
     const foreign = operands.length === 2 ? operands.find(({ slot }) => !slot) : undefined;
     const imports = foreign?.place.status !== undefined && foreign.inode === undefined;
     let observe: ReturnType<typeof observerFor>, call: Call | undefined, afterCall: AfterCall | undefined;
-    let noteSyncs: ReturnType<Syncs["annotate"]> | undefined;
+    let noteSyncs: ReturnType<Syncs["annotate"]> | undefined, access: string | undefined;
+    const [{ inode }] = operands, accessNow = (): string => accessOf(this.mirror.tree.find(inode ?? -1));
     return {
       imports,
       cancel,
@@ -194,6 +214,9 @@ export class Recorder {
           { kind: "call", op, path, to: second?.path, function: request.function, process, failed: false, effects: [] };
         if (call && !isUnjudged) call.stack = this.stacks.take(caller);
         if (call && !this.#reachPoint(call)) return false;
+        if (call && (request.truncates || op === "truncate")) call.truncates = true;
+        if (!call) this.#lookForMarker(), access = accessNow();
+        for (const { status } of places) if (status) this.reads?.settle(status.identity);
         afterCall = guard?.before(request, places, sides);
         if (isUnjudged) this.#absorbDrift(operands);
         else this.#refuseDrift(operands, caller, request);
@@ -217,10 +240,13 @@ export class Recorder {
         if (call) {
           call.effects = this.mirror.takeEffects();
           noteSyncs?.(result);
+          if (typeof outcome === "number" && outcome < (request.length ?? -Infinity)) call.leftUnwritten = inode;
           return this.#complete(call, caller, outcome);
         }
         this.#metadataCalls++;
-        this.#addUnnumbered("metadata");
+        const changesAccess = access !== accessNow();
+        this.#addUnnumbered("metadata", changesAccess);
+        if (changesAccess) this.isKilling ||= this.#hooks.killSwitch?.afterAccessChange?.() ?? false;
       },
     };
   }
@@ -253,9 +279,9 @@ export class Recorder {
     this.isKilling ||= this.#hooks.killSwitch?.afterCall?.(call) ?? false;
   }
 
-  #addUnnumbered(kind: UnnumberedChange["kind"]): void {
+  #addUnnumbered(kind: UnnumberedChange["kind"], changesAccess?: boolean): void {
     const effects = this.mirror.takeEffects();
-    if (effects.length) this.#steps.push({ kind, effects });
+    if (effects.length) this.#steps.push({ kind, effects, changesAccess });
   }
 
   #lookForMarker(): void {
@@ -279,6 +305,11 @@ export class Recorder {
       for (const [path, found] of tree.walk(top, tree.get(inode))) this.#hooks.guard?.rescue(join(root, path), found);
     }
   }
+}
+
+function accessOf(inode: Inode | undefined): string {
+  const { mode, uid, gid, xattrs = [] } = inode?.attributes ?? {};
+  return JSON.stringify([mode, uid, gid, xattrs]);
 }
 
 export function isStream({ action, target }: Request, { status }: Place): boolean {

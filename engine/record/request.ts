@@ -60,6 +60,8 @@ export interface Request {
   renameFlags?: number;
   /** Its source may be a pipe or a socket. */
   mayBlock?: boolean;
+  /** How many bytes a write asks for, where that is known. */
+  length?: number;
   /** Where a write lands. Undefined for the descriptor's position. */
   offset?: number;
   /** What the call's own name or flags ask for. An open asks it of later writes. */

@@ -33,7 +33,7 @@ export interface Syscall {
 
 const IS_ARM = Deno.build.arch === "aarch64";
 const O_CREAT = 0o100, O_EXCL = 0o200, O_TRUNC = 0o1000, O_PATH = 0o10000000;
-const O_NOFOLLOW = IS_ARM ? 0o100000 : 0o400000;
+const O_WRONLY = 1, O_NOFOLLOW = IS_ARM ? 0o100000 : 0o400000, O_DIRECTORY = IS_ARM ? 0o40000 : 0o200000;
 const CAN_CHANGE = 0o3 | O_CREAT | O_TRUNC;
 const AT_SYMLINK_NOFOLLOW = 0x100, AT_REMOVEDIR = 0x200, AT_SYMLINK_FOLLOW = 0x400, AT_EMPTY_PATH = 0x1000;
 const PROT_WRITE = 2, PROT_EXEC = 4, MAP_SHARED = 1, MAP_ANONYMOUS = 0x20, MS_SYNC = 4;
@@ -72,13 +72,35 @@ function openat2(a: Arguments): Decoded {
   return how && opening(() => ({ ...pathAt(a, 0), isRoot }), how.getUint32(0, true));
 }
 
-function writing(a: Arguments, fd: number, offset = -1, mayBlock = false, durability?: Durability): Decoded {
+function writing(
+  a: Arguments,
+  fd: number,
+  offset = -1,
+  mayBlock = false,
+  durability?: Durability,
+): Omit<Request, "function"> {
   return { action: "write", target: descriptor(a, fd), offset: offset < 0 ? undefined : offset, mayBlock, durability };
 }
 
 function pwritev2(a: Arguments): Decoded {
   const RWF_DSYNC = 2, RWF_SYNC = 4, flags = a.int(5);
-  return writing(a, 0, a.long(3), false, flags & RWF_SYNC ? "all" : flags & RWF_DSYNC ? "data" : undefined);
+  const durability = flags & RWF_SYNC ? "all" : flags & RWF_DSYNC ? "data" : undefined;
+  return { ...writing(a, 0, a.long(3), false, durability), length: lengthOfVector(a) };
+}
+
+function lengthOfVector(a: Arguments): number {
+  const IOV_MAX = 1024, count = Math.min(a.int(2), IOV_MAX), vector = count > 0 && a.memory(a.long(1), 16 * count);
+  let length = 0;
+  for (let index = 0; vector && index < count; index++) length += Number(vector.getBigUint64(16 * index + 8, true));
+  return length;
+}
+
+/** The file that a call opens so that it can read what is there. */
+export function targetOfRead(name: string, a: Arguments): Target | undefined {
+  if (!name.startsWith("open")) return undefined;
+  const flags = name === "openat2" ? a.memory(a.long(2), 8)?.getUint32(0, true) ?? 0 : a.int(name === "open" ? 1 : 2);
+  if (flags & (O_WRONLY | O_TRUNC | O_PATH | O_DIRECTORY)) return undefined;
+  return name === "open" ? path(a, 0) : pathAt(a, 0);
 }
 
 function pointedOffset(a: Arguments, index: number): number {
@@ -164,10 +186,10 @@ type Row = [name: string, x86_64: number, aarch64: number | undefined, Syscall["
 const _ = undefined;
 
 const ROWS: Row[] = [
-  ["write", 1, 64, (a) => writing(a, 0)],
-  ["writev", 20, 66, (a) => writing(a, 0)],
-  ["pwrite64", 18, 68, (a) => writing(a, 0, a.long(3))],
-  ["pwritev", 296, 70, (a) => writing(a, 0, a.long(3))],
+  ["write", 1, 64, (a) => ({ ...writing(a, 0), length: a.long(2) })],
+  ["writev", 20, 66, (a) => ({ ...writing(a, 0), length: lengthOfVector(a) })],
+  ["pwrite64", 18, 68, (a) => ({ ...writing(a, 0, a.long(3)), length: a.long(2) })],
+  ["pwritev", 296, 70, (a) => ({ ...writing(a, 0, a.long(3)), length: lengthOfVector(a) })],
   ["pwritev2", 328, 287, pwritev2],
   ["sendfile", 40, 71, (a) => writing(a, 0, -1, true)],
   ["splice", 275, 76, (a) => writing(a, 2, pointedOffset(a, 3), true)],
@@ -265,3 +287,13 @@ export const NATIVE_SYSCALLS: ReadonlyMap<number, Syscall> = new Map(SYSCALLS.fl
 
 /** x32 programs use x86_64's own entry, with this bit in the call's number. */
 export const X32_BIT = 0x40000000;
+
+/** The same, with a stop at each open that may read a file too. */
+export const WITH_READS = new Map(Array.from(NATIVE_SYSCALLS, ([number, { name, filter }]) => {
+  const argument = name === "open" ? 1 : 2;
+  const unlessDirectory: FilterTest[] = [
+    { argument, anyOf: O_PATH | O_DIRECTORY, then: "allow" },
+    { argument, isNot: O_PATH, then: "stop" },
+  ];
+  return [number, { filter: name.startsWith("open") && filter ? [...filter, ...unlessDirectory] : filter }];
+}));

@@ -7,6 +7,7 @@ import type { CheckRunner } from "../judge/checks/check_runner.ts";
 import type { Policy } from "../judge/rules/policy.ts";
 import type { Isolation } from "../state/state_directory.ts";
 import type { ShowPath } from "../support/words.ts";
+import type { Assess } from "../verdict/impact.ts";
 
 /** What a run had established when it ended, however far it came. A report is made from this alone. */
 export interface Account {
@@ -19,6 +20,8 @@ export interface Account {
   policy?: Policy;
   checks?: Pick<CheckRunner, "runs" | "isProved">;
   judgement?: Judgement;
+  /** On a FAIL. */
+  assess?: Assess;
   show: ShowPath;
 }
 

@@ -9,6 +9,8 @@ export const PATTERNS = [
   "success claimed early",
   "created then filled",
   "leftover blocks the next run",
+  "removed before its successor",
+  "mode set too late",
 ] as const;
 
 export type Pattern = typeof PATTERNS[number];
@@ -36,10 +38,14 @@ export const ADVICE: Record<Pattern, (path: string) => string> = {
   "leftover blocks the next run": (path) =>
     `Do not let the mere presence of ${path} stop a run: lock with flock, which the kernel drops when the process dies, ` +
     "and overwrite stale temporary files.",
+  "removed before its successor": (path) =>
+    `Remove ${path} last: only once what replaces it is complete, under its final name, and flushed with its directory.`,
+  "mode set too late": (path) =>
+    `Give the new file its final mode before it gets the name ${path}: create it with mode 0600, fchmod it, then rename.`,
 };
 
 /** Replacing an open SQLite database by rename would corrupt it. */
 export function databaseAdvice(path: string): string {
   return `Make the whole change to ${path} one transaction, with SQLite's journal on. If a state between two ` +
-    "transactions is fine, list it in scratch and judge it with a check.";
+    'transactions is fine, set judge = "data".';
 }

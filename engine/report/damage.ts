@@ -25,11 +25,11 @@ export function copyFinder(world: Tree): CopyFinder {
 
 /** The damaged paths, and then the others that differ from the start in the crashed or the final state. */
 export function affectedPaths(
-  { journal: { start, final }, builtIn }: Finding,
+  { journal: { start, final }, window, builtIn }: Finding,
   crashed: Tree,
   show: (path: Bytes) => string,
 ): { paths: AffectedPath[]; omitted: number } {
-  const damaged = new Set(builtIn.map(({ subject }) => subject!)), findCopy = copyFinder(crashed);
+  const damaged = new Set([window, ...builtIn].flatMap(({ subject }) => subject ?? [])), findCopy = copyFinder(crashed);
   const changed = [...diffTrees(start, crashed), ...diffTrees(start, final)].map(({ path }) => path);
   const all = [...new Set([...damaged, ...changed])].filter(Boolean);
   const paths = all.slice(0, MOST_PATHS).map((path): AffectedPath => {

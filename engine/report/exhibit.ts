@@ -1,36 +1,40 @@
 // Describes one failing world.
 import { type Bytes, toText } from "../../ffi/bytes.ts";
 import { crashedWorldOf, type Finding } from "../faults/model/finding.ts";
-import { callAt, isAfterMarker, type Journal } from "../journal/journal.ts";
+import { type Call, callAt, callBefore, isAfterMarker, type Journal } from "../journal/journal.ts";
 import { type TimelineCall, timelineCall } from "../journal/timeline.ts";
 import { isSame } from "../journal/tree/diff.ts";
 import type { Inode, Tree } from "../journal/tree/tree.ts";
-import { isDatabase } from "../judge/rules/sqlite.ts";
+import { octal } from "../judge/rules/rulebook.ts";
+import { isDatabase } from "../judge/rules/sqlite_files.ts";
 import type { Window } from "../judge/rules/windows.ts";
 import { callSiteOf } from "../site/call_site.ts";
 import { count, type ShowPath } from "../support/words.ts";
 import type { Reproduced } from "../verdict/confirmation.ts";
+import type { Assess } from "../verdict/impact.ts";
 import { ADVICE, databaseAdvice } from "./advice.ts";
 import { affectedPaths, copyFinder } from "./damage.ts";
 import { patternOf } from "./pattern.ts";
 import type { Exhibit, ReportedCall, ReportedWindow } from "./schema.ts";
 
-export const UNNAMED_SUBJECT = "(named by the checker, not by path)";
+const UNNAMED_SUBJECT = "(named by the checker, not by path)";
 /** How many calls are shown on each side of each edge of the window. */
 const CONTEXT = 3;
 
-export function invariantName({ rule, isAfterExit }: Window, alsoCheck = false): Exhibit["invariant"] {
+function invariantName({ rule, isAfterExit }: Window, alsoCheck = false): Exhibit["invariant"] {
   if (isAfterExit) return "durable";
   if (rule === "checker") return "the checker (L2)";
   if (rule === "stuck") return "rerun";
   if (rule === "partial") return "created files";
+  if (rule === "lost") return "a successor";
+  if (rule === "too_open") return "modes";
   if (rule === "not_durable") {
     return alsoCheck ? "the post-success invariant, and the checker" : "the post-success invariant (L1)";
   }
   return alsoCheck ? "built-in atomicity, and the checker" : "built-in atomicity (L0)";
 }
 
-export function describeWindow(window: Window, show: ShowPath): ReportedWindow {
+export function describeWindow(window: Window, assess: Assess, show: ShowPath): ReportedWindow {
   const { first, last, subject, rule } = window;
   return {
     first,
@@ -38,10 +42,16 @@ export function describeWindow(window: Window, show: ShowPath): ReportedWindow {
     subject: subject === undefined ? UNNAMED_SUBJECT : show(subject),
     invariant: invariantName(window),
     violation: rule,
+    impact: assess(window).impact,
   };
 }
 
-export async function exhibitOf(finding: Finding, reproduced: Reproduced, show: ShowPath): Promise<Exhibit> {
+export async function exhibitOf(
+  finding: Finding,
+  reproduced: Reproduced,
+  assess: Assess,
+  show: ShowPath,
+): Promise<Exhibit> {
   const { journal, point, window, check } = finding, crashed = crashedWorldOf(finding);
   const findCopy = copyFinder(crashed);
   const { pattern, path } = patternOf(finding, (path) => {
@@ -55,7 +65,10 @@ export async function exhibitOf(finding: Finding, reproduced: Reproduced, show: 
   const isOfDatabase = window.rule === "hybrid" && pattern === "overwrite in place" &&
     [journal.start, journal.final].every((tree) => isDatabase(tree.lookup(window.subject!)!.content));
   const { paths, omitted } = affectedPaths(finding, crashed, show);
-  const [after, before] = await Promise.all([reportedCall(journal, point - 1), reportedCall(journal, point)]);
+  const [after, before] = await Promise.all([
+    reportedCall(journal, callBefore(journal, point), "(start)"),
+    reportedCall(journal, callAt(journal, point), "(end)"),
+  ]);
   return {
     crash_point: point,
     last_crash_point: window.last,
@@ -64,7 +77,9 @@ export async function exhibitOf(finding: Finding, reproduced: Reproduced, show: 
     after_marker: journal.markerPoint === undefined ? undefined : isAfterMarker(journal, point),
     invariant: invariantName(window, check !== undefined),
     violation: window.rule,
-    subject: describeWindow(window, show).subject,
+    impact: assess(window).impact,
+    impact_reason: assess(window).cause,
+    subject: describeWindow(window, assess, show).subject,
     ...sentences(window, journal, crashed, show),
     check_last_line: (check ?? window).lastLine,
     reproduced,
@@ -77,9 +92,12 @@ export async function exhibitOf(finding: Finding, reproduced: Reproduced, show: 
   };
 }
 
-async function reportedCall(journal: Journal, number: number): Promise<ReportedCall> {
-  const call = callAt(journal, number);
-  if (!call) return { op: number < 1 ? "(start)" : "(end)", path: toText(journal.root) };
+async function reportedCall(
+  journal: Journal,
+  call: Call | undefined,
+  edge: "(start)" | "(end)",
+): Promise<ReportedCall> {
+  if (!call) return { op: edge, path: toText(journal.root) };
   return { op: call.op, path: toText(call.path), to: call.to && toText(call.to), call_site: await callSiteOf(call) };
 }
 
@@ -117,9 +135,25 @@ function sentences(
       };
     case "hybrid":
       return {
-        expected: `${name} holds its old content (${sizeOf(before)}) or its new content (${sizeOf(after)}).`,
-        observed: `${name} ${holds}, which is neither the old nor the new content.`,
+        expected: `${name} holds its old content (${sizeOf(before)}) or ${
+          outcome?.includes("no crash") ? "a complete new one" : `its new content (${sizeOf(after)})`
+        }.`,
+        observed: `${name} ${outcome ?? `${holds}, which is neither the old nor the new content`}.`,
       };
+    case "lost":
+      return {
+        expected: `${name} (${
+          sizeOf(before)
+        }) is read and then removed, so it stays until a file written from it is complete.`,
+        observed: `${name} is ${found ? "empty" : "gone"}, and no file that was written since it was read is complete.`,
+      };
+    case "too_open": {
+      const [old, last, now] = [before, after, found].map((inode) => octal(inode!.attributes.mode));
+      return {
+        expected: `${name} is no more open than its old mode (${old}) or its new mode (${last}) allows.`,
+        observed: `${name} has the mode ${now}.`,
+      };
+    }
     case "rewritten":
       return {
         expected: `${name} only grows, so it starts with its old ${sizeOf(before)}.`,
@@ -137,7 +171,7 @@ function sentences(
     case "partial":
       return {
         expected: `The new file ${name} is absent or complete (${sizeOf(after)}).`,
-        observed: `${name} ${holds}, and is not complete.`,
+        observed: `${name} ${outcome ?? `${holds}, and is not complete`}.`,
       };
     case "checker":
       return { expected: "The check passes.", observed: `The check ${outcome}${said}` };

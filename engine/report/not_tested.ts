@@ -31,10 +31,11 @@ export function notTested({ model, define, recording, policy, judgement, show }:
 }
 
 function leftByTheRules(
-  { rulebook, touched, bindsCreated }: Policy,
+  { rulebook, touched, bindsCreated, successors, databases }: Policy,
   define: Define | undefined,
   show: ShowPath,
 ): string[] {
+  if (rulebook.leavesAll) return ["whatever the check does not look at: no built-in rule was applied"];
   const where = (test: (path: Bytes) => boolean): Bytes[] => [...touched].filter(test);
   const created = where((path) =>
     !bindsCreated && rulebook.isCreated(path) && rulebook.after.lookup(path)!.kind === "file"
@@ -42,12 +43,7 @@ function leftByTheRules(
   return [
     ...listing("appended tails", where((path) => rulebook.isLog(path)), show, "only the old part must survive"),
     ...listing("created files", created, show, define && !define.check ? 'add invariant = ["created"]' : undefined),
-    ...listing("deleted files", where((path) => rulebook.isDeleted(path)), show),
-    ...listing(
-      "the bytes of SQLite databases beside a journal",
-      rulebook.leftToSqlite,
-      show,
-      "only a check can judge them",
-    ),
+    ...listing("deleted files", where((path) => rulebook.isDeleted(path) && !successors.subjects.has(path)), show),
+    ...listing("databases that SQLite cannot open", databases?.unreadable ?? [], show, "only the check judged them"),
   ];
 }

@@ -19,6 +19,8 @@ export function patternOf(finding: Finding, hasCopy: HasCopy): Diagnosis {
   const { rule, subject } = finding.window;
   if (subject === undefined) return diagnoseCommand(finding, hasCopy);
   if (rule === "not_durable") return { pattern: "success claimed early", path: subject };
+  if (rule === "lost") return { pattern: "removed before its successor", path: subject };
+  if (rule === "too_open") return { pattern: "mode set too late", path: subject };
   if (rule === "partial") return { pattern: "created then filled", path: subject };
   return diagnosePath(finding, subject, hasCopy);
 }

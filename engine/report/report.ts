@@ -48,16 +48,19 @@ export function buildReport(account: Account, conclusion: Conclusion): Report {
       ? NOT_REACHED
       : `${
         count(recording.metadataCalls, "change")
-      } of mode, owner, time or xattr, carried in the worlds but no crash points`,
+      } of mode, owner, time or xattr, which are no crash points; the world before each that is not of a time alone is judged with the next point`,
     processes: processSentence(account),
     case: verdict === "FAIL" ? "(not saved)" : "(none)",
     replay: "-",
     evidence: "-",
     not_tested: notTested(account),
-    windows: verdict === "FAIL" ? judgement!.windows.map((window) => describeWindow(window, show)) : undefined,
+    windows: verdict === "FAIL"
+      ? judgement!.windows.map((window) => describeWindow(window, account.assess!, show))
+      : undefined,
     state: recording ? toText(recording.root) : define?.state,
     command_cwd: define?.cwd,
     scratch: ifAny(define?.scratch),
+    judge: define?.judge,
     apparatus: ifAny(define?.apparatus),
     apparatus_unchecked: ifAny(define?.apparatus.filter((entry) => entry.startsWith("note:"))),
     define_warnings: ifAny(define?.warnings),
@@ -126,13 +129,12 @@ function atomicitySentence({ policy }: Account, judged: number): string {
   if (!policy) return NOT_REACHED;
   const { rulebook, touched } = policy;
   const changed = [...touched].filter((path) => rulebook.isJudged(path)).length;
-  const databases = rulebook.leftToSqlite.size;
+  if (rulebook.leavesAll) return "left to the check";
+  const databases = [...touched].filter((path) => rulebook.isJudged(path) && rulebook.isDatabase(path)).length;
+  const consumed = policy.successors.subjects.size;
   return `${count(judged, "path")} must be old or new in every world; the operation touched ${changed}` +
-    (databases
-      ? `; ${
-        count(databases, "SQLite database")
-      } not judged by bytes while a journal lay beside: only a check can judge that`
-      : "");
+    (databases ? `, of which SQLite judged ${databases} by content` : "") +
+    (consumed ? `; ${count(consumed, "file")} that it read and removed must have a successor` : "");
 }
 
 function markerSentence({ define, recording, judgement, model }: Account): string {

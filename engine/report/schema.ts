@@ -1,5 +1,6 @@
 // The JSON report. docs/report.md describes each field, and a test holds the two together.
 import { PERSISTENCE_MODELS } from "../define/persistence_models.ts";
+import { JUDGES } from "../define/schema.ts";
 import { OBSERVE_MODES } from "../define/settings.ts";
 import { lossFields, POWER_PATTERNS } from "../faults/model/explanation.ts";
 import { OPS } from "../journal/journal.ts";
@@ -9,13 +10,14 @@ import { callSiteSchema } from "../site/schema.ts";
 import { ISOLATIONS } from "../state/state_directory.ts";
 import { SETUP_ERROR_REASONS, UNKNOWN_REASONS } from "../support/refusal.ts";
 import { z } from "../support/zod.ts";
+import { IMPACTS } from "../verdict/impact.ts";
 import { PATTERNS } from "./advice.ts";
 
 export const CONTRACT_VERSION = 1;
 export const MOST_LISTED_PATHS = 1000;
 export const EXIT_CODES = { PASS: 0, FAIL: 1, UNKNOWN: 2, SETUP_ERROR: 3 } as const;
 
-export const INVARIANT_NAMES = [
+const INVARIANT_NAMES = [
   "built-in atomicity (L0)",
   "the post-success invariant (L1)",
   "the checker (L2)",
@@ -24,6 +26,8 @@ export const INVARIANT_NAMES = [
   "created files",
   "rerun",
   "durable",
+  "a successor",
+  "modes",
 ] as const;
 
 const count = z.int().check(z.gte(0));
@@ -60,6 +64,9 @@ export const exhibitSchema = z.object({
   after_marker: z.optional(z.boolean()),
   invariant: z.enum(INVARIANT_NAMES),
   violation: z.enum(RULES),
+  /** Only a case or a card that an earlier release stored is without these. */
+  impact: z.optional(z.enum(IMPACTS)),
+  impact_reason: z.optional(z.string()),
   subject: z.string(),
   expected: z.string(),
   observed: z.string(),
@@ -78,12 +85,13 @@ export const exhibitSchema = z.object({
 
 const savedFields = { case: z.string(), replay: z.string(), evidence: z.string() };
 
-export const windowSchema = z.object({
+const windowSchema = z.object({
   first: count,
   last: count,
   subject: z.string(),
   invariant: z.enum(INVARIANT_NAMES),
   violation: z.enum(RULES),
+  impact: z.optional(z.enum(IMPACTS)),
 });
 
 export const reportSchema = z.object({
@@ -116,6 +124,13 @@ export const reportSchema = z.object({
   relies_on_rename_rule: z.optional(z.boolean()),
 
   earliest: z.optional(exhibitSchema),
+  worst: z.optional(
+    z.extend(exhibitSchema, {
+      case: z.optional(z.string()),
+      replay: z.optional(z.string()),
+      evidence: z.optional(z.string()),
+    }),
+  ),
   windows: z.optional(z.array(windowSchema)),
   checker_earliest: z.optional(z.extend(exhibitSchema, savedFields)),
   suggested_scratch: z.optional(texts),
@@ -135,6 +150,7 @@ export const reportSchema = z.object({
   isolation_reason: z.optional(z.string()),
   command_cwd: z.optional(z.string()),
   scratch: z.optional(texts),
+  judge: z.optional(z.enum(JUDGES)),
   apparatus: z.optional(texts),
   apparatus_unchecked: z.optional(texts),
   define_warnings: z.optional(texts),

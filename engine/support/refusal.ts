@@ -23,6 +23,7 @@ export const UNKNOWN_REASONS = [
   "state_rewrite_failed",
   "unsupported_state_entry",
   "case_no_longer_applies",
+  "database_unreadable",
 ] as const;
 
 export const SETUP_ERROR_REASONS = [

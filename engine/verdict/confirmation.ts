@@ -3,9 +3,10 @@ import type { Exploration, Judgement, Reproduction } from "../faults/model/fault
 import { crashedWorldOf, type Finding } from "../faults/model/finding.ts";
 import { type Recovery, tryRecovery } from "../judge/checks/recovery.ts";
 import { isBuiltIn } from "../judge/rules/rulebook.ts";
-import { describeFailure } from "../judge/rules/windows.ts";
+import { describeFailure, type Window } from "../judge/rules/windows.ts";
 import { asRefusalOrThrow, Refusal } from "../support/refusal.ts";
 import { count } from "../support/words.ts";
+import { type Assess, severityOf } from "./impact.ts";
 
 export interface Reproduced {
   kills: number;
@@ -27,6 +28,8 @@ export interface Confirmed {
 export interface Failures {
   earliest: Confirmed;
   ofCheck?: Confirmed;
+  /** Where a later failure costs more than the earliest. */
+  worst?: Confirmed;
 }
 
 const MOST_ATTEMPTS = 5;
@@ -37,6 +40,7 @@ const MOST_DOUBTFUL_FINDINGS = 3;
 export async function confirmFailures(
   exploration: Exploration,
   judgement: Judgement,
+  assess: Assess,
   warnings: string[],
 ): Promise<Failures> {
   const confirmed = new Map<Finding, Confirmed>(), doubts: Refusal[] = [], { checks } = exploration;
@@ -59,7 +63,20 @@ export async function confirmFailures(
     }
     warnings.push(...doubts.map(({ message }) => message));
     const ofCheck = await (finding.check ? finding : judgement.firstFindingOfCheck());
-    const failures = { earliest, ofCheck: ofCheck && await confirmOnce(ofCheck) };
+    const failures: Failures = { earliest, ofCheck: ofCheck && await confirmOnce(ofCheck) };
+    const severity = (window: Window): number => severityOf(assess(window).impact);
+    const worse = judgement.windows.filter(({ rule }) => isBuiltIn(rule))
+      .reduce((worst, window) => severity(window) > severity(worst) ? window : worst, finding.window);
+    const ofWorse = worse === finding.window ? undefined : await judgement.findingOf(worse);
+    if (ofWorse && severity(ofWorse.window) > severity(finding.window)) failures.worst = await confirmOnce(ofWorse);
+    // A check's failure that no kill reproduces may be a flaky one.
+    const { check, finding: { check: failed } } = failures.ofCheck ?? earliest, worst = failures.worst ?? earliest;
+    if (
+      failed && (check.kills || check.rebuilds || !check.attempts) && severity(failed) > severity(worst.finding.window)
+    ) {
+      const { finding } = failures.ofCheck!;
+      failures.worst = { ...failures.ofCheck!, own: check, finding: { ...finding, window: failed } };
+    }
     for (const one of new Set(Object.values(failures))) {
       if (one && checks) one.recovery = await tryRecovery(checks, crashedWorldOf(one.finding));
     }

@@ -1,12 +1,14 @@
 // From a recording to a verdict, for every fault model and every command. The guards against a false PASS stand here in
 // their one order.
 import type { Exploration, FaultModel, Judgement } from "../faults/model/fault_model.ts";
+import { notesOn } from "../judge/rules/notes.ts";
 import { isBuiltIn } from "../judge/rules/rulebook.ts";
 import { describeFailure, type Window } from "../judge/rules/windows.ts";
 import { asRefusalOrThrow, Refusal } from "../support/refusal.ts";
 import { quoted } from "../support/words.ts";
 import { confirmFailures, type Failures } from "./confirmation.ts";
-import { couldHaveFailed, endedBySignal, unseenChange, unverified } from "./doubts.ts";
+import { couldHaveFailed, endedBySignal, unreadableDatabase, unseenChange, unverified } from "./doubts.ts";
+import { type Assess, assessor } from "./impact.ts";
 
 export interface Deciding {
   /** A replay's own point. Where nothing fails there, every world is judged. */
@@ -17,10 +19,10 @@ export interface Deciding {
 
 export type Decision =
   & { judgement?: Judgement; warnings: string[] }
-  & ({ verdict: "PASS" } | { verdict: "UNKNOWN"; refusal: Refusal } | { verdict: "FAIL" } & Failures);
+  & ({ verdict: "PASS" } | { verdict: "UNKNOWN"; refusal: Refusal } | { verdict: "FAIL"; assess: Assess } & Failures);
 
 export async function decide(model: FaultModel, exploration: Exploration, deciding: Deciding): Promise<Decision> {
-  const { recording, checks, workspace } = exploration, warnings: string[] = [];
+  const { recording, policy, checks, workspace, show } = exploration, warnings: string[] = [];
   let judgement: Judgement | undefined;
   const known = (): Pick<Decision, "judgement" | "warnings"> => ({
     judgement,
@@ -39,14 +41,17 @@ export async function decide(model: FaultModel, exploration: Exploration, decidi
       warnings.push(...failureWithoutTheCheck(judgement.windows));
       throw judgement.cutShort;
     }
-    if (judgement.baseline) throw baselineFails(judgement.baseline);
+    // A real command that failed can leave damage with no crash at all.
+    if (judgement.baseline && workspace) throw baselineFails(judgement.baseline);
+    warnings.push(...notesOn(policy, judgement.excused, show));
     if (judgement.windows.length) {
       if (recording.blindSpot) warnings.push(recording.blindSpot.message);
-      const failures = await confirmFailures(exploration, judgement, warnings);
-      return { verdict: "FAIL", ...failures, ...known() };
+      const assess = await assessor(exploration, judgement);
+      const failures = await confirmFailures(exploration, judgement, assess, warnings);
+      return { verdict: "FAIL", assess, ...failures, ...known() };
     }
 
-    const doubt = recording.blindSpot ?? unseenChange(exploration) ??
+    const doubt = recording.blindSpot ?? unseenChange(exploration) ?? unreadableDatabase(exploration) ??
       (couldHaveFailed(exploration, judgement) ? undefined : deciding.nothingJudged(exploration)) ??
       endedBySignal(recording) ?? unverified(exploration);
     if (doubt) throw doubt;

@@ -2,14 +2,14 @@
 import type { Bytes } from "../../ffi/bytes.ts";
 import type { Exploration, Judgement } from "../faults/model/fault_model.ts";
 import type { Recording } from "../journal/journal.ts";
-import { binds } from "../judge/rules/policy.ts";
 import { describeEnding } from "../process/ending.ts";
 import { Refusal } from "../support/refusal.ts";
 import { some } from "../support/words.ts";
 
 /** Where a judged file could have changed at no step of the journal. */
 export function unseenChange({ recording, policy, show }: Exploration): Refusal | undefined {
-  const held = recording.heldOpen.find(({ path }) => binds(policy, path));
+  const matters = (path: Bytes): boolean => policy.binds(path) && !policy.disregards(path);
+  const held = recording.heldOpen.find(({ path }) => matters(path));
   if (held) {
     return new Refusal(
       "state_not_quiescent",
@@ -17,7 +17,7 @@ export function unseenChange({ recording, policy, show }: Exploration): Refusal 
       "Have the operation wait for that process or stop it. If the file does not matter, list it in scratch.",
     );
   }
-  const mapped = recording.changedThroughMapping.filter((path) => binds(policy, path)).map((path) => `"${show(path)}"`);
+  const mapped = recording.changedThroughMapping.filter(matters).map((path) => `"${show(path)}"`);
   if (!mapped.length) return undefined;
   return new Refusal(
     "unsupported_syscall_observed",
@@ -26,11 +26,24 @@ export function unseenChange({ recording, policy, show }: Exploration): Refusal 
   );
 }
 
+export function unreadableDatabase({ policy, checks, show }: Exploration): Refusal | undefined {
+  const paths = [...policy.databases?.unreadable ?? []].filter((path) => !policy.disregards(path));
+  if (!paths.length || checks?.isProved) return undefined;
+  return new Refusal(
+    "database_unreadable",
+    `SQLite cannot open ${
+      some(paths.map((path) => `"${show(path)}"`))
+    } as it is before or after the run, so the states in between cannot be judged`,
+    "It may be encrypted. Explore it with a check that opens it as its program does, or list it in scratch.",
+  );
+}
+
 /** Whether any rule had something to judge. */
 export function couldHaveFailed({ policy, checks }: Exploration, { hasWorldsAfterClaim }: Judgement): boolean {
   const { rulebook, touched } = policy;
   const isJudged = (path: Bytes): boolean =>
-    binds(policy, path) || (hasWorldsAfterClaim && (rulebook.isCreated(path) || rulebook.isDeleted(path)));
+    policy.binds(path) || policy.successors.subjects.has(path) ||
+    (hasWorldsAfterClaim && (rulebook.isCreated(path) || rulebook.isDeleted(path)));
   return checks?.isUsed === true || [...touched].some(isJudged);
 }
 

@@ -91,6 +91,7 @@ export class OperationRunner {
       const recording = await record({
         ...{ argv: define.operation, marker: define.marker, observe: this.observe, start: from },
         ...{ shimPath, directory, spool, setting, killSwitch, watchdog: state.watchdog },
+        seesReads: !this.recording && define.judge !== "check",
         protect: define.protect.map((path) => fromText(realPath(path))),
         guard: commands.newGuard("operation", { isOperation: true, seesEnds: true, seesReads: false }),
         onProgress: (done) => killSwitch || progress({ phase: "recording", done }),

@@ -28,6 +28,8 @@ export interface Workspace extends CheckSetting {
   settings: Settings;
   /** The work directory. */
   work: string;
+  /** That of the commands. */
+  environment: readonly Bytes[];
   slicer: TimeSlicer;
   operation: OperationRunner;
   warn(warning: string, topic?: string): void;
@@ -77,7 +79,7 @@ export async function withWorkspace<T>(
         try {
           const start = await setUp(means, environment);
           const operation = new OperationRunner({ ...means, setting, start, spool, shimPath: shim.path });
-          return await use({ ...means, work, slicer, operation, jobs, timeoutSeconds, warn });
+          return await use({ ...means, work, environment, slicer, operation, jobs, timeoutSeconds, warn });
         } finally {
           commands.close();
           progress({ phase: "restoring" });

@@ -1,13 +1,14 @@
 // What must hold of a recording, given `real`: for each of its points, what a real SIGKILL left.
 import assert from "node:assert/strict";
 import { killSwitchFor } from "../../engine/faults/kill/kill_switch.ts";
-import { touchedPaths, WorldCursor } from "../../engine/journal/cursor.ts";
+import { WorldCursor } from "../../engine/journal/cursor.ts";
 import { Fingerprint } from "../../engine/journal/fingerprint.ts";
 import { worldAt } from "../../engine/journal/journal.ts";
 import { judgeJournal, judgeTree } from "../../engine/judge/rules/built_in.ts";
-import { Rulebook } from "../../engine/judge/rules/rulebook.ts";
 import { covers } from "../../engine/judge/rules/windows.ts";
 import { WorldWriter } from "../../engine/state/world_writer.ts";
+import { changesOf } from "../../engine/judge/rules/changes.ts";
+import { Policy } from "../../engine/judge/rules/policy.ts";
 import { runToEnd } from "../../engine/support/time_slicer.ts";
 import { judgeNaively } from "./naive_judge.ts";
 import { assertSamePicture, differenceOf, pictureOfDisk, pictureOfTree } from "./pictures.ts";
@@ -40,10 +41,13 @@ export function assertWorldsAreReal(recording, real) {
 
 /** Returns how many worlds broke a rule. */
 export function assertJudgesAgree(recording, real, { markerPoint, scratch, judgesCreated }) {
-  const rulebook = new Rulebook(recording.start, recording.final, { scratch, judgesCreated });
-  const policy = { rulebook, touched: runToEnd(touchedPaths(recording)) };
+  // The naive judge sees only pictures, and so neither reads nor appends.
+  const changes = { ...runToEnd(changesOf(recording)), appended: new Set() };
+  const terms = { scratch, invariants: judgesCreated ? ["created"] : [] };
+  const policy = new Policy({ ...recording, firstReads: undefined }, changes, terms);
   const { windows } = runToEnd(judgeJournal(recording, policy));
-  const named = (violations) => violations.map(({ rule, subject }) => `${rule} ${subject}`).sort();
+  const named = (violations) =>
+    violations.filter(({ rule }) => rule !== "too_open").map(({ rule, subject }) => `${rule} ${subject}`).sort();
   // A missing directory may stand for what it held.
   const topmost = (names) =>
     names.filter((name) => !names.some((other) => other.startsWith("missing ") && name.startsWith(`${other}/`)));

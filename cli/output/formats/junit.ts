@@ -1,8 +1,9 @@
 // JUnit XML. UNKNOWN is an error and never "skipped", which CI systems show as green.
 import type { Report } from "../../../engine/report/schema.ts";
 import { escapeControls } from "../../support/escape.ts";
-import { gistOf, nameOf } from "../text/suite.ts";
+import { ledByWorst } from "../text/phrases.ts";
 import { renderReport } from "../text/report.ts";
+import { gistOf, nameOf } from "../text/suite.ts";
 
 const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&apos;" };
 
@@ -18,7 +19,7 @@ function attributes(values: Record<string, string | number>): string {
 function testCase(report: Report, seconds: number): string {
   const text = renderReport(report, { hasColour: false }).split("\n").map(escapeLine).join("\n");
   const element = report.verdict === "PASS" ? "system-out" : report.verdict === "FAIL" ? "failure" : "error";
-  const type = report.earliest?.violation ?? report.unknown_reason ?? report.setup_error_reason;
+  const type = ledByWorst(report).earliest?.violation ?? report.unknown_reason ?? report.setup_error_reason;
   const problem = type ? attributes({ message: `${report.verdict} ${gistOf(report)}`, type }) : "";
   return `    <testcase${attributes({ name: nameOf(report), classname: "sideeye", time: seconds.toFixed(3) })}>
       <${element}${problem}>${text}</${element}>

@@ -6,6 +6,7 @@ import { escapeControls } from "../../support/escape.ts";
 import {
   callPhrase,
   crashPhrase,
+  impactPhrase,
   lossPhrases,
   pointsPhrase,
   proofPhrase,
@@ -70,6 +71,7 @@ export function renderEvidence(evidence: Evidence): string {
       codeBlock([
         `expected  ${evidence.expected}`,
         `observed  ${evidence.observed}`,
+        ...evidence.impact ? [`impact    ${impactPhrase(evidence)}`] : [],
         ...lossPhrases(evidence).map((phrase) => `lost      ${phrase}`),
         ...evidence.check_last_line && isOfPath ? [`check     ${evidence.check_last_line}`] : [],
         ...recovery ? [`recovery  ${recovery.result}. ${recovery.detail}`] : [],

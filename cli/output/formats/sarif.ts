@@ -1,15 +1,15 @@
 // SARIF 2.1.0. Anything but a PASS is a result of level "error", so that UNKNOWN never shows as green.
 import type { Location, Log, ReportingDescriptor, Result } from "sarif";
-import { sha256 } from "../../../ffi/build.ts";
 import { textIfReadable } from "../../../engine/define/text_file.ts";
 import { lineOf } from "../../../engine/define/toml.ts";
-import { below, dirname, isWithin, resolve } from "../../../engine/support/paths.ts";
 import type { Exhibit, Report } from "../../../engine/report/schema.ts";
+import { below, dirname, isWithin, resolve } from "../../../engine/support/paths.ts";
 import { lstatIfPresent, realPath } from "../../../engine/support/places.ts";
 import { VERSION } from "../../../engine/support/version.ts";
-import { siteOf } from "../text/phrases.ts";
-import { gistOf, nameOf } from "../text/suite.ts";
+import { sha256 } from "../../../ffi/build.ts";
 import { escapeControls } from "../../support/escape.ts";
+import { ledByWorst, siteOf } from "../text/phrases.ts";
+import { gistOf, nameOf } from "../text/suite.ts";
 
 const RULES: Record<Exhibit["violation"] | "unknown" | "setup_error", string> = {
   missing: "A crash can leave a file missing",
@@ -17,6 +17,8 @@ const RULES: Record<Exhibit["violation"] | "unknown" | "setup_error", string> = 
   rewritten: "A crash can lose the old content of a log",
   not_durable: "A crash can undo a change after success was claimed",
   partial: "A crash can leave a new file incomplete",
+  lost: "A crash can lose a file that is removed before its successor is complete",
+  too_open: "A crash can leave a file with a mode that is too open",
   checker: "A crash can leave a state that fails the check",
   stuck: "A crash can leave a state that blocks the next run",
   unknown: "Sideeye could not reach a verdict",
@@ -27,7 +29,7 @@ type RuleId = keyof typeof RULES;
 const ROOT_ID = "%SRCROOT%";
 
 export async function sarifLogOf(reports: Report[]): Promise<Log> {
-  const root = checkoutRoot(), unpassed = reports.filter(({ verdict }) => verdict !== "PASS");
+  const root = checkoutRoot(), unpassed = reports.filter(({ verdict }) => verdict !== "PASS").map(ledByWorst);
   const ruleIds = [...new Set(unpassed.map(ruleOf))];
   const results = await Promise.all(unpassed.map(async (report): Promise<Result> => {
     const { earliest, source } = report, ruleId = ruleOf(report);

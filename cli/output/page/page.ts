@@ -2,14 +2,16 @@
 import type { Report } from "../../../engine/report/schema.ts";
 import type { WorldMap } from "../../../engine/report/world_map.ts";
 import { VERSION } from "../../../engine/support/version.ts";
+import { ledByWorst } from "../text/phrases.ts";
+import { headlineOf } from "../text/report.ts";
 import { mapSection } from "./map_section.ts";
 import { html, Markup } from "./markup.ts";
 import { browserScript } from "./script.ts";
 import { STYLE } from "./style.ts";
 import { aboutSection, damageSection, findingSection } from "./summary.ts";
-import { headlineOf } from "../text/report.ts";
 
-export async function renderPage(report: Report, map: WorldMap | undefined): Promise<string> {
+export async function renderPage(given: Report, map: WorldMap | undefined): Promise<string> {
+  const report = ledByWorst(given);
   const [verdict, colour, headline] = headlineOf(report);
   // Without a verdict the report lists no windows, so a map would show broken files as sound.
   const worlds = map && (report.verdict === "PASS" || report.verdict === "FAIL") && mapSection(report, map);

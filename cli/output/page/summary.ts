@@ -1,10 +1,11 @@
 // The report in words. None of it needs the script.
 import { signalName } from "../../../engine/process/ending.ts";
 import type { AffectedPath, Exhibit, Report, ReportedCall } from "../../../engine/report/schema.ts";
-import { count, some } from "../../../engine/support/words.ts";
+import { count } from "../../../engine/support/words.ts";
 import {
   callPhrase,
   crashPhrase,
+  impactPhrase,
   lossPhrases,
   patternAnchor,
   pointsPhrase,
@@ -105,15 +106,21 @@ function linesOf(message: string): Piece[] {
 function failureRows(report: Report, exhibit: Exhibit): Row[] {
   const { checker_earliest: ofCheck, suggested_scratch: scratch } = report, { recovery, violation } = exhibit;
   const site = siteOf(exhibit);
-  const lost = exhibit.paths.filter((path) => path.damaged && path.old_bytes_survive === false && !path.new_bytes_at);
-  const loss = `the old bytes of ${some(lost.map(({ path }) => path))} survive nowhere in the state`;
+  const { impact, impact_reason } = exhibit;
+  const isGone = exhibit.paths.some(({ path, old_bytes_survive }) =>
+    path === exhibit.subject && old_bytes_survive === false
+  );
+  const loss = isGone ? `the old bytes of ${exhibit.subject} survive nowhere in the state` : impact_reason;
   const checkSaid = ofCheck?.check_last_line ? `: ${ofCheck.check_last_line}` : "";
   return [
     ["Expected", violation !== "checker" && exhibit.expected],
     ["When", whenLine(exhibit, report.state)],
     ["Lost", ...lossPhrases(exhibit, report.state)],
     ["Where", site && sitePhrase(site, report.command_cwd)],
-    ["Damage", lost.length > 0 && html`<strong class="alarm">Data loss:</strong> ${loss}`],
+    [
+      "Damage",
+      impact === "data_loss" ? html`<strong class="alarm">Data loss:</strong> ${loss}` : impactPhrase(exhibit),
+    ],
     [
       "Check",
       ofCheck && violation !== "checker" && `first fails at crash point ${ofCheck.crash_point}${checkSaid}`,

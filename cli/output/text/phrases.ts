@@ -1,7 +1,7 @@
 // Wording that the text, the Markdown and the page share. Nothing here is escaped.
 import { below, isWithin } from "../../../engine/support/paths.ts";
 import { POWER_PATTERNS } from "../../../engine/faults/model/explanation.ts";
-import type { AffectedPath, Exhibit, ReportedWindow } from "../../../engine/report/schema.ts";
+import type { AffectedPath, Exhibit, Report, ReportedWindow } from "../../../engine/report/schema.ts";
 import type { TimelineCall } from "../../../engine/journal/timeline.ts";
 import type { CallSite } from "../../../engine/site/schema.ts";
 import { count } from "../../../engine/support/words.ts";
@@ -12,9 +12,27 @@ export const VIOLATION_WORDS: Record<Exhibit["violation"], string> = {
   rewritten: "has lost its old content",
   not_durable: "is not yet new after success was claimed",
   partial: "is incomplete",
+  lost: "is gone with no successor",
+  too_open: "is too open",
   checker: "the check fails",
   stuck: "the next run is stuck",
 };
+
+/** What people read leads with the failure that costs most. In what this returns, that stands as the earliest. */
+export function ledByWorst(report: Report): Report {
+  const { worst } = report;
+  return worst
+    ? { ...report, earliest: worst, case: worst.case ?? report.case, replay: worst.replay ?? report.replay }
+    : report;
+}
+
+export function impactWord(impact: Exhibit["impact"]): string | undefined {
+  return impact === "data_loss" ? "DATA LOSS" : impact;
+}
+
+export function impactPhrase({ impact, impact_reason }: Pick<Exhibit, "impact" | "impact_reason">): string | undefined {
+  return impact && `${impactWord(impact)}: ${impact_reason}`;
+}
 
 export function windowPhrase({ subject, violation }: Pick<ReportedWindow, "subject" | "violation">): string {
   return violation === "checker" || violation === "stuck"

@@ -1,12 +1,16 @@
 // The report for a terminal, from the same data as the JSON.
-import { groupBy } from "../../../engine/support/maps.ts";
-import type { AffectedPath, Exhibit, Report, ReportedWindow, Verdict } from "../../../engine/report/schema.ts";
 import type { TimelineCall } from "../../../engine/journal/timeline.ts";
-import { count, some } from "../../../engine/support/words.ts";
 import { signalName } from "../../../engine/process/ending.ts";
+import type { AffectedPath, Exhibit, Report, ReportedWindow, Verdict } from "../../../engine/report/schema.ts";
+import { groupBy } from "../../../engine/support/maps.ts";
+import { count, some } from "../../../engine/support/words.ts";
+import { IMPACTS } from "../../../engine/verdict/impact.ts";
 import {
   callPhrase,
   crashPhrase,
+  impactPhrase,
+  impactWord,
+  ledByWorst,
   lossPhrases,
   patternAnchor,
   pointsPhrase,
@@ -21,12 +25,13 @@ import { type Line, literal, type Look, messageLines, renderRows, type Row, type
 
 const MOST_DAMAGED = 3, MOST_WINDOW_GROUPS = 5, MOST_WARNINGS = 8, MOST_OUTSIDE = 10;
 
-export function renderReport(report: Report, look: Look): string {
-  const rows = report.earliest
-    ? failureRows(report, report.earliest)
-    : report.verdict === "PASS"
-    ? passRows(report)
-    : refusalRows(report);
+export function renderReport(given: Report, look: Look): string {
+  const report = ledByWorst(given),
+    rows = report.earliest
+      ? failureRows(report, report.earliest)
+      : report.verdict === "PASS"
+      ? passRows(report)
+      : refusalRows(report);
   return renderRows(
     headlineOf(report),
     [...rows, ...commandRows(report), ...safetyRows(report), ...warningRows(report), ...nextRows(report)],
@@ -112,11 +117,12 @@ function notTestedRow({ not_tested }: Report): Row {
 }
 
 function failureRows(report: Report, exhibit: Exhibit): Row[] {
-  const { checker_earliest: ofCheck, suggested_scratch: scratch } = report, { recovery } = exhibit;
+  const { checker_earliest: ofCheck, suggested_scratch: scratch, windows = [] } = report, { recovery } = exhibit;
   const site = siteOf(exhibit);
   const alsoCheck = exhibit.violation !== "checker" && ofCheck?.crash_point === exhibit.crash_point;
   return [
     ["problem", { text: exhibit.observed, style: "bold" }],
+    ["impact", !isLossOfOldBytes(exhibit) && impactPhrase(exhibit)],
     ["expected", exhibit.violation !== "checker" && exhibit.expected],
     ["check", alsoCheck && `fails there too${exhibit.check_last_line ? `: ${exhibit.check_last_line}` : ""}`],
     ["when", ...timelineLines(exhibit, report.state)],
@@ -128,7 +134,8 @@ function failureRows(report: Report, exhibit: Exhibit): Row[] {
     ["model", report.persistence],
     ["proof", proofPhrase(exhibit)],
     ["recovery", recovery && `${recovery.result}, in ${recovery.seconds} s. ${recovery.detail}`],
-    ["windows", ...windowLines(report.windows ?? [], exhibit)],
+    ["windows", ...windowLines(windows.filter(({ impact }) => impact === exhibit.impact), exhibit)],
+    ["also", ...otherImpactLines(windows.filter(({ impact }) => impact !== exhibit.impact))],
     [
       "check",
       ofCheck && !alsoCheck && exhibit.violation !== "checker" &&
@@ -166,7 +173,14 @@ function timelineLines(exhibit: Exhibit, base: string | undefined): Line[] {
   return exhibit.before.op === "(end)" ? [...shown, opening] : shown;
 }
 
-function damageLines({ paths, paths_omitted = 0 }: Exhibit): string[] {
+/** The damage then says all that the impact would. */
+function isLossOfOldBytes({ impact, subject, paths }: Exhibit): boolean {
+  return impact === "data_loss" &&
+    paths.some(({ path, old_bytes_survive }) => path === subject && old_bytes_survive === false);
+}
+
+function damageLines(exhibit: Exhibit): string[] {
+  const { paths, paths_omitted = 0, subject } = exhibit;
   const damaged = paths.filter((path) => path.damaged);
   const differs = ({ crashed, after, before }: AffectedPath): boolean =>
     sizePhrase(crashed) !== sizePhrase(after) || sizePhrase(crashed) !== sizePhrase(before);
@@ -177,7 +191,7 @@ function damageLines({ paths, paths_omitted = 0 }: Exhibit): string[] {
       const sizes = `${path.path}: before ${sizePhrase(path.before)}, after ${sizePhrase(path.after)}, crashed ${
         sizePhrase(path.crashed)
       }`;
-      const isLost = path.old_bytes_survive === false && path.new_bytes_at === undefined;
+      const isLost = path.path === subject && isLossOfOldBytes(exhibit);
       const fate = [survivalPhrase(path), path.new_bytes_at && `the new bytes are in ${path.new_bytes_at}`].filter(
         Boolean,
       ).join("; ");
@@ -200,6 +214,14 @@ function windowLines(windows: ReportedWindow[], { crash_point }: Exhibit): strin
   return groups.size > lines.length
     ? [...lines, `and ${groups.size - lines.length} more: see --json or --html`]
     : lines;
+}
+
+/** A line for each impact, the worst first. */
+function otherImpactLines(windows: ReportedWindow[]): string[] {
+  return IMPACTS.toReversed().flatMap((impact) => {
+    const phrases = [...new Set(windows.filter((window) => window.impact === impact).map(windowPhrase))];
+    return phrases.length ? `${impactWord(impact)}: ${some(phrases)}` : [];
+  });
 }
 
 function commandRows({ command_exit_code: code, command_signal: signal }: Report): Row[] {

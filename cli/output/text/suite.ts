@@ -1,10 +1,10 @@
 // A suite for a terminal: a line for each member as it ends, and then a summary.
-import type { Report, Suite, Verdict } from "../../../engine/report/schema.ts";
 import { WORST_FIRST } from "../../../engine/api/suite/suite.ts";
+import type { Report, Suite, Verdict } from "../../../engine/report/schema.ts";
 import { count, some } from "../../../engine/support/words.ts";
-import { shortPath, siteOf, sitePhrase } from "./phrases.ts";
-import { literal, type Look, messageLines, renderRows, type Row } from "./rows.ts";
+import { ledByWorst, shortPath, siteOf, sitePhrase } from "./phrases.ts";
 import { headlineOf, VERDICT_LOOKS } from "./report.ts";
+import { literal, type Look, messageLines, renderRows, type Row } from "./rows.ts";
 
 const WIDEST_NAME = 40;
 
@@ -15,7 +15,7 @@ export function nameOf({ source, state }: Report): string {
 
 /** One line on what a report found. */
 export function gistOf(report: Report): string {
-  const [, , rest] = headlineOf(report), { earliest, message } = report;
+  const [, , rest] = headlineOf(report), { earliest, message } = ledByWorst(report);
   if (earliest) return `crash point ${earliest.crash_point}: ${earliest.observed}`;
   if (message === undefined) return rest;
   const [cause, ...output] = messageLines(message);
@@ -40,7 +40,7 @@ export function renderMemberLine(report: Report, sources: string[], look: Look):
 
 /** Each member that has more to say than its line did, and last the verdict. */
 export function renderSuite(suite: Suite, look: Look): string {
-  const details = suite.reports.flatMap((report) => {
+  const details = suite.reports.map(ledByWorst).flatMap((report) => {
     const site = report.earliest && siteOf(report.earliest);
     const rows: Row[] = [
       ["where", site && sitePhrase(site, report.command_cwd)],

@@ -41,6 +41,7 @@ export async function run(argv: string[], options: RunOptions = {}): Promise<Rep
     const report = buildReport({ ...known, observe: "supervised" }, {
       ...command,
       scratch: options.scratch,
+      judge: "data",
       ...conclusion,
     });
     report.not_tested.push(

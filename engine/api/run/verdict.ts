@@ -1,13 +1,10 @@
 // From a watched command to a verdict: the policy of `run`, over the same `decide` as any exploration.
-import { type Bytes, toText } from "../../../ffi/bytes.ts";
+import { type Bytes, fromText, toText } from "../../../ffi/bytes.ts";
 import { commandLine } from "../../define/command_line.ts";
-import { KILL } from "../../faults/kill/kill.ts";
 import { faultModelFor } from "../../faults/table.ts";
 import type { Recording } from "../../journal/journal.ts";
-import { judgeJournal } from "../../judge/rules/built_in.ts";
-import { type Policy, policyOfRun } from "../../judge/rules/policy.ts";
-import type { Rulebook } from "../../judge/rules/rulebook.ts";
-import { describeEnding } from "../../process/ending.ts";
+import { policyFor } from "../../judge/context/policy_for.ts";
+import type { Policy } from "../../judge/rules/policy.ts";
 import type { Watched } from "../../record/watch/watch.ts";
 import { exhibitOf } from "../../report/exhibit.ts";
 import { conclusionOf } from "../../report/report.ts";
@@ -15,7 +12,7 @@ import type { Report } from "../../report/schema.ts";
 import { mapWorlds } from "../../report/world_map.ts";
 import { messageOf, Refusal } from "../../support/refusal.ts";
 import { TimeSlicer } from "../../support/time_slicer.ts";
-import { listing, type ShowPath, some } from "../../support/words.ts";
+import { type ShowPath, some } from "../../support/words.ts";
 import { decide } from "../../verdict/decide.ts";
 import type { Options } from "../options.ts";
 import type { Outcome } from "../report_on.ts";
@@ -32,39 +29,31 @@ export interface WatchedRun {
 
 export async function judgeWatched(watched: Watched, run: WatchedRun): Promise<Outcome> {
   const { recording } = watched, { options, origin, show, warn } = run, slicer = new TimeSlicer();
-  const policy = await slicer.run(policyOfRun(recording, origin.scratch)), model = faultModelFor(options);
+  const cacheHome = Deno.env.get("XDG_CACHE_HOME"), model = faultModelFor(options);
+  const policy = await policyFor(recording, { scratch: origin.scratch, judge: "data", isWatched: true }, {
+    onDisk: (path) => path,
+    chosen: fromText(run.top),
+    cacheHome: cacheHome && fromText(cacheHome),
+    ...{ work: origin.work, slicer },
+  });
   const exploration = { recording, policy, settings: options, slicer, cwd: origin.cwd, show };
   const decision = await decide(model, exploration, { nothingJudged: () => nothingJudged(recording, policy, run) });
   const { judgement } = decision, account = { policy, judgement };
 
-  const ofKills = model === KILL && judgement?.excused || (await slicer.run(judgeJournal(recording, policy))).excused;
-  const note = (what: string, paths: Iterable<Bytes>): void => listing(what, paths, show).forEach((line) => warn(line));
-  note("New and not written atomically, so a kill can leave it incomplete", ofKills.incomplete);
-  note(
-    "Replaced more than once, each time by rename, so a kill can leave a whole intermediate version",
-    ofKills["whole version"],
-  );
-  if (recording.ending.code !== 0) {
-    note(`The command ${describeEnding(recording.ending)}, and left empty`, emptied(policy));
-  }
   if (recording.survivors.length) warn(`Left running, detached and no longer watched: ${some(recording.survivors)}`);
-  if (model !== KILL) note("New, and a power cut can leave it incomplete", judgement?.excused?.incomplete ?? []);
   decision.warnings.forEach((warning) => warn(warning));
   options.onWorlds?.({ ...await slicer.run(mapWorlds(recording, policy.rulebook, show)), root: run.top });
 
   if (decision.verdict === "PASS") return { account, conclusion: { verdict: "PASS" } };
   if (decision.verdict === "UNKNOWN") return { account, conclusion: conclusionOf(decision.refusal) };
-  const earliest = await exhibitOf(decision.earliest.finding, decision.earliest.own, show);
-  const failing = new Set(judgement!.windows.map(({ subject }) => subject));
-  const excused = [...ofKills["whole version"]].filter((path) => !failing.has(path));
-  return { account, conclusion: { verdict: "FAIL", earliest, ...offerDefine(watched, run, policy, excused) } };
-}
-
-function emptied({ rulebook, touched }: Policy): Bytes[] {
-  const sizeIn = (tree: Rulebook["before"], path: Bytes): number => tree.lookup(path)!.content.size;
-  return [...touched].filter((path) =>
-    rulebook.isJudged(path) && sizeIn(rulebook.before, path) && !sizeIn(rulebook.after, path)
+  const { assess } = decision;
+  const [earliest, worst] = await Promise.all(
+    [decision.earliest, decision.worst].map((one) => one && exhibitOf(one.finding, one.own, assess, show)),
   );
+  return {
+    account: { ...account, assess },
+    conclusion: { verdict: "FAIL", earliest, worst, ...offerDefine(watched, run, policy, []) },
+  };
 }
 
 /** `explore` would fail the `excused` paths, which were only replaced twice, so its define leaves them out. */

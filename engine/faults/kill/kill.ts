@@ -66,9 +66,14 @@ export async function judgementOfKills(
     only = pointsOf(recording, focus),
     last = baselinePoint(recording);
   const windows = all.filter((window) => only?.some((point) => covers(window, point)) ?? true);
-  const findings = new Map<number, Finding>();
-  const findingOf = ({ first }: Window, point = focus ?? first): Finding =>
-    getOrMake(findings, point, () => findingAt(journalAt(point), windows, point)!);
+  const findings = new Map<Window, Finding>();
+  const findingOf = (window: Window, isSubject = false): Finding => {
+    const point = focus !== undefined && covers(window, focus) ? focus : window.first;
+    const early = window.early ?? (window.endsEarly && point === window.last ? 0 : undefined);
+    const journal = early === undefined ? journalAt(point) : recording;
+    const finding = findingAt(journal, windows, point, isSubject ? window : undefined, early)!;
+    return getOrMake(findings, finding.window, () => finding).point === point ? findings.get(finding.window)! : finding;
+  };
   const ofCheck = windows.find(({ rule }) => rule === "checker");
   return {
     windows,
@@ -76,13 +81,14 @@ export async function judgementOfKills(
     violations: only?.filter((point) => windows.some((window) => covers(window, point))).length ?? countWorlds(windows),
     distinctWorlds: 0,
     isFocused: only !== undefined,
-    baseline: windows.find((window) => covers(window, last)),
+    baseline: windows.find((window) => covers(window, last) && !window.endsEarly),
     hasWorldsAfterClaim: (recording.markerPoint ?? last) < last,
     warnings: await slicer.run(tornWriteWarnings(recording, policy.rulebook, all, show)),
     async *findings() {
       for (const window of windows) yield findingOf(window);
     },
     firstFindingOfCheck: () => Promise.resolve(ofCheck && findingOf(ofCheck)),
+    findingOf: (window) => Promise.resolve(findingOf(window, true)),
     proof: "kill",
     reproduce: (finding, missed) => reproduceByKill(exploration, finding, missed),
   };

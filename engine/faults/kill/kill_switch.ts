@@ -10,11 +10,24 @@ import { callShaper, isSameShape, openerOf } from "../model/opener.ts";
  */
 export function killSwitchFor(finding: Finding, isCoarse = false): KillSwitch {
   const { journal, point } = finding, { kind } = openerOf(finding);
+  if (finding.early !== undefined) {
+    return killSwitchAfter(point > 1 ? counterpartTest(journal, point, isCoarse) : undefined, finding.early);
+  }
   if (kind !== "call") return { beforeCall: (_next, _point, hasMarker) => kind === "start" || hasMarker };
-  const isOpener = recogniser(journal, point, isCoarse);
+  const isOpener = counterpartTest(journal, point, isCoarse);
   const waitsForNextCall = stepsInto(journal, point).some(({ kind }) => kind === "stores" || kind === "metadata");
   let isArmed = false;
   return { beforeCall: () => isArmed, afterCall: (call) => (isArmed ||= isOpener(call)) && !waitsForNextCall };
+}
+
+/** Kills in an early world: so many changes of mode, owner or xattr after a call, or after the start. */
+export function killSwitchAfter(isOpener: ((call: Call) => boolean) | undefined, changes: number): KillSwitch {
+  let isArmed = !isOpener, left = changes;
+  return {
+    beforeCall: () => isArmed,
+    afterCall: (call) => (isArmed ||= isOpener!(call)) && !left,
+    afterAccessChange: () => isArmed && --left <= 0,
+  };
 }
 
 const pathsOf = ({ path, to }: Call): string => `${path}\0${to ?? ""}`;
@@ -23,7 +36,7 @@ const pathsOf = ({ path, to }: Call): string => `${path}\0${to ?? ""}`;
  * Given each call of a new run in turn, says whether it is the counterpart of the call before `point`. Paths that the journal
  * has too are not temporary, however they look, and stand for themselves. Others are paired in order of first use.
  */
-function recogniser(journal: Journal, point: number, isCoarse: boolean): (call: Call) => boolean {
+function counterpartTest(journal: Journal, point: number, isCoarse: boolean): (call: Call) => boolean {
   const shapeOf = callShaper(journal, isCoarse), opener = callBefore(journal, point)!, shape = shapeOf(opener);
   const isAlike = (call: Call): boolean => call.op === opener.op && isSameShape(shapeOf(call), shape);
   const own = pathsOf(opener), known = new Set(journal.calls.filter(isAlike).map(pathsOf));

@@ -69,6 +69,8 @@ export interface Judgement {
   /** In the order in which they should be reported. */
   findings(): AsyncIterable<Finding>;
   firstFindingOfCheck(): Promise<Finding | undefined>;
+  /** A world of one of the windows, reported for that window. */
+  findingOf(window: Window): Promise<Finding | undefined>;
   /** How a finding is made to happen again. One that was `seen` after a real fault needs no more proof. */
   proof: "kill" | "rebuild" | "seen";
   /** Returns what failed again, or undefined where the fault did not land. `missed` says that one did not before. */

@@ -8,6 +8,8 @@ import type { Explanation } from "./explanation.ts";
 export interface Finding {
   journal: Journal;
   point: number;
+  /** Which of the point's early worlds it is, if any. */
+  early?: number;
   /** What it is reported for. */
   window: Window;
   /** The check's failure in the same world, where there is one. */
@@ -19,14 +21,22 @@ export interface Finding {
   explanation?: Explanation;
 }
 
-export function crashedWorldOf({ journal, point, crashed }: Finding): Tree {
-  return crashed ?? worldAt(journal, point);
+export function crashedWorldOf({ journal, point, early, crashed }: Finding): Tree {
+  return crashed ?? worldAt(journal, point, early);
 }
 
-/** `windows` are sorted. Returns undefined where the world holds. */
-export function findingAt(journal: Journal, windows: readonly Window[], point: number): Finding | undefined {
-  const here = windows.filter((window) => covers(window, point));
+/** `windows` are sorted. Returns undefined where the world holds. Without `about`, it is about the first that it breaks. */
+export function findingAt(
+  journal: Journal,
+  windows: readonly Window[],
+  point: number,
+  about?: Window,
+  early?: number,
+): Finding | undefined {
+  const here = windows.filter((window) =>
+    covers(window, point) && (early !== undefined || window.last > point || !window.endsEarly)
+  );
   const builtIn = here.filter(({ rule }) => isBuiltIn(rule)), check = here.find(({ rule }) => rule === "checker");
-  const window = builtIn[0] ?? check ?? here[0];
-  return window && { journal, point, window, check, builtIn };
+  const window = about ?? builtIn[0] ?? check ?? here[0];
+  return window && { journal, point, early, window, check, builtIn };
 }

@@ -1,12 +1,12 @@
 // One recording under one model: which sampled states fail, and for a failure, its smallest loss and its fix.
 import type { PersistenceModel } from "../../define/persistence_models.ts";
 import { baselinePoint } from "../../journal/journal.ts";
-import type { Excused } from "../../judge/rules/built_in.ts";
+import { type Excused, judgeJournal, judgeTree } from "../../judge/rules/built_in.ts";
 import { sortWindows, type Violation, type Window, WindowLog } from "../../judge/rules/windows.ts";
 import { Refusal } from "../../support/refusal.ts";
 import { count } from "../../support/words.ts";
 import type { Exploration, Judgement, Reproduction } from "../model/fault_model.ts";
-import { type Finding, findingAt } from "../model/finding.ts";
+import { crashedWorldOf, type Finding, findingAt } from "../model/finding.ts";
 import { type History, isAck } from "./atoms.ts";
 import { describeLoss } from "./describe.ts";
 import { historyOf } from "./history.ts";
@@ -40,6 +40,10 @@ export class PowerLossJudgement implements Judgement {
   readonly #failing = new Set<number>();
   readonly #failingCheck = new Set<number>();
   readonly #statesOfFindings = new Map<Finding, CrashState>();
+  /** For each rule and subject, the first position that breaks it. */
+  readonly #firstPositions = new Map<string, number>();
+  /** Those of files that are too open before a change of mode. A power cut can leave whatever a kill can. */
+  #ofModes: Window[] = [];
   #focus?: number;
 
   private constructor(
@@ -70,11 +74,14 @@ export class PowerLossJudgement implements Judgement {
     );
     judgement.#focus = focus;
     await judgement.#judgeSample();
+    await judgement.#judgeModes();
     return judgement;
   }
 
   get windows(): Window[] {
-    return this.#log.windows();
+    const isListed = ({ rule, subject }: Window): boolean =>
+      rule === "too_open" && this.#ofModes.some((window) => window.subject === subject);
+    return sortWindows([...this.#log.windows().filter((window) => !isListed(window)), ...this.#ofModes]);
   }
 
   get hasWorldsAfterClaim(): boolean {
@@ -87,7 +94,8 @@ export class PowerLossJudgement implements Judgement {
 
   /** Only one, since shrinking it and searching for its fix cost as much as the sample. */
   async *findings(): AsyncIterable<Finding> {
-    const failing = this.#statesAt(this.#failing);
+    const failing = this.#statesAt(this.#failing), [first] = this.windows;
+    if (this.#ofModes.includes(first)) return yield (await this.findingOf(first))!;
     if (!this.#sample.isWhole) this.warnings.push(`${this.#budgetMessage()}, so there may be later failures`);
     yield await this.#explain(failing.find(({ cut }) => this.#ordering.pointOf(cut) === this.#focus) ?? failing[0]);
   }
@@ -97,10 +105,25 @@ export class PowerLossJudgement implements Judgement {
     return first && await this.#explain(first, isOfCheck);
   }
 
+  async findingOf(window: Window): Promise<Finding | undefined> {
+    const { rule, subject, first, early } = window;
+    if (this.#ofModes.includes(window)) {
+      return findingAt(this.#exploration.recording, this.#ofModes, first, window, early);
+    }
+    const state = this.#sample.states[this.#firstPositions.get(`${rule} ${subject}`) ?? -1];
+    const isIt = (other: Violation): boolean => other.rule === rule && other.subject === subject;
+    const finding = state && await this.#explain(state, isIt);
+    return finding && Object.assign(finding, { window: finding.builtIn.find(isIt) ?? finding.check ?? finding.window });
+  }
+
   /** No kill can make such a state, so it is built again and judged again. */
   async reproduce(finding: Finding): Promise<Reproduction> {
-    const stateJudge = await StateJudge.of(this.#history, this.#exploration), { rule, subject } = finding.window;
-    const violations = await stateJudge.violationsIn(this.#statesOfFindings.get(finding)!, this.#ordering);
+    const exploration = this.#exploration,
+      { rule, subject } = finding.window,
+      state = this.#statesOfFindings.get(finding);
+    const violations = state
+      ? await (await StateJudge.of(this.#history, exploration)).violationsIn(state, this.#ordering)
+      : judgeTree(crashedWorldOf(finding), exploration.policy, false);
     return {
       own: violations.some((found) => found.rule === rule && found.subject === subject),
       check: violations.some(isOfCheck),
@@ -153,7 +176,11 @@ export class PowerLossJudgement implements Judgement {
     await this.#stateJudge.judge(states, this.#ordering, (position, violations, judge) => {
       this.#failing.add(position);
       if (judge === "commands" && [...violations].some(isOfCheck)) this.#failingCheck.add(position);
-      for (const violation of violations) this.#log.add(violation, this.#ordering.pointOf(states[position].cut));
+      for (const violation of violations) {
+        const key = `${violation.rule} ${violation.subject}`;
+        this.#log.add(violation, this.#ordering.pointOf(states[position].cut));
+        this.#firstPositions.set(key, Math.min(position, this.#firstPositions.get(key) ?? position));
+      }
     });
     const { seen, failed, distinctTrees } = this.#stateJudge, { events, atoms } = this.#history;
     [this.explored, this.violations, this.distinctWorlds] = [seen.size, failed.size, distinctTrees];
@@ -161,6 +188,17 @@ export class PowerLossJudgement implements Judgement {
     const [violation] = await this.#stateJudge.violationsIn(whole, this.#ordering),
       last = baselinePoint(this.#exploration.recording);
     this.baseline = violation && { ...violation, first: last, last };
+  }
+
+  async #judgeModes(): Promise<void> {
+    const { recording, policy, slicer } = this.#exploration;
+    if (!recording.steps.some((step) => step.kind === "metadata" && step.changesAccess)) return;
+    this.#ofModes = (await slicer.run(judgeJournal(recording, policy))).windows.filter(({ rule }) =>
+      rule === "too_open"
+    );
+    const early = this.#ofModes.filter(({ endsEarly }) => endsEarly).length;
+    this.explored += early;
+    this.violations += early;
   }
 
   async #explain(failing: CrashState, counts?: (violation: Violation) => boolean): Promise<Finding> {

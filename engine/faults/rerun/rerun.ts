@@ -5,19 +5,24 @@ import {
   type Call,
   type Journal,
   journalOf,
+  partsInto,
+  pointAfter,
   type Recording,
   type Step,
   stepsBetween,
 } from "../../journal/journal.ts";
-import { diffTrees } from "../../journal/tree/diff.ts";
+import { diffTrees, isSame } from "../../journal/tree/diff.ts";
 import type { Tree } from "../../journal/tree/tree.ts";
 import { judgeJournal, judgeTree } from "../../judge/rules/built_in.ts";
+import type { Policy } from "../../judge/rules/policy.ts";
 import { needsNewState } from "../../judge/rules/rulebook.ts";
-import { type Window, WindowLog } from "../../judge/rules/windows.ts";
-import { Refusal } from "../../support/refusal.ts";
+import { covers, type Window, WindowLog } from "../../judge/rules/windows.ts";
+import { asRefusalOrThrow, Refusal } from "../../support/refusal.ts";
 import { listing } from "../../support/words.ts";
 import { judgementOfKills, KILL, pointsOf } from "../kill/kill.ts";
+import { killSwitchAfter } from "../kill/kill_switch.ts";
 import type { Exploration, FaultModel } from "../model/fault_model.ts";
+import { callShaper, isSameShape } from "../model/opener.ts";
 
 const KILL_ATTEMPTS = 3;
 const MOST_EXTRA_RUNS = 12;
@@ -28,55 +33,102 @@ export const RERUN: FaultModel = {
   reachStart: (exploration) => killAt(exploration, 1),
 
   async judge(given, focus) {
-    const { recording, show } = given,
-      workspace = given.workspace!,
-      checks = given.checks!,
-      last = baselinePoint(recording);
+    const { recording, show, slicer } = given, workspace = given.workspace!, checks = given.checks!;
     /** The paths that a whole run leaves otherwise than the first did. */
-    const unstable = new Set<Bytes>();
-    const runWhole = async (): Promise<{ run: Recording; left: Tree; journal: Journal }> => {
+    const unstable = new Set<Bytes>(), last = baselinePoint(recording);
+    const runWhole = async (): Promise<Killed> => {
       const run = await workspace.operation.recordWhole();
-      for (const { path } of diffTrees(recording.final, run.final)) unstable.add(path);
+      for (const path of differingPaths(given, run.final)) unstable.add(path);
       return { run, left: run.final, journal: recording };
     };
     await runWhole();
-    const policy = { ...given.policy, rulebook: given.policy.rulebook.withUnstable(new Set(unstable)) };
-    const exploration = { ...given, policy }, log = new WindowLog(), journals = new Map<number, Journal>();
-    const points = pointsOf(recording, focus) ?? Array.from({ length: last }, (_, index) => index + 1),
-      seen = new Set<string>();
-    for (const [done, point] of points.entries()) {
-      workspace.progress({ phase: "judging", done, total: points.length });
-      const { run, left, journal } = point < last ? await killAt(exploration, point) : await runWhole();
-      const builtIn = point < last ? judgeTree(left, policy, run.markerPoint !== undefined) : [];
-      for (const violation of [...builtIn, ...await checks.judge(() => workspace.state.show(left))]) {
-        log.add(violation, point);
+    const policy = given.policy.withUnstable(new Set(unstable)), exploration = { ...given, policy };
+    const { windows: recorded, excused } = await slicer.run(judgeJournal(recording, given.policy));
+    const points = pointsOf(recording, focus) ?? Array.from({ length: last }, (_, index) => index + 1);
+    const log = new WindowLog(), journals = new Map<number, Journal>(), seen = new Set<string>();
+    const judgeKill = async (
+      { run, left, journal, isAligned }: Killed,
+      point: number,
+      early?: number,
+    ): Promise<void> => {
+      const builtIn = run.wasKilled ? judgeTree(left, policy, run.markerPoint !== undefined) : [];
+      const halfWritten = isAligned ? recorded.filter((window) => isHalfWritten(window, point, left, policy)) : [];
+      const others = builtIn.filter(({ subject }) => !halfWritten.some((window) => window.subject === subject));
+      for (const violation of [...halfWritten, ...others, ...await checks.judge(() => workspace.state.show(left))]) {
+        log.add(violation, point, point, { early, endsEarly: early !== undefined });
         // Only a violation's first world can be reported, so only that run is kept.
         const key = `${violation.rule} ${violation.subject}`;
         if (!seen.has(key)) seen.add(key), journals.set(point, journal);
       }
+    };
+    let explored = 0, cutShort: Refusal | undefined;
+    try {
+      for (const point of points) {
+        workspace.progress({ phase: "judging", done: explored, total: points.length });
+        for (let early = point > 1 ? 0 : 1; early < partsInto(recording, point).length - 1; early++) {
+          let calls = 0;
+          const isOpener = point > 1 ? () => pointAfter(++calls) === point : undefined;
+          const killed = await workspace.operation.recordUntilKilled(killSwitchAfter(isOpener, early));
+          if (killed) await judgeKill({ ...killed, journal: recording }, point, early);
+        }
+        await judgeKill(point < last ? await killAt(exploration, point) : await runWhole(), point);
+        explored++;
+      }
+    } catch (error) {
+      cutShort = asRefusalOrThrow(error);
     }
-    const windows = await withoutUnstable(exploration, log.windows(), unstable, runWhole), { rulebook } = policy;
+    const found = cutShort ? log.windows() : await withoutUnstable(log.windows(), recorded, unstable, runWhole);
+    // One kill cannot show how far its window reaches.
+    const windows = focus === undefined ? found : found.map((window) => widened(window, recorded));
     const judgement = await judgementOfKills(exploration, windows, focus, (point) => journals.get(point) ?? recording);
     if (workspace.jobs > 1) {
       judgement.warnings.unshift("--jobs has no effect on --strategy rerun, whose checks see what each real kill left");
     }
-    const unjudged = [...unstable].filter((path) => rulebook.isJudged(path) || rulebook.isCreated(path));
-    const notTested = listing("content that differs from run to run", unjudged, show);
-    return { ...judgement, distinctWorlds: points.length, notTested, proof: "seen" };
+    const unjudged = [...unstable].filter((path) => policy.rulebook.isJudged(path) || policy.rulebook.isCreated(path));
+    const notTested = listing("content that differs from run to run", unjudged, show, "it must only be whole");
+    return { ...judgement, explored, distinctWorlds: explored, cutShort, excused, notTested, proof: "seen" };
   },
 };
+
+interface Killed {
+  run: Recording;
+  left: Tree;
+  journal: Journal;
+  /** Whether it made the same calls as the first run, as far as it came. */
+  isAligned?: boolean;
+}
+
+function differingPaths({ recording, policy: { rulebook, databases } }: Exploration, other: Tree): Bytes[] {
+  return diffTrees(recording.final, other).map(({ path }) => rulebook.databaseOf(path) ?? path)
+    .filter((path) => !rulebook.isDatabase(path) || databases!.stateOf(path, other) !== "new");
+}
+
+/** Random bytes do not show whether they are complete. The first run knows what it had yet to write at that point. */
+function isHalfWritten(window: Window, point: number, left: Tree, { rulebook, successors }: Policy): boolean {
+  const { rule, subject = "" } = window, found = left.lookup(subject), old = rulebook.before.lookup(subject);
+  if (!covers(window, point) || (found && old && isSame(found, old))) return false;
+  if (rule === "lost") return [...successors.paths].some(rulebook.isUnstable);
+  return (rule === "hybrid" || rule === "partial") && found !== undefined && rulebook.isUnstable(subject);
+}
+
+function widened(window: Window, recorded: Window[]): Window {
+  const whole = recorded.find((other) =>
+    other.rule === window.rule && other.subject === window.subject && covers(other, window.first)
+  );
+  return whole && window.early === undefined ? { ...window, last: whole.last, endsEarly: whole.endsEarly } : window;
+}
 
 /**
  * Two runs can agree by chance: in the same second, or with their threads in the same order. A killed run's complete
  * output then looks damaged. So where the first run's own worlds show no such damage, more whole runs are compared.
  */
 async function withoutUnstable(
-  { recording, policy, slicer }: Exploration,
   windows: Window[],
+  recorded: Window[],
   unstable: ReadonlySet<Bytes>,
   runWhole: () => Promise<unknown>,
 ): Promise<Window[]> {
-  const damaged = new Set((await slicer.run(judgeJournal(recording, policy))).windows.map(({ subject }) => subject));
+  const damaged = new Set(recorded.map(({ subject }) => subject));
   const doubtful = new Set(windows.filter(({ rule, subject }) => needsNewState(rule) && !damaged.has(subject)));
   const isExplained = (window: Window): boolean => doubtful.has(window) && unstable.has(window.subject!);
   for (let runs = 0; runs < MOST_EXTRA_RUNS && ![...doubtful].every(isExplained); runs++) await runWhole();
@@ -87,7 +139,7 @@ async function withoutUnstable(
 async function killAt(
   { recording: whole, workspace }: Exploration,
   point: number,
-): Promise<{ run: Recording; left: Tree; journal: Journal }> {
+): Promise<Killed> {
   for (let attempt = 1; attempt <= KILL_ATTEMPTS; attempt++) {
     let stopped: Call | undefined;
     const killed = await workspace!.operation.recordUntilKilled({
@@ -99,8 +151,12 @@ async function killAt(
     const next = twin.op === stopped!.op
       ? { ...stopped!, failed: twin.failed, size: twin.size, effects: twin.effects }
       : stopped!;
+    const shapeOf = callShaper(whole, true);
     return {
       ...killed,
+      isAligned: [...killed.run.calls, stopped!].every((call, at) =>
+        isSameShape(shapeOf(call), shapeOf(whole.calls[at]))
+      ),
       journal: journalOf({ ...killed.run, final: whole.final }, [...killed.run.steps, next, ...rest]),
     };
   }

@@ -1,53 +1,125 @@
 // Which paths the rules bind, and which violations are only worth a note.
 import type { Bytes } from "../../../ffi/bytes.ts";
 import type { Define } from "../../define/define.ts";
-import { touchedPaths } from "../../journal/cursor.ts";
-import type { Journal } from "../../journal/journal.ts";
+import type { Journal, Observations } from "../../journal/journal.ts";
+import { isSame } from "../../journal/tree/diff.ts";
 import type { Tree } from "../../journal/tree/tree.ts";
-import type { Interruptible } from "../../support/time_slicer.ts";
-import { wholeVersionsIn } from "./intermediate_versions.ts";
-import { Rulebook } from "./rulebook.ts";
+import { baseName } from "../../support/paths.ts";
+import type { Changes } from "./changes.ts";
+import { Databases } from "./databases.ts";
+import { type Version, wholeVersionsIn } from "./intermediate_versions.ts";
+import { Rulebook, type RuleOptions } from "./rulebook.ts";
+import { Successors } from "./successors.ts";
 import type { Violation } from "./windows.ts";
 
 /** `incomplete` is a new file that is not yet whole, and `whole version` one between the old and the new. */
-export type Excuse = "incomplete" | "whole version";
+export type Excuse = "incomplete" | "whole version" | "disposable";
 
-export interface Policy {
-  rulebook: Rulebook;
-  /** Every path that the run changed at some point. */
-  touched: ReadonlySet<Bytes>;
+export interface Terms
+  extends Partial<Pick<Define, "scratch" | "invariants" | "judge">>, Pick<RuleOptions, "distrusted" | "unstable"> {
+  /** For `sideeye run`, whose trees have the directories above a file only to hold it. */
+  isWatched?: boolean;
+  databases?: Databases;
+  isInCache?(path: Bytes): boolean;
+  isIgnored?(path: Bytes): boolean;
+}
+
+const LOCK_OR_PID = /^(LOCK|lock|lockfile|pid)$|\.(pid|lck|lock)$/, LOG = /^(log|LOG)$|\.log(\.\d+)?$/;
+/** A larger one, such as yarn.lock, records something. */
+const LARGEST_LOCK = 256;
+
+export class Policy {
+  readonly rulebook: Rulebook;
+  readonly changes: Changes;
+  readonly successors: Successors;
+  readonly databases?: Databases;
   /** Whether a new file that is not whole fails. */
-  bindsCreated: boolean;
+  readonly bindsCreated: boolean;
   /** Whether the exit claims success, as a marker does. */
-  isExitAClaim: boolean;
-  excuse?(violation: Violation, world: Tree): Excuse | undefined;
-}
+  readonly isExitAClaim: boolean;
+  readonly #journal: Journal & Pick<Observations, "firstReads">;
+  readonly #terms: Terms;
+  #wholeVersions?: Map<Bytes, Version[]>;
 
-export function* policyOfDefine(journal: Journal, { scratch, invariants }: Define): Interruptible<Policy> {
-  const bindsCreated = invariants.includes("created");
-  const rulebook = new Rulebook(journal.start, journal.final, { scratch, judgesCreated: bindsCreated });
-  return {
-    rulebook,
-    touched: yield* touchedPaths(journal),
-    bindsCreated,
-    isExitAClaim: invariants.includes("durable"),
-  };
-}
+  constructor(journal: Journal & Pick<Observations, "firstReads">, changes: Changes, terms: Terms = {}) {
+    const { scratch, invariants = [], judge, isWatched, distrusted } = terms, { touched } = changes;
+    this.#journal = journal;
+    this.#terms = terms;
+    this.changes = changes;
+    this.bindsCreated = invariants.includes("created");
+    this.isExitAClaim = invariants.includes("durable");
+    const databases = this.databases = terms.databases;
+    const rulebook = this.rulebook = new Rulebook(journal.start, journal.final, {
+      ...{ scratch, databases, distrusted, unstable: terms.unstable, appended: changes.appended },
+      judgesCreated: this.bindsCreated || isWatched,
+      leavesAll: judge === "check",
+      only: isWatched ? touched : undefined,
+    });
+    this.successors = new Successors({
+      ...{ journal, touched, databases },
+      wholeVersions: () => this.#versions,
+      holdsData: (path) =>
+        !rulebook.leavesAll && !rulebook.isExempt(path) && !this.#isLockOrPid(path) &&
+        (!LOG.test(baseName(path)) || !!journal.start.lookup(path) !== !!journal.final.lookup(path)),
+    });
+  }
 
-/** For `sideeye run`, whose user has promised nothing. Its trees have the directories above a file only to hold it. */
-export function* policyOfRun(journal: Journal, scratch: string[]): Interruptible<Policy> {
-  const touched = yield* touchedPaths(journal), isWholeVersion = yield* wholeVersionsIn(journal);
-  return {
-    rulebook: new Rulebook(journal.start, journal.final, { scratch, judgesCreated: true, only: touched }),
-    touched,
-    bindsCreated: false,
-    isExitAClaim: false,
-    excuse: ({ rule, subject = "" }, world) =>
-      rule === "partial" ? "incomplete" : isWholeVersion(subject, world) ? "whole version" : undefined,
-  };
-}
+  /** The same for worlds that come from other runs, in which these paths end otherwise. */
+  withUnstable(unstable: ReadonlySet<Bytes>): Policy {
+    return new Policy(this.#journal, this.changes, { ...this.#terms, unstable });
+  }
 
-/** Whether a change of `path` that no step shows could hide a failure. */
-export function binds({ rulebook, bindsCreated }: Policy, path: Bytes): boolean {
-  return rulebook.isJudged(path) || (bindsCreated && rulebook.mustBeWhole(path));
+  /** Every path that the run changed at some point. */
+  get touched(): ReadonlySet<Bytes> {
+    return this.changes.touched;
+  }
+
+  /** Whether a change of `path` that no step shows could hide a failure. */
+  binds(path: Bytes): boolean {
+    return this.rulebook.isJudged(path) || (this.bindsCreated && this.rulebook.mustBeWhole(path));
+  }
+
+  /** Where reads were not seen, every file may have been. */
+  wasRead(path: Bytes): boolean {
+    const { start, firstReads } = this.#journal, old = start.lookup(path);
+    return !!old?.content.size && (firstReads?.has(old.id) ?? true);
+  }
+
+  isDisposable(path: Bytes): boolean {
+    const { isInCache, isIgnored } = this.#terms;
+    if (isInCache?.(path)) return true;
+    return !this.wasRead(path) &&
+      (/(^|\/)\.git\//.test(path) || this.#isLockOrPid(path) || LOG.test(baseName(path)) || isIgnored?.(path) === true);
+  }
+
+  /** Whether the policy takes no interest in what becomes of a path. */
+  disregards(path: Bytes): boolean {
+    return this.#terms.judge === "data" && this.isDisposable(path);
+  }
+
+  /** Whether a path holds a version that the run completed there, by a rename or a commit. */
+  isWholeVersion(path: Bytes, world: Tree): boolean {
+    const found = world.lookup(path);
+    if (!found) return false;
+    if (this.rulebook.isDatabase(path) && this.databases!.commitPointOf(path, world) !== undefined) return true;
+    return !!this.#versions.get(path)?.some((version) => isSame(version, found));
+  }
+
+  /** Once success is claimed, no version but the last will do. */
+  excuse({ rule, subject = "", survives }: Violation, isClaimed: boolean): Excuse | undefined {
+    if (rule === "not_durable" || rule === "rewritten") return undefined;
+    if (this.disregards(subject)) return "disposable";
+    if (rule === "partial" && !this.bindsCreated) return "incomplete";
+    return this.#terms.judge === "data" && survives === "whole version" && !isClaimed ? survives : undefined;
+  }
+
+  get #versions(): Map<Bytes, Version[]> {
+    return this.#wholeVersions ??= wholeVersionsIn(this.#journal);
+  }
+
+  #isLockOrPid(path: Bytes): boolean {
+    const { start, final } = this.#journal;
+    return LOCK_OR_PID.test(baseName(path)) &&
+      [start, final].every((tree) => (tree.lookup(path)?.content.size ?? 0) <= LARGEST_LOCK);
+  }
 }

@@ -4,10 +4,21 @@ import { scratchTest } from "../../define/scratch.ts";
 import { startsWith } from "../../journal/tree/compare.ts";
 import type { Inode, Tree } from "../../journal/tree/tree.ts";
 import type { Comparisons } from "./comparisons.ts";
-import { isDatabase } from "./sqlite.ts";
+import type { Databases } from "./databases.ts";
+import { databaseOfSidecar } from "./sqlite_files.ts";
 
 /** In the order in which they are reported, where several break at once. */
-export const RULES = ["missing", "rewritten", "hybrid", "not_durable", "partial", "checker", "stuck"] as const;
+export const RULES = [
+  "missing",
+  "rewritten",
+  "hybrid",
+  "lost",
+  "not_durable",
+  "partial",
+  "too_open",
+  "checker",
+  "stuck",
+] as const;
 export type Rule = typeof RULES[number];
 
 export function isBuiltIn(rule: Rule): boolean {
@@ -16,7 +27,7 @@ export function isBuiltIn(rule: Rule): boolean {
 
 /** Whether a rule compares with the new state, which a killed run can only borrow from another. */
 export function needsNewState(rule: Rule): boolean {
-  return rule === "hybrid" || rule === "not_durable" || rule === "partial";
+  return rule === "hybrid" || rule === "lost" || rule === "not_durable" || rule === "partial";
 }
 
 export interface RuleOptions {
@@ -26,22 +37,29 @@ export interface RuleOptions {
   only?: ReadonlySet<Bytes>;
   /** Paths whose new state differs from run to run, where worlds come from other runs than `after`. */
   unstable?: ReadonlySet<Bytes>;
+  /** Paths whose new state is not to be taken as whole, each with why. */
+  distrusted?: ReadonlyMap<Bytes, string>;
+  /** Empty files that were only appended to. */
+  appended?: ReadonlySet<Bytes>;
+  databases?: Databases;
+  /** Whether the check alone judges, and the invariant `created` where that is asked for. */
+  leavesAll?: boolean;
 }
 
 interface Expectation {
   before?: Inode;
   after?: Inode;
   isLog: boolean;
-  isDatabase: boolean;
 }
 
-const SQLITE_SIDECAR = /-(journal|wal|shm)$/;
+/** The bits of a mode that give something to others than the owner. */
+export const OPEN_BITS = 0o6077;
+
+export const octal = (mode: number): string => mode.toString(8).padStart(4, "0");
 
 export class Rulebook {
   readonly before: Tree;
   readonly after: Tree;
-  /** SQLite databases whose bytes were left unjudged in some world. */
-  readonly leftToSqlite = new Set<Bytes>();
   readonly #isScratch: (path: Bytes) => boolean;
   readonly #options: RuleOptions;
   readonly #expectations = new Map<Bytes, Expectation | undefined>();
@@ -53,16 +71,16 @@ export class Rulebook {
     this.#options = options;
   }
 
-  /** The same rules for worlds that come from other runs, in which these paths end otherwise. */
-  withUnstable(unstable: ReadonlySet<Bytes>): Rulebook {
-    const rulebook = new Rulebook(this.before, this.after, { ...this.#options, unstable });
-    return Object.assign(rulebook, { leftToSqlite: this.leftToSqlite });
+  get leavesAll(): boolean {
+    return this.#options.leavesAll === true;
   }
+
+  readonly isUnstable = (path: Bytes): boolean => this.#options.unstable?.has(path) === true;
 
   /** Whether built-in atomicity judges a path. The state itself is judged through what it holds. */
   isJudged(path: Bytes): boolean {
-    if (this.#options.only?.has(path) === false) return false;
-    return path !== "" && !this.#isExempt(path) && !!this.before.lookup(path) && !!this.after.lookup(path);
+    if (this.leavesAll || this.#options.only?.has(path) === false) return false;
+    return path !== "" && !this.isExempt(path) && !!this.before.lookup(path) && !!this.after.lookup(path);
   }
 
   isCreated(path: Bytes): boolean {
@@ -84,58 +102,81 @@ export class Rulebook {
     return this.#expect(path)?.isLog === true;
   }
 
-  /** The path whose verdict depends on this one: a journal's database. */
-  dependentOf(path: Bytes): Bytes | undefined {
-    const database = path.replace(SQLITE_SIDECAR, "");
-    return database !== path && this.#isDatabase(database) ? database : undefined;
+  isExempt(path: Bytes): boolean {
+    return this.#isScratch(path) || this.databaseOf(path) !== undefined;
   }
 
+  isDatabase(path: Bytes): boolean {
+    return this.#options.databases?.paths.has(path) === true;
+  }
+
+  /** The database whose verdict depends on this path, as its sidecar. */
+  databaseOf(path: Bytes): Bytes | undefined {
+    const database = this.#options.databases && databaseOfSidecar(path);
+    return database !== undefined && this.isDatabase(database) ? database : undefined;
+  }
+
+  /** Every rule but `lost`, which is about several paths. */
   judge(path: Bytes, world: Tree, hasMarker: boolean, comparisons: Comparisons): Rule | undefined {
     const expected = this.#expect(path);
-    if (!expected) return undefined;
-    const { before, after, isLog } = expected, found = world.lookup(path);
+    if (!expected || (this.leavesAll && !this.mustBeWhole(path))) return undefined;
+    const { before, after } = expected, found = world.lookup(path), isUnstable = this.isUnstable(path);
     if (before && after && !found) return "missing";
-    if (found && isLog && (found.kind !== "file" || !comparisons.startsWith(found, before!.content))) {
-      if (!this.#isMidTransaction(path, expected, world)) return "rewritten";
-    }
-    if (this.#options.unstable?.has(path)) return undefined;
-    if (!found || !after) return hasMarker && !found !== !after ? "not_durable" : undefined;
-    if (this.#isMidTransaction(path, expected, world)) return undefined;
+    if (!found || !after) return hasMarker && !isUnstable && !found !== !after ? "not_durable" : undefined;
+    const ofContent = this.isDatabase(path) && found.kind === "file" && after.kind === "file"
+      ? this.#judgeDatabase(path, world, hasMarker)
+      : this.#judgeBytes(path, found, hasMarker, comparisons);
+    if (ofContent || ![before, after, found].every((inode) => inode?.kind === "file")) return ofContent;
+    const allowed = before!.attributes.mode | after.attributes.mode;
+    return found.attributes.mode & ~allowed & OPEN_BITS ? "too_open" : undefined;
+  }
+
+  /** What the subject did, where the rule's own sentence would not be true. */
+  outcomeOf(path: Bytes, rule: Rule, world: Tree): string | undefined {
+    if (rule !== "hybrid" && rule !== "not_durable" && rule !== "partial") return undefined;
+    const found = world.lookup(path), after = this.after.lookup(path), cause = this.#options.distrusted?.get(path);
+    if (cause) return `${after!.content.size ? "is incomplete" : "is empty"} even with no crash: ${cause}`;
+    if (!this.isDatabase(path) || !found?.content.size || after?.kind !== "file") return undefined;
+    if (this.#options.databases!.stateOf(path, world) === "corrupt") return "is a database that SQLite finds corrupt";
+    return rule === "hybrid"
+      ? "holds neither its old nor its new rows once SQLite has recovered it"
+      : "will be without a commit once SQLite has recovered it";
+  }
+
+  #judgeBytes(path: Bytes, found: Inode, hasMarker: boolean, comparisons: Comparisons): Rule | undefined {
+    const { before, after, isLog } = this.#expect(path)!;
+    if (isLog && (found.kind !== "file" || !comparisons.startsWith(found, before!.content))) return "rewritten";
     if (isLog) return hasMarker && found.content.size === before!.content.size ? "not_durable" : undefined;
-    if (!before) return this.mustBeWhole(path) && !comparisons.equals(found, after) ? "partial" : undefined;
-    if (comparisons.equals(found, after)) return undefined;
+    // Of content that differs from run to run, only that it is not empty is known.
+    const isNew = this.isUnstable(path)
+      ? (found.content.size > 0 || !after!.content.size) && !(before && comparisons.equals(found, before))
+      : !this.#options.distrusted?.has(path) && comparisons.equals(found, after!);
+    if (isNew) return undefined;
+    if (!before) return this.mustBeWhole(path) ? "partial" : undefined;
     if (!comparisons.equals(found, before)) return "hybrid";
-    return hasMarker ? "not_durable" : undefined;
+    return hasMarker && !(this.isUnstable(path) && comparisons.equals(found, after!)) ? "not_durable" : undefined;
+  }
+
+  #judgeDatabase(path: Bytes, world: Tree, hasMarker: boolean): Rule | undefined {
+    const isCreated = !this.before.lookup(path);
+    if (isCreated && !hasMarker && !this.mustBeWhole(path)) return undefined;
+    const state = this.#options.databases!.stateOf(path, world), isEmpty = !world.lookup(path)!.content.size;
+    if (state === "new" && this.#options.distrusted?.has(path)) return "hybrid";
+    if (state === "new" || state === "unknown" || (state === "other" && this.isUnstable(path) && !isEmpty)) return;
+    if (hasMarker && (isCreated || (state !== "corrupt" && !isEmpty))) return "not_durable";
+    return isCreated ? "partial" : state === "old" ? undefined : "hybrid";
   }
 
   /** Undefined for a path that no rule covers. */
   #expect(path: Bytes): Expectation | undefined {
     if (this.#expectations.has(path)) return this.#expectations.get(path);
     const before = this.before.lookup(path), after = this.after.lookup(path);
-    const isLog = before?.kind === "file" && after?.kind === "file" && before.content.size > 0 &&
+    const isLog = before?.kind === "file" && after?.kind === "file" && !this.isDatabase(path) &&
+      (before.content.size > 0 || this.#options.appended?.has(path) === true) &&
       after.content.size > before.content.size && startsWith(after.content, before.content);
-    const isCovered = path !== "" && (before || after) && !this.#isExempt(path);
-    const expectation = isCovered ? { before, after, isLog, isDatabase: this.#isDatabase(path) } : undefined;
+    const isCovered = path !== "" && (before || after) && !this.isExempt(path);
+    const expectation = isCovered ? { before, after, isLog } : undefined;
     this.#expectations.set(path, expectation);
     return expectation;
-  }
-
-  #isExempt(path: Bytes): boolean {
-    return this.#isScratch(path) || this.dependentOf(path) !== undefined;
-  }
-
-  #isDatabase(path: Bytes): boolean {
-    return [this.before, this.after].some((tree) => {
-      const content = tree.lookup(path)?.content;
-      return content !== undefined && isDatabase(content);
-    });
-  }
-
-  /** SQLite repairs such a database when it next opens it, so its bytes say nothing. */
-  #isMidTransaction(path: Bytes, expected: Expectation, world: Tree): boolean {
-    if (!expected.isDatabase || world.lookup(path)?.kind !== "file") return false;
-    if (!["-journal", "-wal"].some((suffix) => world.lookup(path + suffix)?.content.size)) return false;
-    this.leftToSqlite.add(path);
-    return true;
   }
 }

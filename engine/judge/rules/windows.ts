@@ -16,9 +16,17 @@ export interface Window {
   lastLine?: string;
   /** Whether the claim of success that it breaks is the exit, under the invariant `durable`. */
   isAfterExit?: boolean;
+  /** What is left of the subject in all these worlds: its old or new content in another file, or a whole version. */
+  survives?: "copy" | "whole version";
+  /** Where it has only early worlds of one point, which of them is the first. See {@link WorldCursor}. */
+  early?: number;
+  /** Whether a change of mode ends it before the call of `last`. */
+  endsEarly?: boolean;
 }
 
-export type Violation = Omit<Window, "first" | "last">;
+type Edges = Pick<Window, "early" | "endsEarly">;
+
+export type Violation = Omit<Window, "first" | "last" | keyof Edges>;
 
 /** Joins failing worlds into windows. They may come in any order, and several to a point. */
 export class WindowLog {
@@ -26,29 +34,34 @@ export class WindowLog {
   /** A violation lasts through many worlds as one object. */
   readonly #piecesOf = new WeakMap<Violation, Window[]>();
 
-  add(violation: Violation, first: number, last = first): void {
+  add(violation: Violation, first: number, last = first, edges?: Edges): void {
     let pieces = this.#piecesOf.get(violation);
     if (!pieces) {
       pieces = getOrMake(this.#pieces, `${violation.rule} ${violation.isAfterExit} ${violation.subject}`, () => []);
       this.#piecesOf.set(violation, pieces);
     }
-    extend(pieces, violation, first, last);
+    extend(pieces, { ...violation, first, last, ...edges });
   }
 
   /** Sorted. */
   windows(): Window[] {
     return sortWindows(withoutEchoes([...this.#pieces.values()].flatMap((pieces) => {
       const joined: Window[] = [];
-      for (const piece of pieces.toSorted((a, b) => a.first - b.first)) extend(joined, piece, piece.first, piece.last);
+      for (const piece of pieces.toSorted((a, b) => a.first - b.first)) extend(joined, { ...piece });
       return joined;
     })));
   }
 }
 
-function extend(pieces: Window[], violation: Violation, first: number, last: number): void {
+/** Where the last copy goes, a new window starts. */
+function extend(pieces: Window[], next: Window): void {
   const latest = pieces.at(-1);
-  if (latest && latest.first <= first && first <= latest.last + 1) latest.last = Math.max(latest.last, last);
-  else pieces.push({ ...violation, first, last });
+  const follows = latest && latest.first <= next.first && next.first <= latest.last + 1;
+  if (!follows || (next.first > latest.last && latest.survives && !next.survives)) return void pieces.push(next);
+  if (latest.survives !== next.survives) latest.survives &&= next.survives && "copy";
+  if (next.first === latest.first && next.early === undefined) latest.early = undefined;
+  if (next.last >= latest.last) latest.endsEarly = next.endsEarly && (next.last > latest.last || latest.endsEarly);
+  latest.last = Math.max(latest.last, next.last);
 }
 
 /** A missing directory says all that its missing contents would. */

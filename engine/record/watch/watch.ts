@@ -48,7 +48,8 @@ const RELAY_MILLISECONDS = 200;
 export async function watch(plan: WatchPlan): Promise<Watched> {
   const mirror = new Mirror({ tree: new Tree(), known: new Map() }, plan.spool),
     scope = new LazyScope(mirror, plan.isJudgedPath);
-  const recorder = new Recorder(mirror, scope, { hasMarker: () => false }), scheduler = new CallScheduler(recorder);
+  const recorder = new Recorder(mirror, scope, { hasMarker: () => false, seesReads: true }),
+    scheduler = new CallScheduler(recorder);
   const launch = {
     role: "command",
     argv: plan.argv,

@@ -9,6 +9,8 @@ const TITLES: Record<Exhibit["violation"], (subject: string) => string> = {
   rewritten: (subject) => `${subject} has lost its old content`,
   not_durable: (subject) => `${subject} lacks what was promised`,
   partial: (subject) => `${subject} is incomplete`,
+  lost: (subject) => `${subject} is gone with no successor`,
+  too_open: (subject) => `${subject} is too open`,
   checker: () => "The check fails",
   stuck: () => "The next run is stuck",
 };

@@ -1,13 +1,14 @@
 // Cost follows change. These count the bytes read and the inodes looked at, in journals that are made up.
 import assert from "node:assert/strict";
-import { touchedPaths, WorldCursor } from "../../../engine/journal/cursor.ts";
+import { WorldCursor } from "../../../engine/journal/cursor.ts";
 import { Fingerprint } from "../../../engine/journal/fingerprint.ts";
 import { baselinePoint, journalOf, worldAt } from "../../../engine/journal/journal.ts";
 import { Content } from "../../../engine/journal/tree/content.ts";
 import { newInodeId, ROOT_SLOT, Tree } from "../../../engine/journal/tree/tree.ts";
 import { judgeJournal } from "../../../engine/judge/rules/built_in.ts";
-import { Rulebook } from "../../../engine/judge/rules/rulebook.ts";
 import { findTornWrites } from "../../../engine/judge/rules/torn_writes.ts";
+import { changesOf } from "../../../engine/judge/rules/changes.ts";
+import { Policy } from "../../../engine/judge/rules/policy.ts";
 import { runToEnd } from "../../../engine/support/time_slicer.ts";
 
 const FILES = 5000, WORLDS = 1000, SIZE = 8 * 2 ** 20, WRITE = SIZE / 1024;
@@ -47,8 +48,8 @@ async function costOf(effectsOfCall) {
   journal.final = worldAt(journal, baselinePoint(journal));
 
   cost.lookups = 0;
-  const rulebook = new Rulebook(start, journal.final);
-  runToEnd(judgeJournal(journal, { rulebook, touched: runToEnd(touchedPaths(journal)) }));
+  const policy = new Policy(journal, runToEnd(changesOf(journal))), { rulebook } = policy;
+  runToEnd(judgeJournal(journal, policy));
   runToEnd(findTornWrites(journal, rulebook, new Set()));
   const cursor = new WorldCursor(journal), fingerprint = await Fingerprint.from(start);
   for (let change; (change = cursor.advance());) fingerprint.update(cursor.world, change);

@@ -1,7 +1,8 @@
-// What an SQLite database will hold once it is next opened, by its documented file formats.
+// The files of an SQLite database, and the bytes that it will have once it is next opened, by their documented formats.
 import { type Bytes, fromArray } from "../../../ffi/bytes.ts";
 import type { Content } from "../../journal/tree/content.ts";
 import type { Tree } from "../../journal/tree/tree.ts";
+import { below, isWithin } from "../../support/paths.ts";
 
 const DATABASE_HEADER = "SQLite format 3\0";
 const JOURNAL_MAGIC = "\xd9\xd5\x05\xf9\x20\xa1\x63\xd7";
@@ -12,16 +13,45 @@ export function isDatabase(content: Content): boolean {
   return fromArray(content.head(DATABASE_HEADER.length)) === DATABASE_HEADER;
 }
 
-/** Undefined where that cannot be told from the files beside it. */
-export function recoveredDatabase(world: Tree, path: Bytes): Content | undefined {
-  const [database, journal, wal] = ["", "-journal", "-wal"].map((suffix) => world.lookup(path + suffix)?.content);
-  // Such a journal ends with the name of another, on which it depends whether it counts.
-  if (journal && journal.size > 16 && textAt(journal, journal.size - 8, 8) === JOURNAL_MAGIC) return undefined;
-  if (!database?.size || (!journal && !wal)) return database;
-  const recovered = database.clone();
-  if (journal) rollBack(recovered, journal);
-  if (wal) replayCommits(recovered, wal);
-  return recovered;
+/** The path that this would be a journal, a write-ahead log or its index for. */
+export function databaseOfSidecar(path: Bytes): Bytes | undefined {
+  return /^(.+)-(journal|wal|shm)$/s.exec(path)?.[1];
+}
+
+/** A spent journal is empty, or has its header wiped. */
+export function isLiveSidecar(content: Content): boolean {
+  return textAt(content, 0, 8) === JOURNAL_MAGIC || (viewAt(content, 0, 4).getUint32(0) & ~1) === WAL_MAGIC;
+}
+
+export interface DatabaseFiles {
+  database: Content;
+  journal?: Content;
+  wal?: Content;
+}
+
+/** They stay as they are when the world moves on. `root` is the absolute path of the world. */
+export function filesOf(world: Tree, path: Bytes, root: Bytes): DatabaseFiles | undefined {
+  if (world.lookup(path)?.kind !== "file") return undefined;
+  const [database, journal, wal] = ["", "-journal", "-wal"].map((suffix) =>
+    world.lookup(path + suffix)?.content.clone()
+  );
+  if (!journal || journal.size <= 20 || textAt(journal, journal.size - 8, 8) !== JOURNAL_MAGIC) {
+    return { database: database!, journal, wal };
+  }
+  // It ends with the name of a super-journal, and counts while that exists. SQLite would look for the real one, and
+  // might delete it.
+  const length = Math.min(viewAt(journal, journal.size - 16, 4).getUint32(0), journal.size - 20);
+  const name = textAt(journal, journal.size - 16 - length, length);
+  journal.resize(journal.size - 20 - length);
+  const counts = !isWithin(name, root) || world.lookup(below(root, name)) !== undefined;
+  return { database: database!, journal: counts ? journal : undefined, wal };
+}
+
+export function recovered({ database, journal, wal }: DatabaseFiles): Content {
+  const image = database.clone();
+  if (image.size && journal) rollBack(image, journal);
+  if (image.size && wal) replayCommits(image, wal);
+  return image;
 }
 
 function viewAt(content: Content, offset: number, length: number): DataView {

@@ -1,0 +1,70 @@
+// Gathers what the rules must know of the world around a run: its caches, what Git ignores, and what SQLite reads.
+import type { Bytes } from "../../../ffi/bytes.ts";
+import { tolerating } from "../../../ffi/errno.ts";
+import { BY_PATH, stat } from "../../../ffi/files.ts";
+import type { Recording } from "../../journal/journal.ts";
+import { getOrMake } from "../../support/maps.ts";
+import { baseName, below, dirname, isWithin, join } from "../../support/paths.ts";
+import type { TimeSlicer } from "../../support/time_slicer.ts";
+import { changesOf } from "../rules/changes.ts";
+import { Databases } from "../rules/databases.ts";
+import { distrustedIn } from "../rules/failed_writes.ts";
+import { Policy, type Terms } from "../rules/policy.ts";
+import { Repositories } from "./git.ts";
+import { sqliteReader } from "./sqlite_reader.ts";
+
+export interface Surroundings {
+  /** Where Sideeye finds an absolute path. The disk is as the run left it. */
+  onDisk(path: Bytes): Bytes;
+  /** The directory that the user asked about. Whatever it lies in, it is no cache. */
+  chosen: Bytes;
+  /** Absolute. */
+  cacheHome?: Bytes;
+  work: string;
+  slicer: TimeSlicer;
+}
+
+const CACHE_FOLDER = /^(\.cache|\.npm|__pycache__|node_modules|\.(pytest|mypy|ruff)_cache)$/;
+
+export async function policyFor(recording: Recording, terms: Terms, around: Surroundings): Promise<Policy> {
+  const changes = await around.slicer.run(changesOf(recording)), { root, start, firstReads } = recording;
+  const unread = [...changes.touched].filter((path) => {
+    const old = start.lookup(path);
+    return old ? !(firstReads?.has(old.id) ?? true) : terms.isWatched || terms.invariants?.includes("created");
+  });
+  // A rule that would ignore any name in the state says nothing about one file.
+  const anyName = join(root, "sideeye-any-name"), asked = unread.map((path) => join(root, path));
+  const ignored = await new Repositories(around.onDisk).ignoredAmong(
+    terms.isWatched || !asked.length ? asked : [...asked, anyName],
+  );
+  const isCache = cacheTest(recording, changes.touched, around);
+  return new Policy(recording, changes, {
+    ...terms,
+    distrusted: terms.isWatched ? distrustedIn(recording, changes) : undefined,
+    databases: changes.databases.size && terms.judge !== "check"
+      ? new Databases(recording, changes.databases, await sqliteReader(around.work))
+      : undefined,
+    isInCache: (path) => isCache(join(root, path)),
+    isIgnored: (path) => !ignored.has(anyName) && ignored.has(join(root, path)),
+  });
+}
+
+function cacheTest(
+  { root, start }: Recording,
+  touched: Set<Bytes>,
+  { chosen, cacheHome, onDisk }: Surroundings,
+): (path: Bytes) => boolean {
+  const known = new Map<Bytes, boolean>();
+  const isTagged = (directory: Bytes): boolean => {
+    const tag = join(directory, "CACHEDIR.TAG");
+    return !!start.lookup(below(root, tag)) || !!tolerating(() => stat(BY_PATH, onDisk(tag)));
+  };
+  const isCache = (path: Bytes): boolean =>
+    getOrMake(known, path, () =>
+      !isWithin(chosen, path) &&
+      (CACHE_FOLDER.test(baseName(path)) || path === cacheHome || path.endsWith("/Library/Caches") ||
+        isTagged(path) || isCache(dirname(path))));
+  // Asked now, since worlds will take the place of what is on disk.
+  for (const path of touched) isCache(dirname(join(root, path)));
+  return (path) => isCache(dirname(path)) || (start.lookup(below(root, path))?.kind === "directory" && isCache(path));
+}
