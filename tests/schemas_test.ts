@@ -67,8 +67,8 @@ const VALUES = {
     ],
   },
   scratch: {
-    good: ["cache", [], ["a/b", "./c", "..d", "e..", "[]"]],
-    bad: ["/a", ["/a"], "..", "a/../b", "a/..", "*.tmp", "a?", "[ab]", ".", "./", "", [1]],
+    good: ["cache", [], ["a/b", "./c", "..d", "e..", "[]"], "*.tmp", "a?", "[ab]"],
+    bad: ["/a", ["/a"], "..", "a/../b", "a/..", ".", "./", "", [1]],
   },
   apparatus: {
     good: ["env:A", ["env:A=", "env:A=b c", "preload:x.so", "pythonpath:a.py", "note:two\nlines"]],

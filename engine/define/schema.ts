@@ -36,7 +36,6 @@ const status = z.union([
 const scratchPath = text.check(
   without(/^[/]/, "must be relative to the state, not absolute"),
   without(/(^|[/])\.\.([/]|$)/, 'must not hold ".."'),
-  without(/[*?]|\[.+\]/, "takes no globs: name each path, or the directory that holds them"),
   without(/^(\.?[/])*\.?$/, "must name something below the state, not the state itself"),
 );
 

@@ -1,7 +1,7 @@
 // Paths as plain strings. They serve text and bytes alike, since "/" is the same in both.
 
 // The bundler would hoist a static import, and then even `sideeye version` would wait for it.
-export const { dirname, normalize, relative, resolve } = await import("node:path");
+export const { dirname, matchesGlob, normalize, relative, resolve } = await import("node:path");
 
 /** Joins where either side may be empty, as the state's own relative path is. */
 export function join(directory: string, name: string): string {

@@ -22,8 +22,9 @@ export const CONFIG_HELP: Record<Key, string> = {
   "define.cwd": "Where the commands run, relative to this file. The default is where Sideeye was started.",
   "define.env": "Variables for every command. In a value, {state} is the state's absolute path, and nothing else is " +
     "expanded. Setting HOME also drops inherited XDG_*_HOME. Values are stored in cases as written.",
-  "define.scratch": "State-relative paths, each with all below it, that the built-in rules ignore, such as caches. " +
-    'A check still sees them. No globs, ".." or absolute paths.',
+  "define.scratch":
+    "State-relative paths or globs, each with all below it, that the built-in rules ignore, such as caches. " +
+    'A check still sees them. No ".." or absolute paths.',
   "define.apparatus": "Assumptions that are verified and never applied: env:NAME, env:NAME=VALUE, preload:LIB or " +
     "pythonpath:FILE. A miss is a SETUP ERROR. note:TEXT is only reported.",
   "define.invariant": 'Further built-in rules. "created": a new file is absent or complete. "rerun": after a kill, ' +

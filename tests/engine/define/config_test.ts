@@ -71,7 +71,6 @@ const FAULTS = [
   ["a blank command", `${HEAD}check = "  "`, /:5: "check".*must not be empty/, /Correct/],
   ["a status out of range", `${HEAD}expected_status = 256`, /:5: "expected_status".*0 to 255/, /Correct/],
   ["a fractional status", `${HEAD}expected_status = 1.5`, /:5: "expected_status".*0 to 255/, /Correct/],
-  ["a glob in scratch", `${HEAD}scratch = ["*.tmp"]`, /:5: "scratch".*no globs/, /Correct/],
   ["a parent in scratch", `${HEAD}scratch = ["a/../.."]`, /:5: "scratch".*"\.\."/, /Correct/],
   ["an absolute scratch", `${HEAD}scratch = ["/a"]`, /:5: "scratch".*not absolute/, /Correct/],
   ["the state as scratch", `${HEAD}scratch = ["./"]`, /:5: "scratch".*not the state itself/, /Correct/],
