@@ -15,6 +15,7 @@ export async function main(args: Arguments): Promise<number> {
   const report = await run(argv, {
     state: args.one("state"),
     scratch: args.all("scratch"),
+    saveDefine: args.one("save-define"),
     ...powerOptionsOf(args),
     work: args.one("work"),
     launcher: printedLauncher(),

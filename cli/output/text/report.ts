@@ -211,7 +211,7 @@ function commandRows({ command_exit_code: code, command_signal: signal }: Report
 
 function nextRows(report: Report): Row[] {
   const row = (label: string, text: string | undefined): Row => [label, text && text !== "-" && literal(text)];
-  if (report.verdict !== "FAIL") return [];
+  if (report.verdict !== "FAIL") return [row("define", report.saved_define), row("explore", report.explore)];
   const ofCheck = report.checker_earliest;
   return [
     row("crash state", report.crash_state),

@@ -1,6 +1,7 @@
 // `sideeye run`: built-in atomicity over whatever a real command changes, with no define.
 import { type Bytes, fromText, toText } from "../../../ffi/bytes.ts";
 import { withHelper } from "../../../ffi/helper.ts";
+import { patternsFromRoot } from "../../define/scratch.ts";
 import { refuseBadOptions } from "../../define/settings.ts";
 import { faultModelFor } from "../../faults/table.ts";
 import type { Recording } from "../../journal/journal.ts";
@@ -9,20 +10,23 @@ import { watch, type WatchPlan } from "../../record/watch/watch.ts";
 import { buildReport, conclusionOf, withAftermath } from "../../report/report.ts";
 import type { Report } from "../../report/schema.ts";
 import { Spool } from "../../state/disk/stores.ts";
-import { below, isWithin, resolve } from "../../support/paths.ts";
+import { below, isWithin } from "../../support/paths.ts";
 import { lstatIfPresent, makeWorkDirectory, realPath, workPath } from "../../support/places.ts";
 import { refuseWatchingElsewhere } from "../../support/platform.ts";
 import { type Ending, Refusal } from "../../support/refusal.ts";
 import { Warnings } from "../../support/warnings.ts";
 import type { Options } from "../options.ts";
 import type { Outcome } from "../report_on.ts";
+import { claimDefineDirectory } from "./committed/directory.ts";
 import { judgeWatched } from "./verdict.ts";
 
 export interface RunOptions
   extends Pick<Options, "work" | "launcher" | "onWorlds" | "powerLoss" | "maxStates">, Pick<WatchPlan, "onStarted"> {
   /** Judge only the files under this directory. */
   state?: string;
-  /** Paths to leave unjudged, relative to the state or else to the working directory. */
+  /** Write a define to commit in this directory, which must be absent or empty. */
+  saveDefine?: string;
+  /** Paths or globs to leave unjudged, relative to the state or else to the working directory. */
   scratch?: string[];
 }
 
@@ -53,7 +57,8 @@ export async function run(argv: string[], options: RunOptions = {}): Promise<Rep
     refuseBadOptions(options);
     if (options.state !== undefined) refuseNonDirectory(top);
     const work = workPath(options.work),
-      scratch = (options.scratch ?? []).map((path) => below("/", resolve(top, path)));
+      scratch = (options.scratch ?? []).flatMap((pattern) => patternsFromRoot(pattern, top));
+    const defineDirectory = options.saveDefine === undefined ? undefined : claimDefineDirectory(options.saveDefine);
     makeWorkDirectory(work);
     return await withHelper(async ({ keeper: keeperPath }) => {
       const spool = Spool.temporary(work), isJudgedPath = pathFilterFor(cwd, options.state && top);
@@ -66,7 +71,7 @@ export async function run(argv: string[], options: RunOptions = {}): Promise<Rep
           onStarted: options.onStarted,
           onEnded: (how) => ending = how,
         });
-        const origin = { argv, cwd, scratch, work, isNarrowed: options.state !== undefined };
+        const origin = { argv, cwd, scratch, work, defineDirectory, isNarrowed: options.state !== undefined };
         return finish(
           await judgeWatched(watched, { options, origin, top, show, warn: warnings.add }),
           watched.recording,

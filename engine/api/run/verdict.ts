@@ -19,7 +19,8 @@ import { listing, type ShowPath, some } from "../../support/words.ts";
 import { decide } from "../../verdict/decide.ts";
 import type { Options } from "../options.ts";
 import type { Outcome } from "../report_on.ts";
-import { type Origin, saveDefine } from "./saved_define.ts";
+import { saveCommittedDefine } from "./committed/save.ts";
+import { type Origin, saveDefine } from "./saving/saved_define.ts";
 
 export interface WatchedRun {
   options: Options;
@@ -52,12 +53,11 @@ export async function judgeWatched(watched: Watched, run: WatchedRun): Promise<O
   decision.warnings.forEach((warning) => warn(warning));
   options.onWorlds?.({ ...await slicer.run(mapWorlds(recording, policy.rulebook, show)), root: run.top });
 
-  if (decision.verdict === "PASS") return { account, conclusion: { verdict: "PASS" } };
-  if (decision.verdict === "UNKNOWN") return { account, conclusion: conclusionOf(decision.refusal) };
+  const offer = offerDefine(watched, run, policy, decision.verdict === "FAIL");
+  if (decision.verdict === "PASS") return { account, conclusion: { verdict: "PASS", ...offer } };
+  if (decision.verdict === "UNKNOWN") return { account, conclusion: { ...conclusionOf(decision.refusal), ...offer } };
   const earliest = await exhibitOf(decision.earliest.finding, decision.earliest.own, show);
-  const failing = new Set(judgement!.windows.map(({ subject }) => subject));
-  const excused = [...ofKills["whole version"]].filter((path) => !failing.has(path));
-  return { account, conclusion: { verdict: "FAIL", earliest, ...offerDefine(watched, run, policy, excused) } };
+  return { account, conclusion: { verdict: "FAIL", earliest, ...offer } };
 }
 
 function emptied({ rulebook, touched }: Policy): Bytes[] {
@@ -67,16 +67,19 @@ function emptied({ rulebook, touched }: Policy): Bytes[] {
   );
 }
 
-/** `explore` would fail the `excused` paths, which were only replaced twice, so its define leaves them out. */
+/** A define to commit is written whatever the verdict, and one in the work directory only for a failure. */
 function offerDefine(
   watched: Watched,
   { options, origin, warn }: WatchedRun,
   { touched }: Policy,
-  excused: Bytes[],
+  hasFailed: boolean,
 ): Partial<Report> {
+  const { defineDirectory } = origin;
+  if (!hasFailed && defineDirectory === undefined) return {};
   try {
-    const scratch = [...origin.scratch, ...excused.map(toText)];
-    const saved = saveDefine(watched, { ...origin, scratch, touched });
+    const saved = defineDirectory === undefined
+      ? saveDefine(watched, { ...origin, touched })
+      : saveCommittedDefine(watched, { ...origin, touched }, defineDirectory, warn);
     if ("path" in saved) {
       return { saved_define: saved.path, explore: commandLine(["explore", "--config", saved.path], options) };
     }

@@ -1,18 +1,21 @@
 // After `run` finds a failure: a define that does the same in a scratch copy, where it can be killed and replayed.
-import { type Bytes, fromText, toArray } from "../../../ffi/bytes.ts";
-import { tomlCommand, tomlValue } from "../../define/config_text.ts";
-import { subtree } from "../../journal/tree/subtree.ts";
-import type { Watched } from "../../record/watch/watch.ts";
-import { writeTree } from "../../state/disk/write_tree.ts";
-import { below, isWithin, relative } from "../../support/paths.ts";
-import { shellWord } from "../../support/words.ts";
+import { type Bytes, fromText, toArray } from "../../../../ffi/bytes.ts";
+import { tomlCommand, tomlValue } from "../../../define/config_text.ts";
+import { subtree } from "../../../journal/tree/subtree.ts";
+import type { Watched } from "../../../record/watch/watch.ts";
+import { writeTree } from "../../../state/disk/write_tree.ts";
+import { below, isWithin, relative } from "../../../support/paths.ts";
+import { shellWord } from "../../../support/words.ts";
 import { type Command, type CopyPlan, planCopy } from "./copy_plan.ts";
+import { scratchIn } from "./saved_scratch.ts";
 
 export interface Origin extends Command {
   /** Relative to the root of the file system, as the journal's paths are. */
   touched: ReadonlySet<Bytes>;
   scratch: string[];
   work: string;
+  /** Where --save-define points. */
+  defineDirectory?: string;
 }
 
 /** Returns the config's path, or why the command cannot run in a copy. */
@@ -25,11 +28,7 @@ export function saveDefine(watched: Watched, origin: Origin): { path: string } |
     plan = planCopy(watched, origin, changed, copy);
   if (typeof plan === "string") return Deno.removeSync(directory), { obstacle: plan };
 
-  // A directory that was renamed has not been read, and its old place is now empty.
-  for (const path of origin.touched) {
-    const before = start.lookup(path);
-    if (before?.kind === "directory" && final.lookup(path)?.id !== before.id) watched.scope.adoptAllBelow(before.id);
-  }
+  readMovedDirectories(watched, origin.touched);
   const base = fromText(plan.base), old = start.lookup(below("/", base));
   if (!old) return Deno.removeSync(directory), { obstacle: `the command itself made "${plan.base}"` };
   const replaced = changed.filter((path) => path !== base && isNewHere(path)).map((path) => below(base, path));
@@ -45,15 +44,21 @@ export function saveDefine(watched: Watched, origin: Origin): { path: string } |
   if (plan.only) writeList("used-paths", plan.only);
   Deno.mkdirSync(plan.cwd.startsWith(copy) ? plan.cwd : copy, { recursive: true });
   Deno.writeTextFileSync(`${directory}/setup.sh`, setupScript(plan), { mode: 0o755 });
-  const scratch = origin.scratch.map((path) => `/${path}`).filter((path) => isWithin(path, plan.base)).map((path) =>
-    below(plan.base, path)
-  );
+  const scratch = scratchIn(plan.base, origin.scratch, origin.touched);
   Deno.writeTextFileSync(`${directory}/sideeye.toml`, configText(plan, directory, ending.code!, scratch));
   return { path: `${directory}/sideeye.toml` };
 
   function isNewHere(path: Bytes): boolean {
     const before = start.lookup(below("/", path)), after = final.lookup(below("/", path));
     return after !== undefined && (after.kind !== "directory" || after.id !== before?.id);
+  }
+}
+
+/** A directory that was renamed has not been read, and its old place is now empty. */
+export function readMovedDirectories({ recording: { start, final }, scope }: Watched, touched: Iterable<Bytes>): void {
+  for (const path of touched) {
+    const before = start.lookup(path);
+    if (before?.kind === "directory" && final.lookup(path)?.id !== before.id) scope.adoptAllBelow(before.id);
   }
 }
 
@@ -91,6 +96,7 @@ function configText({ base, cwd, argv }: CopyPlan, directory: string, status: nu
     `cwd = ${tomlValue(isWithin(cwd, directory) ? `./${relative(directory, cwd)}` : cwd)}`,
     `operation = ${tomlCommand(argv)}`,
     ...status ? [`expected_status = ${status}`] : [],
+    'judge = "data"',
     ...scratch.length ? [`scratch = ${tomlValue(scratch)}`] : [],
     "# The operation is stopped before it can change the real files.",
     `protect = ${tomlValue([base])}`,

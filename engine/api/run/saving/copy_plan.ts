@@ -1,11 +1,11 @@
 // Whether a watched command can run again in a copy of its directory, and how.
-import { type Bytes, fromText, toText } from "../../../ffi/bytes.ts";
-import { tolerating } from "../../../ffi/errno.ts";
-import { BY_PATH, closing, list, Open, open, readAll, readLink, stat } from "../../../ffi/files.ts";
-import type { Watched } from "../../record/watch/watch.ts";
-import { isCache } from "../../state/caches.ts";
-import { baseName, below, dirname, isWithin, join, resolve } from "../../support/paths.ts";
-import { realPath } from "../../support/places.ts";
+import { type Bytes, fromText, toText } from "../../../../ffi/bytes.ts";
+import { tolerating } from "../../../../ffi/errno.ts";
+import { BY_PATH, closing, list, Open, open, readAll, readLink, stat } from "../../../../ffi/files.ts";
+import type { Watched } from "../../../record/watch/watch.ts";
+import { isCache } from "../../../state/caches.ts";
+import { baseName, below, dirname, isWithin, join, resolve } from "../../../support/paths.ts";
+import { realPath } from "../../../support/places.ts";
 
 export interface Command {
   argv: string[];
@@ -31,16 +31,12 @@ const LARGEST_SEARCHED_FILE = 4 * 2 ** 20;
 /** Returns the plan, or why there is none. `changed` is absolute, and `copy` is where the copy will be. */
 export function planCopy(
   watched: Watched,
-  { argv, cwd, isNarrowed }: Command,
+  command: Command,
   changed: Bytes[],
   copy: string,
 ): CopyPlan | string {
-  const { recording: { ending, outsideWrites }, inputs } = watched;
-  if (ending.signal !== undefined) return "the command was killed by a signal";
-  if (inputs.hasReadStdin) return "the command reads its standard input, and an explored one gets none";
-  if (argv.some((word) => /\p{Surrogate}/u.test(word))) return "an argument is not UTF-8, which a config cannot hold";
-  const repeated = isNarrowed ? outsideWrites.find((path) => !isCache(path)) : undefined;
-  if (repeated) return `each further run would change "${toText(repeated)}" again, outside --state`;
+  const { argv, cwd } = command, { inputs } = watched, obstacle = obstacleToRepeating(watched, command);
+  if (obstacle) return obstacle;
   const base = baseOf(cwd, changed), baseBytes = fromText(base);
   if (base === "/") return "the files that it changed share no directory";
 
@@ -58,19 +54,8 @@ export function planCopy(
   if (!isHere && !variables.length && !words.some((word) => word.includes(copy))) {
     return `it changed files in "${base}", and nothing on its command line says where that is`;
   }
-  const named = argv.map((word) => fromText(resolve(cwd, word))).filter((path) => !isWithin(baseBytes, path));
-  const above = isHere &&
-    [...inputs.upwardPaths].find((path) =>
-      !isWithin(path, baseBytes) && !isWithin(baseBytes, path) && !named.some((top) => isWithin(path, top)) &&
-      tolerating(() => stat(BY_PATH, path))
-    );
-  if (above) return `it reads "${toText(above)}" by a relative path, which a copy would lack`;
-
-  const used = usedPaths(watched, baseBytes);
-  const anchor = used.find((path) =>
-    leadsBack(join(baseBytes, path), baseBytes, changed, watched.scope.usedAbsolutePaths)
-  );
-  if (anchor !== undefined) return `"${toText(anchor)}" holds the absolute path of the real files`;
+  const used = usedPaths(watched, baseBytes), tie = tieToPlace(watched, command, baseBytes, used, changed);
+  if (tie) return tie;
   const newCwd = isHere ? join(copy, below(base, cwd)) : cwd;
   return {
     base,
@@ -78,6 +63,35 @@ export function planCopy(
     argv: variables.length ? ["env", ...variables, ...words] : words,
     only: isSmall(baseBytes) && !isWithin(copy, base) ? undefined : used,
   };
+}
+
+/** Why the command cannot run again anywhere, if it cannot. */
+export function obstacleToRepeating(watched: Watched, { argv, isNarrowed }: Command): string | undefined {
+  const { recording: { ending, outsideWrites }, inputs } = watched;
+  if (ending.signal !== undefined) return "the command was killed by a signal";
+  if (inputs.hasReadStdin) return "the command reads its standard input, and an explored one gets none";
+  if (argv.some((word) => /\p{Surrogate}/u.test(word))) return "an argument is not UTF-8, which a config cannot hold";
+  const repeated = isNarrowed ? outsideWrites.find((path) => !isCache(path)) : undefined;
+  if (repeated) return `each further run would change "${toText(repeated)}" again, outside --state`;
+}
+
+/** Why the command would not keep to a copy of `base`, if it would not. `used` is from `usedPaths`. */
+export function tieToPlace(
+  { inputs, scope }: Watched,
+  { argv, cwd }: Command,
+  base: Bytes,
+  used: Bytes[],
+  changed: Bytes[],
+): string | undefined {
+  const named = argv.map((word) => fromText(resolve(cwd, word))).filter((path) => !isWithin(base, path));
+  const above = isWithin(fromText(cwd), base) &&
+    [...inputs.upwardPaths].find((path) =>
+      !isWithin(path, base) && !isWithin(base, path) && !named.some((top) => isWithin(path, top)) &&
+      tolerating(() => stat(BY_PATH, path))
+    );
+  if (above) return `it reads "${toText(above)}" by a relative path, which a copy would lack`;
+  const anchor = used.find((path) => leadsBack(join(base, path), base, changed, scope.usedAbsolutePaths));
+  if (anchor !== undefined) return `"${toText(anchor)}" holds the absolute path of the real files`;
 }
 
 /** Replaces the directory's absolute path in a text, also as the shell spells it where a symlink led there. */
@@ -97,7 +111,7 @@ function baseOf(cwd: string, changed: Bytes[]): string {
 }
 
 /** What exists of the paths that the command named, with their directories, and with what their symlinks lead to. */
-function usedPaths({ inputs }: Watched, base: Bytes): Bytes[] {
+export function usedPaths({ inputs }: Watched, base: Bytes): Bytes[] {
   const used = new Set<Bytes>();
   const add = (path: Bytes, hops: number): void => {
     if (!isWithin(path, base) || hops > 40) return;
@@ -132,7 +146,7 @@ function leadsBack(path: Bytes, base: Bytes, changed: Bytes[], usedAbsolutePaths
     : bytes.includes(base);
 }
 
-function isSmall(base: Bytes): boolean {
+export function isSmall(base: Bytes): boolean {
   let entries = 0, bytes = 0;
   for (const pending = [base]; pending.length;) {
     const directory = pending.pop()!, names = tolerating(() => closing(open(BY_PATH, directory, Open.READ), list));
@@ -146,6 +160,6 @@ function isSmall(base: Bytes): boolean {
   return true;
 }
 
-function escapeRegExp(text: string): string {
+export function escapeRegExp(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 }
