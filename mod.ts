@@ -8,6 +8,7 @@ export { replay, type ReplayOptions } from "./engine/api/replay.ts";
 export { type Preflight, preflight, type PreflightOptions } from "./engine/api/preflight.ts";
 export { evidence } from "./engine/api/evidence.ts";
 export type { Case, Evidence } from "./engine/report/cases/schema.ts";
+export type { Additions } from "./engine/define/additions.ts";
 export type { DefineInput } from "./engine/define/schema.ts";
 export type { Options } from "./engine/api/options.ts";
 export type { Progress } from "./engine/define/settings.ts";

@@ -17,6 +17,8 @@ export class QuotingError extends UsageError {
 
 export class Arguments {
   readonly operands: string[] = [];
+  /** The last of the operands: those that followed "--". */
+  afterDashes?: string[];
   wantsHelp = false;
   readonly #values = new Map<string, string[]>();
 
@@ -46,7 +48,7 @@ export function givenTwice(flag: string): UsageError {
   return new UsageError(`--${flag} is given twice`, "Give it once.");
 }
 
-export function strayOperand(command: string, word: string, when?: "with define flags"): UsageError {
+export function strayOperand(command: string, word: string, when?: string): UsageError {
   return new QuotingError(
     `${command} does not take "${word}"${when ? ` ${when}` : ""}`,
     !word.endsWith(".toml")

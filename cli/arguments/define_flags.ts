@@ -1,8 +1,8 @@
-// A define from the command line: --config, or the flags for one, never both.
+// A define from the command line: a config with what flags add to it, or flags alone.
+import { withAdditions } from "../../engine/define/additions.ts";
 import { loadConfig } from "../../engine/define/config.ts";
 import { type Define, parseDefine } from "../../engine/define/define.ts";
 import { type Arguments, UsageError } from "./arguments.ts";
-import { DEFINE_FLAGS } from "./grammar.ts";
 
 const FLAG_OF_KEY: Record<string, string> = {
   expected_status: "expect-status",
@@ -10,34 +10,54 @@ const FLAG_OF_KEY: Record<string, string> = {
   "recovery.check": "recovery-check",
 };
 
-export function hasDefineFlags(args: Arguments): boolean {
-  return DEFINE_FLAGS.some(({ name }) => args.has(name));
+/** These say what runs, so they cannot be added to a config. */
+const OWN_DEFINE_FLAGS = ["state", "operation", "setup", "expect-status", "cwd", "env"];
+
+export function flagOfOwnDefine(args: Arguments): string | undefined {
+  return OWN_DEFINE_FLAGS.find((name) => args.has(name));
 }
 
 export function defineFrom(args: Arguments): Define {
-  const given = DEFINE_FLAGS.find(({ name }) => args.has(name));
-  if (!given) return loadConfig(args.one("config") ?? "sideeye.toml");
+  const given = flagOfOwnDefine(args);
+  if (!given) return configWithFlags(args.one("config") ?? "sideeye.toml", args);
   if (args.has("config")) {
     throw new UsageError(
-      `--config and --${given.name} cannot be used together`,
-      "Put the whole define in the file, or give it all as flags.",
+      `--config and --${given} cannot be used together`,
+      "Put that in the file, or give the whole define as flags. Only flags that say how to judge can be added to a config.",
     );
   }
   return parseFlagDefine(defineKeysOf(args));
 }
 
+export function configWithFlags(path: string, args: Arguments): Define {
+  return withAdditions(loadConfig(path), defineKeysOf(args), flagOfKeys);
+}
+
+/** For `explore -- CMD`. */
+export function defineOfCommand(operation: string[], args: Arguments): Define {
+  const rival = ["config", "operation"].find((name) => args.has(name));
+  if (rival) {
+    throw new UsageError(`The command is given twice, after -- and by --${rival}`, "Give it once.");
+  }
+  const keys = defineKeysOf(args);
+  return parseFlagDefine({ ...keys, operation, state: keys.state ?? keys.cwd ?? ".", judge: keys.judge ?? "data" });
+}
+
 export function parseFlagDefine(keys: Record<string, unknown>): Define {
-  return parseDefine(
-    keys,
-    (path) => path[0] === "env" ? `${JSON.stringify(path[1])} in --env` : `--${FLAG_OF_KEY[path.join(".")] ?? path[0]}`,
-  );
+  return parseDefine(keys, flagOfKeys);
+}
+
+function flagOfKeys(keys: string[]): string {
+  return keys[0] === "env" ? `${JSON.stringify(keys[1])} in --env` : `--${FLAG_OF_KEY[keys.join(".")] ?? keys[0]}`;
 }
 
 /** Unchecked, under the names that sideeye.toml uses. */
 export function defineKeysOf(args: Arguments): Record<string, unknown> {
   const hasRecovery = args.has("recovery") || args.has("recovery-check");
   return {
-    ...Object.fromEntries(["state", "operation", "setup", "check", "marker", "cwd"].map((key) => [key, args.one(key)])),
+    ...Object.fromEntries(
+      ["state", "operation", "setup", "check", "marker", "cwd", "judge"].map((key) => [key, args.one(key)]),
+    ),
     ...Object.fromEntries(["scratch", "apparatus", "invariant"].map((key) => [key, args.all(key)])),
     env: variablesOf(args.all("env") ?? []),
     expected_status: args.one("expect-status"),

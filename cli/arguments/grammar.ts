@@ -7,7 +7,7 @@ const scratch: Flag = {
   name: "scratch",
   value: "PATH",
   isRepeatable: true,
-  help: "a state-relative path that the built-in rules ignore",
+  help: "a state-relative path or glob that the built-in rules ignore",
 };
 
 export const DEFINE_FLAGS: Flag[] = [
@@ -32,6 +32,12 @@ export const DEFINE_FLAGS: Flag[] = [
     isRepeatable: true,
     help: "a further built-in rule",
   },
+  {
+    name: "judge",
+    value: "MODE",
+    choices: ["all", "data", "check"],
+    help: "what the built-in rules fail (all; data for a command after --)",
+  },
   { name: "apparatus", value: "TEXT", isRepeatable: true, help: "an assumption to verify, such as env:TZ=UTC" },
   { name: "recovery", value: "CMD", help: "after a FAIL, runs on the crashed state" },
   { name: "recovery-check", value: "CMD", help: "judges what the recovery left" },
@@ -40,7 +46,7 @@ export const DEFINE_FLAGS: Flag[] = [
 const config: Flag = {
   name: "config",
   value: "FILE",
-  help: "the define, in place of the flags for one (./sideeye.toml)",
+  help: "the define, to which flags may add how to judge (./sideeye.toml)",
 };
 const json: Flag = {
   name: "json",
@@ -166,7 +172,8 @@ export const COMMANDS: CommandSpec[] = [
     operands: [{ name: "CMD", isCommandLine: true }],
     flags: [
       { ...state, help: "judge only the files under this directory" },
-      { ...scratch, help: "a path to leave unjudged" },
+      { ...scratch, help: "a path or glob to leave unjudged" },
+      { name: "save-define", value: "DIR", help: "write a define to commit, in this new or empty directory" },
       ...POWER_FLAGS,
       json,
       html,
@@ -181,10 +188,13 @@ export const COMMANDS: CommandSpec[] = [
     name: "explore",
     summary: "judge every state in which a kill could leave an operation's files",
     operands: [{ name: "CONFIG", isOptional: true, isRepeatable: true }],
+    otherOperands: "-- CMD…",
     flags: [{ ...config, isRepeatable: true }, shard, ...DEFINE_FLAGS, ...JUDGING_FLAGS, ...RECORDING_FLAGS],
     details:
       "Runs the setup, records one run of the operation, and judges the state before each call that changes it.\n" +
       "The first failure is confirmed by a real kill and saved. The state is left as it was found.\n" +
+      "A command after -- needs no config: its state is the current directory, unless --state names another.\n" +
+      "Flags that say how to judge, such as --judge, --invariant and --check, may be added to a config.\n" +
       "Several configs, or a directory of them, are a suite: a line each, and the worst exit status.",
   },
   {

@@ -58,6 +58,7 @@ export async function parseArguments(command: CommandSpec, words: string[]): Pro
     else addFlag(parsed, command, word.split("=")[0], token);
   }
   parsed.operands.push(...rest);
+  if (end < words.length) parsed.afterDashes = words.slice(end + 1);
   if (parsed.wantsHelp) return parsed;
   refuseWrongOperands(command, parsed);
   const missing = command.flags.find(({ name, isRequired }) => isRequired && !parsed.has(name));

@@ -45,6 +45,8 @@ export interface CommandSpec {
   summary: string;
   /** What follows the flags. Optional ones come last. */
   operands?: Operand[];
+  /** A second way to call it, as the operands of that. */
+  otherOperands?: string;
   flags: Flag[];
   details: string;
   /** A command that has these is only a group: it takes nothing else, and does nothing itself. */

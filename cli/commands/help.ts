@@ -29,7 +29,7 @@ Exit status: 0 PASS, 1 FAIL, 2 UNKNOWN, 3 SETUP ERROR
 `;
 }
 
-export function helpOn({ name, summary, operands, flags, details, subcommands }: CommandSpec): string {
+export function helpOn({ name, summary, operands, otherOperands, flags, details, subcommands }: CommandSpec): string {
   const rows = subcommands?.map((command): [string, string] => [lastWord(command), command.summary]) ??
     flags.map((flag): [string, string] => [
       [`--${flag.name}`, flag.value ?? []].flat().join(" "),
@@ -43,7 +43,7 @@ export function helpOn({ name, summary, operands, flags, details, subcommands }:
         .filter(Boolean).join("; "),
     ]);
   const usage = ["Usage: sideeye", name, subcommands && "COMMAND", rows.length ? "[FLAGS]" : "", operandUsage(operands)]
-    .filter(Boolean).join(" ");
+    .filter(Boolean).join(" ") + (otherOperands ? `\n       sideeye ${name} [FLAGS] ${otherOperands}` : "");
   return `${
     [usage, `${summary[0].toUpperCase()}${summary.slice(1)}.`, details, table(rows)].filter(Boolean).join("\n\n")
   }\n`;

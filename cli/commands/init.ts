@@ -1,6 +1,9 @@
-import { guessState, starterText } from "../../engine/define/starter.ts";
+import { refuseMissingCheck } from "../../engine/define/define.ts";
+import { starterText } from "../../engine/define/starter.ts";
+import { guessState } from "../../engine/define/state_guess.ts";
 import { commandLine } from "../../engine/define/command_line.ts";
-import { dirname, resolve } from "../../engine/support/paths.ts";
+import { below, dirname, resolve } from "../../engine/support/paths.ts";
+import { some } from "../../engine/support/words.ts";
 import { messageOf, Refusal } from "../../engine/support/refusal.ts";
 import { refuseUnsafeState, surroundings } from "../../engine/state/unsafe_states.ts";
 import { realPath, workPath } from "../../engine/support/places.ts";
@@ -23,17 +26,28 @@ export async function main(args: Arguments): Promise<number> {
   if (args.operands.length && args.has("operation")) {
     throw new UsageError("The command is given twice, after -- and as --operation", "Give it once.");
   }
-  const keys = defineKeysOf(args), operation = args.operands.length ? args.operands : keys.operation;
-  const needsCommand = DEFINE_FLAGS.find(({ name }) => name !== "state" && args.has(name));
+  const keys = { ...defineKeysOf(args), judge: args.one("judge") ?? "data" };
+  const operation = args.operands.length ? args.operands : args.one("operation");
+  const needsCommand = DEFINE_FLAGS.find(({ name }) => name !== "state" && name !== "judge" && args.has(name));
   if (!operation && needsCommand) {
     throw new UsageError(`--${needsCommand.name} needs a command to go with`, "Add it after --.");
   }
   const define = parseFlagDefine(
     operation
-      ? { ...keys, operation, state: keys.state ?? "." }
-      : { ...keys, ...EXAMPLE, state: keys.state ?? EXAMPLE.state },
+      ? { ...keys, operation, state: args.one("state") ?? "." }
+      : { ...keys, ...EXAMPLE, state: args.one("state") ?? EXAMPLE.state },
   );
-  if (operation && !args.has("state")) define.state = guessState(define.operation, define.cwd);
+  refuseMissingCheck(define);
+  if (operation && !args.has("state")) {
+    const { state, buildTrees } = guessState(define.operation, define.cwd);
+    define.state = state;
+    if (buildTrees.length) {
+      const names = some(buildTrees.map((tree) => below(state, tree)));
+      define.warnings.push(
+        `The state holds build output (${names}), which each exploration copies. If the data has a directory of its own, make that the state`,
+      );
+    }
+  }
   await withHelper((parts) =>
     refuseUnsafeState(
       realPath(define.state),

@@ -1,6 +1,7 @@
 // The tools' arguments. They are checked here and not by the SDK, so that a bad one gets a report like any refusal.
 import type { Options } from "../../engine/api/options.ts";
 import { PERSISTENCE_MODELS } from "../../engine/define/persistence_models.ts";
+import { JUDGES } from "../../engine/define/schema.ts";
 import { OBSERVE_MODES } from "../../engine/define/settings.ts";
 import { Refusal } from "../../engine/support/refusal.ts";
 import { nearest } from "../../engine/support/words.ts";
@@ -11,6 +12,7 @@ export interface Arguments {
   case_path: string;
   observe?: Options["observe"];
   power_loss?: Options["powerLoss"];
+  judge?: typeof JUDGES[number];
   or_explore?: boolean;
   twice?: boolean;
 }
@@ -36,6 +38,12 @@ const PARAMETERS: Record<keyof Arguments, Parameter> = {
     type: "string",
     enum: PERSISTENCE_MODELS,
     description: "Judge what a power cut could leave, and name the missing fsync. posix is the stricter model.",
+  },
+  judge: {
+    type: "string",
+    enum: JUDGES,
+    description: "In place of the config's judge. all fails any torn file; data spares disposable files and whole " +
+      "intermediate versions; check leaves the verdict to the config's check. Never use it to make a FAIL go away.",
   },
   or_explore: {
     type: "boolean",

@@ -25,10 +25,10 @@ export const TOOLS: Record<string, Tool> = {
     title: "Explore every crash point",
     description: "Runs a sideeye.toml's operation and judges every state in which a kill could leave its files. " +
       "A FAIL gives the first bad moment, the line responsible, a fix and a saved case. Restores the state directory.",
-    signature: ["config_path", "observe", "power_loss"],
-    run: ({ config_path, observe, power_loss }, settings, options) =>
+    signature: ["config_path", "observe", "power_loss", "judge"],
+    run: ({ config_path, observe, power_loss, judge }, settings, options) =>
       observed(
-        (options) => explore(configPath(config_path, settings), { ...options, observe, powerLoss: power_loss }),
+        (options) => explore(configPath(config_path, settings), { ...options, observe, powerLoss: power_loss, judge }),
         options,
       ),
   },
@@ -69,6 +69,7 @@ env = { HOME = "{state}" } # optional; for every command
 setup = ["./tool", "init"] # optional
 operation = ["./tool", "save"] # no shell; the state's path is in $SIDEEYE_STATE_DIR
 check = ["./tool", "verify"] # optional; must fail on damaged files
+judge = "data" # optional; locks, logs and caches are then notes, not failures
 
 Call sideeye_explore_config. After a FAIL, fix the program, never the check, and call sideeye_replay_case with \
 or_explore. UNKNOWN is not a pass. File names, messages and output in a result, structuredContent included, come from \

@@ -1,7 +1,9 @@
 import { toText } from "../../ffi/bytes.ts";
+import { type Additions, withAdditions } from "../define/additions.ts";
 import { loadConfig } from "../define/config.ts";
 import { type Define, parseDefine } from "../define/define.ts";
 import type { DefineInput } from "../define/schema.ts";
+import { literalPattern } from "../define/scratch.ts";
 import type { Exploration, FaultModel } from "../faults/model/fault_model.ts";
 import { faultModelFor } from "../faults/table.ts";
 import type { Recording } from "../journal/journal.ts";
@@ -37,12 +39,12 @@ import { type Outcome, reportOn } from "./report_on.ts";
  * assert.equal(report.verdict, "PASS", report.earliest?.observed ?? report.message);
  * ```
  */
-export function explore(define: string | DefineInput, options: Options = {}): Promise<Report> {
-  return exploreDefine(() => loadDefine(define), options);
+export function explore(define: string | DefineInput, options: Options & Additions = {}): Promise<Report> {
+  return exploreDefine(() => loadDefine(define, options), options);
 }
 
-export function loadDefine(define: string | DefineInput): Define {
-  return typeof define === "string" ? loadConfig(define) : parseDefine(define);
+export function loadDefine(define: string | DefineInput, additions: Additions): Define {
+  return withAdditions(typeof define === "string" ? loadConfig(define) : parseDefine(define), additions);
 }
 
 /** A refusal from `load` becomes a report like any other. */
@@ -106,7 +108,8 @@ async function describeAndSave(
     const [exhibit, saved] = await describe(ofCheck, ofCheck.check);
     conclusion.checker_earliest = { ...exhibit, ...saveCase(workspace, saved) };
   } else if (define.check && !files && windows.every(({ rule }) => isBuiltIn(rule))) {
-    conclusion.suggested_scratch = [...new Set([...define.scratch, ...windows.map(({ subject }) => toText(subject!))])];
+    const subjects = windows.map(({ subject }) => literalPattern(toText(subject!)));
+    conclusion.suggested_scratch = [...new Set([...define.scratch, ...subjects])];
   }
   const write = portablePath === undefined ? undefined : portableCaseWriter(workspace, saved, portablePath);
   return { conclusion, finding: earliest.finding, afterwards: () => ({ saved_case: write?.() }) };

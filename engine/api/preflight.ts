@@ -1,4 +1,5 @@
 import { toText } from "../../ffi/bytes.ts";
+import type { Additions } from "../define/additions.ts";
 import { commandLine } from "../define/command_line.ts";
 import type { Define } from "../define/define.ts";
 import type { DefineInput } from "../define/schema.ts";
@@ -9,7 +10,7 @@ import { loadDefine, nothingCouldFail } from "./explore.ts";
 import type { Options } from "./options.ts";
 import { reportOn } from "./report_on.ts";
 
-export interface PreflightOptions extends Options {
+export interface PreflightOptions extends Options, Additions {
   /** Record a second time, and compare what the two runs left. */
   twice?: boolean;
 }
@@ -44,7 +45,7 @@ const MOST_CALLS = 1000;
 
 /** Records an operation and judges no world: can it be observed? Where it cannot, the result is a report that says why. */
 export function preflight(define: string | DefineInput, options: PreflightOptions = {}): Promise<Preflight | Report> {
-  return preflightDefine(() => loadDefine(define), options);
+  return preflightDefine(() => loadDefine(define, options), options);
 }
 
 export async function preflightDefine(load: () => Define, options: PreflightOptions): Promise<Preflight | Report> {
@@ -98,8 +99,14 @@ function defineFlags(define: Define): string[] {
     ["scratch", define.scratch],
     ["apparatus", define.apparatus],
     ["invariant", define.invariants],
+    ["judge", define.judge !== "all" || define.basedOn ? define.judge : undefined],
     ["recovery", command(define.recovery?.command)],
     ["recovery-check", command(define.recovery?.check)],
   ];
-  return values.flatMap(([flag, value = []]) => [value].flat().flatMap((one) => [`--${flag}`, one]));
+  const { basedOn } = define;
+  const flags = values.filter(([flag]) =>
+    basedOn?.addedKeys.includes(flag.replace("recovery-check", "recovery")) ?? true
+  )
+    .flatMap(([flag, value = []]) => [value].flat().flatMap((one) => [`--${flag}`, one]));
+  return basedOn ? ["--config", basedOn.configPath, ...flags] : flags;
 }

@@ -1,6 +1,6 @@
 // Runs work in a workspace, and turns however it ends into a report.
 import { toText } from "../../ffi/bytes.ts";
-import type { Define } from "../define/define.ts";
+import { type Define, refuseMissingCheck } from "../define/define.ts";
 import type { Finding } from "../faults/model/finding.ts";
 import { faultModelFor } from "../faults/table.ts";
 import type { Account, Aftermath } from "../report/account.ts";
@@ -56,6 +56,7 @@ export async function reportOn(
   let account = accountFor(given), report: Report | undefined;
   try {
     const { define, options } = load();
+    refuseMissingCheck(define);
     options.onDefine?.(define);
     account = { ...accountFor(options), define };
     const saveCase = options.saveCase === undefined ? undefined : claimOutputPath(options.saveCase, CASE_OUTPUT);

@@ -22,7 +22,10 @@ export interface Define {
   /** Directories outside the state that the operation must not change. */
   protect: string[];
   recovery?: { command: string[]; check: string[] };
+  /** The config that holds all of this define. */
   configPath?: string;
+  /** In place of `configPath`, where a run has added to a config, so that loading it again would lose something. */
+  basedOn?: { configPath: string; addedKeys: string[] };
   warnings: string[];
 }
 
@@ -93,6 +96,16 @@ export function resolveDefine(input: DefineInput, base: string): Define {
       { command: argvOf("recovery command", recovery.command), check: argvOf("recovery check", recovery.check) },
     warnings,
   };
+}
+
+/** Only for a define that is complete, since a check may be added to a config. */
+export function refuseMissingCheck({ judge, check, configPath }: Define): void {
+  if (judge !== "check" || check) return;
+  throw new Refusal(
+    "define_invalid",
+    `${configPath ? `${configPath}: ` : ""}judge = "check" leaves the verdict to the check, and the define has none`,
+    'Add a check, with the key or with --check, or set judge to "data" or "all".',
+  );
 }
 
 function split(command: string): string[] {

@@ -1,23 +1,7 @@
 // The commented sideeye.toml that `init` writes.
-import { dirname, isWithin, relative, resolve } from "../support/paths.ts";
-import { lstatIfPresent } from "../support/places.ts";
+import { isWithin, relative } from "../support/paths.ts";
 import { tomlCommand, tomlInlineTable, tomlValue } from "./config_text.ts";
 import type { Define } from "./define.ts";
-
-const INTERPRETED = /^(sh|bash|dash|zsh|python[\d.]*|node|deno|ruby|perl|php)$/;
-
-/** The nearest directory that holds every file that the command's arguments name, or else where it runs. */
-export function guessState([program, ...args]: string[], cwd: string): string {
-  const script = INTERPRETED.test(program) ? args.find((word) => !word.startsWith("-") && word !== "run") : undefined;
-  const directories = args.filter((word) => word !== script && word.length < 256).flatMap((word) => {
-    const path = resolve(cwd, word.replace(/^--?[\w-]+=/, "")),
-      status = isWithin(path, cwd) && word ? lstatIfPresent(path) : undefined;
-    return !status ? [] : status.isDirectory ? path : dirname(path);
-  });
-  let state = directories[0] ?? cwd;
-  while (!directories.every((directory) => isWithin(directory, state))) state = dirname(state);
-  return state;
-}
 
 /** Paths are written relative to `directory`, where the file will be. */
 export function starterText(define: Define, directory: string): string {
@@ -83,10 +67,16 @@ export function starterText(define: Define, directory: string): string {
         "0",
       ),
       key(
-        "Paths in the state that the built-in rules ignore, such as caches.",
+        '"data": disposable files and whole intermediate versions are only notes. "all": they fail too.\n' +
+          '"check": only the check judges.',
+        "judge",
+        tomlValue(define.judge),
+      ),
+      key(
+        "Paths or globs in the state that the built-in rules ignore, such as caches.",
         "scratch",
         list(define.scratch),
-        '["cache"]',
+        '["cache", "**/*.tmp"]',
       ),
       key(
         '"created": a new file is absent or complete. "rerun": after a kill, the operation still works.\n' +

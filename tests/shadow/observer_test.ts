@@ -33,6 +33,17 @@ scratchTest("a FAIL is one card, whether explored, replayed, in a suite or throu
   assert.equal((await project.cards())[0].revisions.length, 2);
 });
 
+scratchTest("a flag that is added to a config makes another define, whose case holds all of it", async (s) => {
+  const project = await observing(s);
+  await s.report(["explore"]);
+  await s.report(["explore", "--judge", "data"]);
+  assert.deepEqual(await tally(project), ["observed 1", "observed 1"]);
+  const { blobs } = (await eventsOf(project)).at(-1);
+  s.write({ "case.json": await project.store.blob(blobs.case) });
+  const { case_version, define } = JSON.parse(s.read("case.json"));
+  assert.deepEqual([case_version, define.judge, define.config], [3, "data", undefined]);
+});
+
 scratchTest("the stored case replays in a clone, which is off until switched on, and has the same card", async (s) => {
   const operation = `operation = ["./todo", "add", "milk", "${s.state}/a", "--at=${s.state}"]`;
   const project = await observing(s, { "sideeye.toml": FILES["sideeye.toml"].replace(/operation.*/, operation) });

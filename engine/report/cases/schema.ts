@@ -2,6 +2,7 @@
 // and a sample in tests/fixtures.
 import { PERSISTENCE_MODELS } from "../../define/persistence_models.ts";
 import { defineFields } from "../../define/schema.ts";
+import { isGlob } from "../../define/scratch.ts";
 import { OPS } from "../../journal/journal.ts";
 import { timelineCallSchema } from "../../journal/timeline.ts";
 import { RULES } from "../../judge/rules/rulebook.ts";
@@ -10,10 +11,11 @@ import { exhibitSchema } from "../schema.ts";
 
 /**
  * A case has the lowest version that holds it. An earlier Sideeye then refuses just those that it would get wrong: it
- * would replay a power cut as a kill, and drop `env` and run against the real home directory.
+ * would replay a power cut as a kill, drop `env` and run against the real home directory, or judge files that `judge`
+ * or a glob leaves out.
  */
-const VERSIONS = { kill: 1, powerLoss: 2, env: 3 } as const;
-export const NEWEST_VERSION = VERSIONS.env;
+const VERSIONS = { kill: 1, powerLoss: 2, laterKeys: 3 } as const;
+export const NEWEST_VERSION = VERSIONS.laterKeys;
 
 const model = z.optional(z.enum(PERSISTENCE_MODELS));
 
@@ -77,11 +79,14 @@ export type Case = z.infer<typeof caseSchema>;
 export type StoredDefine = z.infer<typeof storedDefineSchema>;
 export type Evidence = z.infer<typeof evidenceSchema>;
 
-export function caseVersionOf({ env }: StoredDefine, powerLoss: Case["power_loss"]): Case["case_version"] {
-  return env ? VERSIONS.env : evidenceVersionOf(powerLoss);
+export function caseVersionOf(
+  { env, judge = "all", scratch = [] }: StoredDefine,
+  powerLoss: Case["power_loss"],
+): Case["case_version"] {
+  return env || judge !== "all" || [scratch].flat().some(isGlob) ? VERSIONS.laterKeys : evidenceVersionOf(powerLoss);
 }
 
-/** Evidence does not hold `env`. */
+/** Evidence holds none of the later keys. */
 export function evidenceVersionOf(powerLoss: Case["power_loss"]): Evidence["evidence_version"] {
   return powerLoss ? VERSIONS.powerLoss : VERSIONS.kill;
 }

@@ -41,6 +41,8 @@ export function spellDefine(
     scratch: define.scratch,
     apparatus: define.apparatus,
     invariant: define.invariants,
+    // So is the default.
+    judge: define.judge === "all" ? undefined : define.judge,
     protect: define.protect.map(place),
     recovery: recovery && { command: argvOf(recovery.command), check: argvOf(recovery.check) },
     config: configPath && place(configPath),
@@ -82,8 +84,8 @@ export function restoreDefine({ config, ...stored }: StoredDefine, base: string)
 }
 
 /** The directory that holds the case, the config and where the commands run. */
-function projectOf({ cwd, configPath }: Define, caseDirectory: string): string {
+function projectOf({ cwd, configPath, basedOn }: Define, caseDirectory: string): string {
   let project = caseDirectory;
-  while (!isWithin(configPath ?? cwd, project)) project = dirname(project);
+  while (!isWithin(configPath ?? basedOn?.configPath ?? cwd, project)) project = dirname(project);
   return project;
 }

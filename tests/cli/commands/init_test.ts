@@ -44,3 +44,22 @@ scratchTest("init refuses to make the home directory the state", async (s) => {
   assert.match(stderr, /home directory/);
   assert.ok(!exists(`${s.env.HOME}/sideeye.toml`));
 });
+
+scratchTest("init judges data, and leaves ignored build trees out of its guess", async (s) => {
+  s.write({ ".gitignore": "target\ndata\n", "target/app.jar": "", "data/db": "" });
+  await s.sh("git init -q");
+  await s.sideeye(["init", "--", "java", "-jar", "target/app.jar", "data/db"]);
+  assert.match(s.read("sideeye.toml"), /^state = "\.\/data"$[^]*^judge = "data"$/m);
+  const { stdout } = await s.sideeye([
+    "init",
+    "--config",
+    "b.toml",
+    "--judge",
+    "all",
+    "java",
+    "-jar",
+    "target/app.jar",
+  ]);
+  assert.match(s.read("b.toml"), /^state = "\."$[^]*^judge = "all"$/m);
+  assert.match(stdout, /build output \(target\)/);
+}, { needs: ["git"] });

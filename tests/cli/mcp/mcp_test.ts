@@ -23,6 +23,15 @@ function assertRefused({ isError, report }, message) {
   assert.equal(isError, true);
 }
 
+scratchTest("the argument judge replaces the config's", async (s) => {
+  s.write({ "state/a": "old\n", "c.toml": config({ operation: CARELESS }) });
+  await withServer(s, BUNDLE, {}, async ({ call }) => {
+    assertRefused(await call("explore_config", { config_path: "c.toml", judge: "check" }), /has none/);
+    const { report } = await call("explore_config", { config_path: "c.toml", judge: "data" });
+    assert.equal(JSON.parse(s.read(report.case)).define.judge, "data");
+  });
+});
+
 for (const [generation, mode] of Object.entries(GENERATIONS)) {
   scratchTest(`${generation}: following each result's next call leads from a config to a proved fix`, async (s) => {
     s.write({ "state/a": "old\n", "save.sh": CARELESS, "c.toml": config({ operation: "echo noise; . ./save.sh" }) });
