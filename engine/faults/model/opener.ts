@@ -35,20 +35,16 @@ export function openerOf({ journal, point, window }: Finding): Opener {
   return { kind: "call", ...opener, occurrence: shapes.filter((shape) => isSameShape(shape, opener)).length };
 }
 
-/** Returns a test that is true of the opener alone, given each call of a run in turn. */
-function recogniser(opener: Opener, journal: Pick<Journal, "root" | "start">): (call: Call) => boolean {
-  const shapeOf = callShaper(journal);
-  let seen = 0;
-  return (call) =>
-    opener.kind === "call" && call.op === opener.op && isSameShape(shapeOf(call), opener) &&
-    ++seen === opener.occurrence;
-}
-
 /** Undefined where this run has no such point. */
 export function pointOf(opener: Opener, journal: Journal): number | undefined {
   if (opener.kind !== "call") return opener.kind === "start" ? 1 : journal.markerPoint;
-  const isOpener = recogniser(opener, journal);
-  for (const [number, call] of numberedCalls(journal)) if (isOpener(call)) return pointAfter(number);
+  const shapeOf = callShaper(journal);
+  let seen = 0;
+  for (const [number, call] of numberedCalls(journal)) {
+    if (call.op === opener.op && isSameShape(shapeOf(call), opener) && ++seen === opener.occurrence) {
+      return pointAfter(number);
+    }
+  }
 }
 
 /** The classes of the calls on the opener's path before `point`, with repeats counted, as in "write x3". */

@@ -24,7 +24,7 @@ export interface Terms
   isIgnored?(path: Bytes): boolean;
 }
 
-const LOCK_OR_PID = /^(LOCK|lock|lockfile|pid)$|\.(pid|lck|lock)$/, LOG = /^(log|LOG)$|\.log(\.\d+)?$/;
+const LOCK_OR_PID = /^(LOCK|lock|lockfile|pid)$|\.(pid|lck|lock)$/, LOG = /^LOG$|\.log(\.\d+)?$/;
 /** A larger one, such as yarn.lock, records something. */
 const LARGEST_LOCK = 256;
 

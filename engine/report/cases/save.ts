@@ -33,7 +33,7 @@ export function caseOf(workspace: Workspace, { fields }: FaultModel, finding: Fi
   const define = storeDefine(workspace.define);
   return {
     schema: "sideeye/case",
-    case_version: caseVersionOf(define, fields.persistence_model),
+    case_version: caseVersionOf(define, fields.persistence_model, exhibit.violation),
     contract_version: CONTRACT_VERSION,
     define,
     strategy: fields.strategy,

@@ -81,7 +81,7 @@ function unlinkThenRename(s) {
 }
 
 scratchTest("--html writes a page that loads nothing, and replaces it the next time", async (s) => {
-  s.write({ "state/a": "old\n", "save": "#!/bin/sh\necho new > state/a\n" });
+  s.write({ "state/a": "old\n", "save": "#!/bin/sh\ncat state/a; echo new > state/a\n" });
   for (const _ of [1, 2]) {
     const result = await s.sideeye(["explore", "--state", "state", "--operation", "./save", "--html", "page.html"]);
     assert.equal(result.code, 1, result.stderr);

@@ -10,7 +10,7 @@ const plain = (report) => renderReport(report, { hasColour: false });
 
 scratchTest("the text marks the window, and says whether the old bytes survive", async (s) => {
   s.write({ "state/a": "old bytes\n" });
-  const lost = plain(await s.explore({ operation: "{ echo one; echo two; } > state/a" }));
+  const lost = plain(await s.explore({ operation: "cat state/a; { echo one; echo two; } > state/a" }));
   assert.match(lost, /^FAIL {2}2 of 4 explored worlds violated an invariant\n/);
   assert.match(
     lost,
@@ -25,7 +25,9 @@ scratchTest("the text marks the window, and says whether the old bytes survive",
 
 scratchTest("the text groups every window, and stays within a screen", async (s) => {
   s.write(Object.fromEntries(Array.from({ length: 40 }, (_, index) => [`state/f${index}`, "old"])));
-  const report = await s.explore({ operation: "for i in 1 2; do for f in state/*; do echo x > $f; done; done" });
+  const report = await s.explore({
+    operation: "cat state/*; for i in 1 2; do for f in state/*; do echo x > $f; done; done",
+  });
   assert.equal(report.windows.length, 80);
   const text = plain(report);
   assert.match(text, /f0 is neither old nor new at crash points 2, 82\n/);
@@ -112,5 +114,18 @@ scratchTest("a refreshed backup counts as one, and another file's equal new byte
   s.write({ "state/a": "old a\n", "state/b": "old b\n", "state/a.bak": "older\n" });
   const refreshed = await s.explore({ operation: "cp state/a state/a.bak; echo new > state/a", scratch: ["a.bak"] });
   assert.equal(refreshed.earliest.pattern, "backup then write");
-  assert.match(plain(await s.explore({ operation: "cd state; echo new > t; mv t b; echo new > a" })), /DATA LOSS/);
+  assert.match(
+    plain(await s.explore({ operation: "cd state; cat a; echo new > t; mv t b; echo new > a" })),
+    /DATA LOSS/,
+  );
+});
+
+scratchTest("the text leads with the worst impact, and gives each other a line", async (s) => {
+  s.write({ "state/app.pid": "1\n", "state/out": "old\n", "state/data": "old\n" });
+  const text = plain(
+    await s.explore({ operation: "cd state; echo 2 > app.pid; echo 2 > out; cat data; echo 2 > data" }),
+  );
+  assert.match(text, /^FAIL.*\n +problem +data is empty/);
+  assert.match(text, /also +regenerable: out is neither old nor new\n +disposable: app.pid is neither old nor new\n/);
+  assert.equal(text.match(/DATA LOSS/g).length, 1);
 });

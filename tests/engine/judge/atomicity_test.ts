@@ -22,9 +22,10 @@ scratchTest("a log that is written again from its start is rewritten", async (s)
   assertFails(await s.explore({ operation: "printf 'one\\ntwo\\n' > state/log" }), "rewritten", "log");
 });
 
-scratchTest("a file that was empty is no log", async (s) => {
+scratchTest("a file that was empty is a log only where it is appended to", async (s) => {
   s.write({ "state/a": "" });
-  assertFails(await s.explore({ operation: "printf x >> state/a; printf y >> state/a" }), "hybrid", "a");
+  assertVerdict(await s.explore({ operation: "printf x >> state/a; printf y >> state/a" }), "PASS");
+  assertFails(await s.explore({ operation: "printf x > state/a; printf y >> state/a" }), "hybrid", "a");
 });
 
 scratchTest("a file that ends as it began is judged in between", async (s) => {

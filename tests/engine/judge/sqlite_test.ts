@@ -13,13 +13,24 @@ const transferIn = (mode) => sql(`pragma journal_mode=${mode}; begin; ${DEBIT}; 
 const check = `test "$(sqlite3 state/db 'pragma integrity_check; select a.n + b.n from a, b' | xargs)" = "ok 9"`;
 
 for (const mode of ["delete", "truncate", "persist", "wal"]) {
-  scratchTest(`a transaction with journal_mode=${mode} passes, and only a check judges its bytes`, async (s) => {
-    const define = { setup: setupIn(mode), operation: transferIn(mode) }, report = await s.explore(define);
-    assertVerdict(report, "PASS");
-    assert.match(report.l0, /SQLite.*only a check/);
-    assert.deepEqual(report.l0_judged_paths, ["db"]);
-    assertVerdict(await s.explore({ ...define, check }), "PASS");
-  }, needs);
+  scratchTest(
+    `a transaction with journal_mode=${mode} passes by its rows, and fails where it is claimed before its commit`,
+    async (s) => {
+      const define = { setup: setupIn(mode), operation: transferIn(mode) }, report = await s.explore(define);
+      assertVerdict(report, "PASS");
+      assert.match(report.l0, /SQLite judged 1 by content/);
+      assert.deepEqual(report.l0_judged_paths, ["db"]);
+      assertVerdict(await s.explore({ ...define, check }), "PASS");
+      const claiming = (...steps) => ({
+        ...define,
+        operation: [...sql(`pragma journal_mode=${mode}; begin; ${DEBIT}`), ...steps],
+        marker: "Saved",
+      });
+      assertFails(await s.explore(claiming(".shell echo Saved", "commit")), "not_durable", "db");
+      assertVerdict(await s.explore(claiming("commit", ".shell echo Saved")), "PASS");
+    },
+    needs,
+  );
 }
 
 scratchTest("a transaction with journal_mode=off fails by its bytes and by the check", async (s) => {
@@ -28,10 +39,52 @@ scratchTest("a transaction with journal_mode=off fails by its bytes and by the c
   assert.deepEqual((await s.explore({ ...define, check })).checker_earliest.reproduced, { kills: 1, attempts: 1 });
 }, needs);
 
-scratchTest("two transactions in a write-ahead log fail only by the check", async (s) => {
-  const define = { setup: setupIn("wal"), operation: sql(`${DEBIT}; ${CREDIT}`) };
-  assertVerdict(await s.explore(define), "PASS");
-  assertFails(await s.explore({ ...define, check }), "checker");
+scratchTest(
+  "the state between two commits is a whole version, which only a check can fault under judge = data",
+  async (s) => {
+    const define = { setup: setupIn("wal"), operation: sql(`${DEBIT}; ${CREDIT}`) };
+    assert.equal((await s.explore(define)).earliest.impact, "recoverable");
+    assertVerdict(await s.explore({ ...define, judge: "data" }), "PASS");
+    assertFails(await s.explore({ ...define, judge: "data", check }), "checker");
+  },
+  needs,
+);
+
+scratchTest("half a transaction is no whole version, even beside a spent journal", async (s) => {
+  // SQLite would remove a spent journal that it found.
+  const spent = ".shell head -c 4096 /dev/zero > state/db-journal";
+  const operation = [...sql(`pragma journal_mode=off; begin; ${DEBIT}; ${CREDIT}`), spent, "commit"];
+  const report = await s.explore({ setup: setupIn("delete"), operation, judge: "data" });
+  assertFails(report, "hybrid", "db");
+  assert.equal(report.earliest.impact, "data_loss");
+}, needs);
+
+scratchTest("a database that SQLite cannot open needs a check", async (s) => {
+  s.write({ "state/db": "cipher 1" });
+  const journal = "printf '\\331\\325\\005\\371\\040\\241\\143\\327' > db-journal";
+  const operation = `cd state; ${journal}; printf C 1<> db; printf 'CIPHER 2' 1<> db; rm db-journal`;
+  assertVerdict(await s.explore({ operation }), "UNKNOWN", "database_unreadable");
+  assertVerdict(await s.explore({ operation, check: "grep -qi cipher state/db" }), "PASS");
+});
+
+scratchTest("a transaction over two databases passes, and its super-journal is left alone", async (s) => {
+  const setup = "sqlite3 state/db 'create table a(n)'; sqlite3 state/other 'create table b(n)'";
+  const operation = sql(
+    "attach 'state/other' as other; begin; insert into a values(1); insert into b values(1); commit",
+  );
+  assertVerdict(await s.explore({ setup, operation }), "PASS");
+}, needs);
+
+scratchTest("a commit is a successor for an imported file", async (s) => {
+  s.write({ "state/1.csv": "1\n", "state/2.csv": "2\n" });
+  const importing = (steps) => ({
+    setup: setupIn("wal"),
+    judge: "data",
+    operation: `cd state; for f in *.csv; do n=$(cat $f); ${steps}; done`,
+  });
+  const insert = 'sqlite3 db "insert into a values($n)"';
+  assertVerdict(await s.explore(importing(`${insert}; rm $f`)), "PASS");
+  assertFails(await s.explore(importing(`rm $f; ${insert}`)), "lost", "1.csv");
 }, needs);
 
 scratchTest("a database is judged again in the world in which its journal goes", async (s) => {

@@ -26,6 +26,8 @@ const RECIPES = {
   "success claimed early": ["save", NEW_A, { marker: "saved" }],
   "created then filled": ["create", { c: "new 600" }],
   "leftover blocks the next run": ["lock", NEW_A],
+  "removed before its successor": ["convert", { c: "new 640" }],
+  "mode set too late": ["reserve", { a: "new 600" }],
 };
 
 const home = Deno.env.get("HOME");
@@ -57,6 +59,8 @@ int main(int argc, char **argv) {
     : IS("publish") ? publish("state", "v2", files, 2)
     : IS("save") ? save("state/a", "new", 3)
     : IS("create") ? create("state/c", "new", 3)
+    : IS("convert") ? convert("state/a", "state/c", "new", 3)
+    : IS("reserve") ? replace_with_mode("state/a", "new", 3, 0600)
     : lock("state/lock") < 0 || replace("state/a", "new", 3);
 }`,
   },
@@ -75,6 +79,8 @@ func run(name string, data []byte) error {
 	case "publish": return publish("state", "v2", map[string][]byte{"key": data, "cert": data})
 	case "save": return save("state/a", data)
 	case "create": return create("state/c", data)
+	case "convert": return convert("state/a", "state/c", data)
+	case "reserve": return replaceWithMode("state/a", data, 0o600)
 	}
 	held, err := lock("state/lock")
 	if err != nil { return err }
@@ -99,6 +105,8 @@ fn main() -> io::Result<()> {
         "publish" => publish(p("state"), p("v2"), &[("key", b"new"), ("cert", b"new")]),
         "save" => save(a, b"new"),
         "create" => create(p("state/c"), b"new"),
+        "convert" => convert(a, p("state/c"), b"new"),
+        "reserve" => replace_with_mode(a, b"new", 0o600),
         _ => lock(p("state/lock")).and_then(|_held| replace(a, b"new")),
     }
 }`,
@@ -123,6 +131,8 @@ def locked():
     "publish": lambda: publish("state", "v2", {"key": b"new", "cert": b"new"}),
     "save": lambda: save("state/a", b"new"),
     "create": lambda: create("state/c", b"new"),
+    "convert": lambda: convert("state/a", "state/c", b"new"),
+    "reserve": lambda: replace_with_mode("state/a", b"new", 0o600),
     "lock": locked,
 }[sys.argv[1]]()`,
   },
@@ -140,6 +150,8 @@ def locked():
   publish: () => publish("state", "v2", { key: "new", cert: "new" }),
   save: () => save("state/a", "new"),
   create: () => create("state/c", "new"),
+  convert: () => convert("state/a", "state/c", "new"),
+  reserve: () => replaceWithMode("state/a", "new", 0o600),
   lock: () => (lock("state/lock"), replace("state/a", "new")),
 })[process.argv[2]]();`,
   },
@@ -156,6 +168,8 @@ case $1 in
   publish) publish state v2 ./key ./cert ;;
   save) save state/a < key ;;
   create) create state/c < key ;;
+  convert) convert state/a state/c < key ;;
+  reserve) replace_with_mode state/a 600 < key ;;
   lock) lock state/lock && replace state/a < key ;;
 esac`,
   },

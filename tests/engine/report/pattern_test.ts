@@ -83,6 +83,8 @@ const CASES = {
     }],
     ["a temporary file that the check trips on", replace("a"), "tmp", { check: `${WHOLE_A}; [ ! -e tmp ]` }],
   ],
+  "removed before its successor": [["a conversion", "cat b; rm b; echo converted > c", "b"]],
+  "mode set too late": [["a chmod after the rename", "echo new > tmp; chmod 666 tmp; mv tmp a; chmod 644 a", ""]],
 };
 
 for (const pattern of PATTERNS) {
@@ -97,7 +99,7 @@ for (const pattern of PATTERNS) {
       assertVerdict(report, "FAIL");
       assert.equal(report.earliest.pattern, pattern);
       // The article "a" never comes before these.
-      if (path) assert.match(report.earliest.advice, new RegExp(` ${path}([.,]| (first|where|under|stop))`));
+      if (path) assert.match(report.earliest.advice, new RegExp(` ${path}([.,]| (first|last|where|under|stop))`));
     });
   }
 }

@@ -171,11 +171,13 @@ scratchTest("run lets the command finish when it can no longer follow it", async
 }, { ignore: Deno.build.arch !== "x86_64" });
 
 scratchTest(
-  "run gives no PASS for what a signal left, and warns of a file that a failing command emptied",
+  "run gives no PASS for what a signal left, and fails a file that a failing command emptied",
   async (s) => {
     s.write({ a: "old\n", b: "old\n" });
-    assertVerdict(await run(s, ": > a; kill -9 $$"), "UNKNOWN", "recording_run_failed");
-    assert.match((await run(s, ": > b; exit 1")).warnings[0], /status 1, and left empty: b/);
+    assertVerdict(await run(s, "echo new > t; mv t a; kill -9 $$"), "UNKNOWN", "recording_run_failed");
+    assert.match((await run(s, "cat b; : > b; exit 1")).earliest.observed, /^b is empty even with no crash/);
+    s.write({ b: "old\n" });
+    assertVerdict(await run(s, ": > b"), "PASS");
   },
 );
 
@@ -219,3 +221,27 @@ scratchTest(
     );
   },
 );
+
+scratchTest("run fails a file to which a write fell short for good, whatever the exit status", async (s) => {
+  s.write({
+    a: "old\n",
+    "save.c": `#include <fcntl.h>
+      #include <stdio.h>
+      #include <sys/resource.h>
+      #include <unistd.h>
+      int main(int argc, char **argv) {
+        struct rlimit limit = {4, 1 << 20};
+        int fd = creat("t", 0644);
+        setrlimit(RLIMIT_FSIZE, &limit);
+        ssize_t done = write(fd, "new bytes", 9);
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_FSIZE, &limit);
+        if (argc > 1) done += write(fd, "bytes", 5);
+        return rename("t", "a");
+      }`,
+  });
+  await s.sh("cc -o save save.c");
+  assertVerdict(await run(s, "./save again"), "PASS");
+  s.write({ a: "old\n" });
+  assert.match((await run(s, "./save")).earliest.observed, /^a is incomplete even with no crash: a write to it failed/);
+});

@@ -95,12 +95,12 @@ scratchTest("msync pins a mapped file's size, under each gate and outside the st
   }
 });
 
-scratchTest("an acked commit that can be lost is found, though another follows it", async (s) => {
+scratchTest("an acked commit that can be lost is found", async (s) => {
   await s.sh("sqlite3 state/db 'PRAGMA journal_mode=WAL; CREATE TABLE t(n)'");
   const insert = "INSERT INTO t VALUES (1)";
   const at = (level) =>
     s.explore({
-      operation: ["sqlite3", "state/db", `PRAGMA synchronous=${level}`, insert, ".shell echo ACK", insert],
+      operation: ["sqlite3", "state/db", `PRAGMA synchronous=${level}`, insert, ".shell echo ACK"],
       marker: "ACK",
     }, { powerLoss: "ext4" });
   assertVerdict(await at("NORMAL"), "FAIL");

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { replay } from "../../../../mod.ts";
 import { assertVerdict, scratchTest } from "../../../support/scratch.ts";
 import {
   A_IS_WHOLE,
@@ -42,16 +43,21 @@ for (
   });
 }
 
-scratchTest("output that differs between runs is judged whole by the journal, and in part by rerun", async (s) => {
+scratchTest("output that differs between runs must still be whole", async (s) => {
   s.write(PAIR);
   const operation = `${COUNT_RUNS}; echo $run > state/a`;
   assertFails(await s.explore({ operation }), "hybrid", "a");
   // A count that was there before an exploration would be put back before each run.
   await s.sh("rm runs");
-  const report = await s.explore({ operation }, RERUN);
+  assertFails(await s.explore({ operation }, RERUN), "hybrid", "a");
+  const random = "head -c 8 /dev/urandom", replace = `${random} > state/t; mv state/t state/a`;
+  assertFails(await s.explore({ operation: `${replace}; ${random} >> state/a` }, RERUN), "hybrid", "a");
+  const report = await s.explore({ operation: `${replace}; echo > state/t` }, RERUN);
   assertVerdict(report, "PASS");
   assert.match(report.not_tested.join("\n"), /differs from run to run: a/);
+  await s.sh("rm runs");
   assertFails(await s.explore({ operation: `rm state/a; ${operation}` }, RERUN), "missing", "a");
+  await s.sh("rm runs");
   assertFails(
     await s.explore({ operation: `${COUNT_RUNS}; printf 'old\\n%s' $run > state/a` }, RERUN),
     "rewritten",
@@ -113,4 +119,11 @@ scratchTest("rerun's timeline says what the call at the kill would have done", a
   const [ofJournal, ofKills] = [await s.explore({ operation }), await s.explore({ operation }, RERUN)];
   assert.equal(ofKills.earliest.timeline[1].effect, "fails");
   assert.deepEqual(ofKills.earliest.timeline, ofJournal.earliest.timeline);
+});
+
+scratchTest("a replay of a rerun case reports the whole window", async (s) => {
+  s.write(PAIR);
+  const found = await s.explore({ operation: ": > state/a; echo 1 > state/t; echo new >> state/a" }, RERUN);
+  const { earliest } = await replay(found.case, { work: s.work });
+  assert.deepEqual([earliest.crash_point, earliest.last_crash_point], [2, 5]);
 });

@@ -1,0 +1,47 @@
+import assert from "node:assert/strict";
+import { assertVerdict, scratchTest } from "../../support/scratch.ts";
+import { assertFails } from "./support.ts";
+
+const FILES = { "state/a": "first\n", "state/b": "second\n", "state/all": "start\n", "state/version": "1\n" };
+const BUMP = "echo 2 > t; mv t version";
+
+const SOUND = {
+  "removes its source last": "gzip a b",
+  "has the successor under a temporary name": "tr a-z A-Z < a > t; rm a; mv t c",
+  "appends each source to one file": "for f in a b; do cat $f >> all; rm $f; done",
+  "replaces one file after each source": "for f in a b; do cat all $f | tr a-z A-Z > t; mv t all; rm $f; done",
+  "keeps a copy meanwhile": "cp a a.bak; rm a; tr a-z A-Z < a.bak > t; mv t c; rm a.bak",
+  "never reads what it removes": `rm a; ${BUMP}`,
+  "writes nothing after reading": `${BUMP}; cat a; rm a`,
+};
+
+const UNSOUND = {
+  "removes its source first": "d=$(cat a); rm a; echo $d! > t; mv t c",
+  "removes its source halfway": "tr a-z A-Z < a > c; rm a; echo end >> c",
+  "had only written something before it read": `${BUMP}; d=$(cat a); rm a; echo $d! > c`,
+  "gives up its copy too soon": "cp a a.bak; rm a; d=$(cat a.bak); rm a.bak; echo $d! > c",
+};
+
+for (const strategy of ["journal", "rerun"]) {
+  for (const [what, script] of Object.entries({ ...SOUND, ...UNSOUND })) {
+    scratchTest(`by ${strategy}, a program that ${what} ${what in SOUND ? "passes" : "loses it"}`, async (s) => {
+      s.write(FILES);
+      const report = await s.explore({ operation: `cd state; ${script}`, judge: "data" }, { strategy });
+      if (what in SOUND) return assertVerdict(report, "PASS");
+      assertFails(report, "lost", "a");
+      assert.deepEqual([report.earliest.impact, report.earliest.reproduced.kills], ["data_loss", 1]);
+    });
+  }
+}
+
+scratchTest("a power cut loses the source of an archive that was not synced", async (s) => {
+  s.write(FILES);
+  const under = (operation) => s.explore({ operation }, { powerLoss: "posix" });
+  assert.equal((await under("gzip state/a")).earliest.violation, "lost");
+  assertVerdict(await under("gzip -k state/a; sync state/a.gz state; rm state/a"), "PASS");
+});
+
+scratchTest("a program that only reads and removes has nothing that could fail", async (s) => {
+  s.write(FILES);
+  assertVerdict(await s.explore({ operation: "cat state/a; rm state/a" }), "UNKNOWN", "nothing_could_fail");
+});
