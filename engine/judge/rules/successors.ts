@@ -29,6 +29,7 @@ export class Successors {
   /** The paths at which a successor ends. */
   readonly paths = new Set<Bytes>();
   readonly #start: Tree;
+  readonly #final: Tree;
   readonly #databases?: Databases;
   readonly #writes = new Map<InodeId, Write[]>();
   /** Earliest first. Each has the point of its last write. */
@@ -38,6 +39,7 @@ export class Successors {
   constructor({ journal, touched, databases, wholeVersions, holdsData }: Succession) {
     const { start, final, firstReads } = journal;
     this.#start = start;
+    this.#final = final;
     this.#databases = databases;
     const consumed = [...touched].filter((path) => {
       const old = firstReads?.size ? start.lookup(path) : undefined;
@@ -83,7 +85,9 @@ export class Successors {
     }
     const found = world.lookup(path), old = this.#start.lookup(subject)!.content;
     if (!found?.content.size) return false;
-    const { content } = found, appendedAt = this.#writes.get(found.id)?.find(([point]) => point > opened)?.[1] ?? 0;
+    // A world that was read from the disk has other inodes than the journal.
+    const writes = this.#writes.get(found.id) ?? this.#writes.get(this.#final.lookup(path)?.id ?? -1);
+    const { content } = found, appendedAt = writes?.find(([point]) => point > opened)?.[1] ?? 0;
     return startsWith(content, old) || (appendedAt > 0 && startsWith(tail(content, appendedAt), old)) ||
       !!this.#bySize.get(content.size)?.some((version) =>
         version.point > opened && sameBytes(version.content, content)

@@ -1,21 +1,29 @@
 // Runs every row of behaviours.ts under each way of observing.
 import assert from "node:assert/strict";
-import { ROOT, scratchTest } from "../../support/scratch.ts";
+import { ROOT, Scratch, scratchTest } from "../../support/scratch.ts";
 import { BEHAVIOURS } from "./behaviours.ts";
 import { buildToy, explorerWithoutRoot, exploreToy, MODES } from "./toy.ts";
+
+async function canRun({ program, flags }) {
+  const s = new Scratch();
+  try {
+    return (await s.run([await buildToy(s, program, flags), "probe"])).code === 0;
+  } finally {
+    await s.remove();
+  }
+}
 
 for (const row of BEHAVIOURS) {
   const { program, args = [], flags = [], setup, strategy, confirm, inPlace } = row;
   const name = ["record", program, ...args, ...flags, ...setup ? [`after ${setup}`] : []].join(" ");
   scratchTest(name, async (s) => {
     const path = await buildToy(s, program, flags);
-    if (row.isProbed && (await s.run([path, "probe"])).code !== 0) return console.log("This machine cannot run it");
     const explore = row.withoutRoot ? await explorerWithoutRoot(s) : undefined;
     for (const observe of MODES) {
       const found = await exploreToy(s, [path, ...args], { observe, setup, strategy, confirm, inPlace }, explore);
       assertBehaviour(found, observe === "wrappers" && row.wrappers || row, observe, confirm !== 0);
     }
-  }, { ignore: row.ignore });
+  }, { ignore: row.ignore || (row.isProbed && !await canRun(row)) });
 }
 
 Deno.test("record has a row for every toy program", () => {
