@@ -43,10 +43,11 @@ WRAP(ssize_t, copy_file_range, (int source, off_t *from, int fd, off_t *at, size
      (source, from, fd, at, size, how), WRITES(fd, at ? *at : AT_POSITION))
 
 WRAP_WITH_64(int, posix_fallocate, (int fd, off_t at, off_t size), (fd, at, size), .action = RESIZE,
-             .target = DESCRIPTOR(fd))
+             .target = DESCRIPTOR(fd), .offset = at, .size = size, .flags = PREALLOCATES)
 WRAP_WITH_64(int, fallocate, (int fd, int how, off_t at, off_t size), (fd, how, at, size),
              .action = how & ~FALLOC_FL_KEEP_SIZE ? REWORK : RESIZE, .target = DESCRIPTOR(fd), .offset = at,
-             .flags = TRUNCATES)
+             .size = size,
+             .flags = TRUNCATES | (how & ~(FALLOC_FL_KEEP_SIZE | FALLOC_FL_ZERO_RANGE) ? 0 : PREALLOCATES))
 
 WRAP(int, syncfs, (int fd), (fd), .action = SYNCFS, .target = DESCRIPTOR(fd))
 WRAP(int, sync_file_range, (int fd, off_t at, off_t size, unsigned how), (fd, at, size, how), .action = SYNC_RANGE,

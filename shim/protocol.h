@@ -36,7 +36,15 @@ enum action {
   MSYNC,
 };
 
-enum request_flags { FOLLOWS = 1, TRUNCATES = 4, IN_ROOT = 16, WRITABLE = 32, SYNCS_ALL = 64, SYNCS_DATA = 128 };
+enum request_flags {
+  FOLLOWS = 1,
+  TRUNCATES = 4,
+  PREALLOCATES = 8,
+  IN_ROOT = 16,
+  WRITABLE = 32,
+  SYNCS_ALL = 64,
+  SYNCS_DATA = 128,
+};
 
 enum answer { PASS = 1, FOLLOW = 2 };
 
@@ -48,7 +56,7 @@ struct request {
   double offset;   // -1 for the descriptor's position
   double frame[4]; // the asking thread's program counter, stack pointer, frame pointer and link register
   char function[NAME_SIZE];
-  double size; // of the memory that starts at `offset`, for UNPROTECT
+  double size; // of what starts at `offset`: the memory for UNPROTECT, and the room for PREALLOCATES
   double thread;
 };
 

@@ -4,6 +4,7 @@ import type { Bytes } from "../../ffi/bytes.ts";
 import type { Observe } from "../define/settings.ts";
 import type { Ending, Refusal } from "../support/refusal.ts";
 import type { Stack } from "./stack.ts";
+import type { Range } from "./tree/content.ts";
 import type { Effect, InodeId, Tree } from "./tree/tree.ts";
 
 export const OPS = [
@@ -47,6 +48,8 @@ export interface Call {
   sync?: { inode: InodeId; isDataOnly: boolean };
   /** The files that it brings in from outside, whose bytes from `from` on the run had written and not synced. */
   unsynced?: { inode: InodeId; from: number }[];
+  /** For a rename, the bytes of its source for which the run had set room aside with fallocate. */
+  preallocated?: Range[];
 }
 
 /** A successful sync that is no crash point. */
@@ -54,6 +57,8 @@ export interface Flush {
   kind: "flush";
   /** `parent` is an fsync of the directory that holds the state. `range` is sync_file_range, which promises nothing. */
   reach: "everything" | "device" | "parent" | "mapping" | "range";
+  /** For `parent`, the system call or libc function. */
+  function?: string;
   /** For syncfs. */
   device?: string;
   /** For `mapping`, an msync; and for `parent` under `sideeye run`, where the tree starts at / and so has that directory. */

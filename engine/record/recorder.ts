@@ -165,7 +165,7 @@ export class Recorder {
   }
 
   #passOutside(caller: Caller, request: Request, places: Place[], sides: Side[]): Plan {
-    const turn = request.action === "fsync" && this.#syncs.planOutsideFsync(places[0].status);
+    const turn = request.action === "fsync" && this.#syncs.planOutsideFsync(request, places[0].status);
     if (turn) {
       places.forEach(release);
       return turn;

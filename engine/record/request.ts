@@ -2,6 +2,7 @@
 import type { Bytes } from "../../ffi/bytes.ts";
 import { IS_MACOS } from "../../ffi/system.ts";
 import type { Op } from "../journal/journal.ts";
+import type { Range } from "../journal/tree/content.ts";
 import type { StoppedThread } from "../site/stacks.ts";
 
 export const AT_FDCWD = -100;
@@ -62,6 +63,8 @@ export interface Request {
   mayBlock?: boolean;
   /** Where a write lands. Undefined for the descriptor's position. */
   offset?: number;
+  /** The bytes for which a fallocate sets room aside. */
+  preallocates?: Range;
   /** What the call's own name or flags ask for. An open asks it of later writes. */
   durability?: Durability;
 }

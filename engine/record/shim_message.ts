@@ -30,7 +30,7 @@ const ACTIONS = [
   "msync",
 ] as const;
 
-const FOLLOWS = 1, TRUNCATES = 4, IN_ROOT = 16, WRITABLE = 32, SYNCS_ALL = 64, SYNCS_DATA = 128;
+const FOLLOWS = 1, TRUNCATES = 4, PREALLOCATES = 8, IN_ROOT = 16, WRITABLE = 32, SYNCS_ALL = 64, SYNCS_DATA = 128;
 const NO_PATH = -1, NAME_AT = 56, SIZE_AT = 80, THREAD_AT = 88, PATHS_AT = 96;
 
 export type ShimMessage =
@@ -46,7 +46,8 @@ export function parseShimMessage(bytes: Uint8Array, descriptors: number[]): Shim
   const action = ACTIONS[view.getInt32(0, true)], flags = view.getInt32(4, true), offset = view.getFloat64(16, true);
   if (action === "hello" || action === "io_uring") return action;
   const thread = view.getFloat64(THREAD_AT, true);
-  if (action === "unprotect") return { unprotects: [offset, offset + view.getFloat64(SIZE_AT, true)], thread };
+  const range: Range = [offset, offset + view.getFloat64(SIZE_AT, true)];
+  if (action === "unprotect") return { unprotects: range, thread };
   if (!action || (!descriptors.length && action !== "sync" && action !== "msync")) return undefined;
   let at = PATHS_AT;
   const [target = { fd: AT_FDCWD }, second] = descriptors.map((fd, index): Target => {
@@ -67,6 +68,7 @@ export function parseShimMessage(bytes: Uint8Array, descriptors: number[]): Shim
       truncates: (flags & TRUNCATES) !== 0,
       isWritableMapping: (flags & WRITABLE) !== 0,
       offset: offset < 0 ? undefined : offset,
+      preallocates: flags & PREALLOCATES ? range : undefined,
       durability: flags & SYNCS_ALL ? "all" : flags & SYNCS_DATA ? "data" : undefined,
     },
   };

@@ -1,12 +1,14 @@
 // What a run made durable, which only the power-loss model asks about.
 import type { Bytes } from "../../ffi/bytes.ts";
 import { BY_PATH, type FileStatus, tryStat } from "../../ffi/files.ts";
+import { stopsAtDriveCache } from "../journal/drive_cache.ts";
 import type { Call, Flush } from "../journal/journal.ts";
 import type { InodeId } from "../journal/tree/tree.ts";
 import { dirname } from "../support/paths.ts";
 import type { Mirror } from "./mirror.ts";
 import { isAboutName, type Operand } from "./operand.ts";
 import { locate, type Place, release } from "./place.ts";
+import { Preallocations } from "./preallocations.ts";
 import type { Turn } from "./recorder.ts";
 import { type Caller, type Durability, durabilityOfOpen, type Request } from "./request.ts";
 import { sharedMapsOf } from "../state/disk/shared_maps.ts";
@@ -23,6 +25,7 @@ export class Syncs {
   readonly #beginFlush: BeginFlush;
   /** By identity, the size that each file had before its first unsynced write. */
   readonly #unsynced = new Map<string, number>();
+  readonly #preallocations = new Preallocations();
   #hasSeenSyncedOpen = false;
 
   constructor(root: Bytes, mirror: Mirror, beginFlush: BeginFlush) {
@@ -33,8 +36,10 @@ export class Syncs {
 
   /** For sync, syncfs, msync and sync_file_range. The scope is not asked, since it may read a file in, or refuse. */
   planFlush(caller: Caller, request: Request): Turn | "unrelated" {
-    if (request.action === "sync") return this.#flush({ reach: "everything" }, () => this.#unsynced.clear());
-    if (request.action === "msync") return this.#planMsync(caller, request.offset ?? 0);
+    if (request.action === "sync") {
+      return this.#flush({ reach: "everything" }, () => this.#noteSynced(request, this.#unsynced.keys()));
+    }
+    if (request.action === "msync") return this.#planMsync(caller, request);
     const place = locate(caller, request, request.target, false), status = place?.status;
     release(place);
     if (!status) return "unrelated";
@@ -49,17 +54,17 @@ export class Syncs {
   }
 
   /** An fsync outside takes a turn only where its success matters. */
-  planOutsideFsync(status: FileStatus | undefined): Turn | undefined {
+  planOutsideFsync(request: Request, status: FileStatus | undefined): Turn | undefined {
     if (status?.kind === "file" && this.#unsynced.has(status.identity)) {
-      return turnOf(() => () => this.#unsynced.delete(status.identity));
+      return turnOf(() => () => this.#noteSynced(request, [status.identity]));
     }
     if (status?.kind !== "directory") return undefined;
     // Under `run`, the tree also has the directories that lead to what is judged.
     const inode = this.#mirror.known.get(status.identity);
-    if (inode !== undefined) return this.#flush({ reach: "parent", inode });
+    if (inode !== undefined) return this.#flush({ reach: "parent", function: request.function, inode });
     const parent = tryStat(BY_PATH, dirname(this.#root), true);
     const isParent = typeof parent === "object" && parent.identity === status.identity;
-    return isParent ? this.#flush({ reach: "parent" }) : undefined;
+    return isParent ? this.#flush({ reach: "parent", function: request.function }) : undefined;
   }
 
   noteOpen(request: Request): void {
@@ -69,11 +74,13 @@ export class Syncs {
   /** Before a call on a file. One in the state counts too, since it may leave and come back. */
   noteChange(caller: Caller, request: Request, { status }: Place, durability?: Durability | false): void {
     if (status?.kind !== "file") return;
+    this.#preallocations.note(request, status);
     const { identity, size } = status, unsynced = this.#unsynced, from = unsynced.get(identity);
     const isGone = request.action === "unlink" && status.links === 1;
     if (from !== undefined && (isGone || !holdsUnsynced(size, from))) unsynced.delete(identity);
     if (!["write", "rework", "resize"].includes(request.action)) return;
-    if (durability ?? this.#durabilityOf(caller, request)) return void unsynced.delete(identity);
+    const isSynced = (durability ?? this.#durabilityOf(caller, request)) && !stopsAtDriveCache(request.function);
+    if (isSynced) return void unsynced.delete(identity);
     if (unsynced.has(identity)) return;
     if (unsynced.size === MOST_UNSYNCED) unsynced.delete(unsynced.keys().next().value!);
     unsynced.set(identity, size);
@@ -86,18 +93,25 @@ export class Syncs {
     if (subject) call.device = deviceOf(subject.identity);
     const durability = this.#durabilityOf(caller, request);
     this.noteChange(caller, request, place, durability ?? false);
+    const source = call.op === "rename" ? operands[0].place.status : undefined;
+    if (source) call.preallocated = this.#preallocations.rangesOf(source);
     return (result = -1) => {
       const isSynced = durability && (call.op === "fsync" ? result >= 0 : result > 0);
       if (isSynced && inode !== undefined) call.sync = { inode, isDataOnly: durability === "data" };
-      if (isSynced && place.status) this.#unsynced.delete(place.status.identity);
+      if (isSynced && place.status) this.#noteSynced(request, [place.status.identity]);
       if (this.#unsynced.size) this.#noteArrivals(call);
     };
   }
 
-  #planMsync(caller: Caller, address: number): Turn | "unrelated" {
+  #noteSynced(request: Request, identities: Iterable<string>): void {
+    if (!stopsAtDriveCache(request.function)) { for (const identity of identities) this.#unsynced.delete(identity); }
+  }
+
+  #planMsync(caller: Caller, request: Request): Turn | "unrelated" {
+    const address = request.offset ?? 0;
     const map = sharedMapsOf(caller.tid)?.find(({ addresses: [from, to] }) => from <= address && address < to);
     if (!map) return "unrelated";
-    const forget = (): void => map.identities.forEach((identity) => this.#unsynced.delete(identity));
+    const forget = (): void => this.#noteSynced(request, map.identities);
     const inode = map.identities.map((identity) => this.#mirror.known.get(identity)).find((id) => id !== undefined);
     return inode === undefined ? turnOf(() => forget) : this.#flush({ reach: "mapping", inode }, forget);
   }

@@ -87,7 +87,9 @@ function pointedOffset(a: Arguments, index: number): number {
 
 function fallocate(a: Arguments): Decoded {
   const action = a.int(1) & ~FALLOC_FL_KEEP_SIZE ? "rework" : "resize";
-  return { action, target: descriptor(a, 0), offset: a.long(2), truncates: true };
+  const FALLOC_FL_ZERO_RANGE = 0x10, range: Range = [a.long(2), a.long(2) + a.long(3)];
+  const preallocates = a.int(1) & ~(FALLOC_FL_KEEP_SIZE | FALLOC_FL_ZERO_RANGE) ? undefined : range;
+  return { action, target: descriptor(a, 0), offset: a.long(2), truncates: true, preallocates };
 }
 
 function ioctl(a: Arguments): Decoded {

@@ -1,6 +1,6 @@
 // The pieces of a run that a power cut keeps or loses whole, and the events that make or pin them.
 import type { Op } from "../../journal/journal.ts";
-import type { Extent } from "../../journal/tree/content.ts";
+import type { Extent, Range } from "../../journal/tree/content.ts";
 import type { Attributes, InodeId, Slot, Tree } from "../../journal/tree/tree.ts";
 
 interface Common {
@@ -25,6 +25,8 @@ export interface NameAtom extends Common {
   movesDirectory: boolean;
   /** The file that a rename puts in the place of another. */
   replacement?: InodeId;
+  /** Where fallocate gave that file room, the blocks that need no place: those, and all past its end. */
+  placedBlocks?: Range[];
 }
 
 export interface TruncateAtom extends Common {
@@ -40,7 +42,7 @@ export interface DataAtom extends Common {
   /** The whole block once this is written. Earlier data in the block is kept whenever this is. */
   extents: Extent[];
   passesEnd: boolean;
-  /** Whether the block held nothing before, and was not set aside by fallocate. */
+  /** Whether the block held nothing before. */
   isInNewBlock: boolean;
   /** A store through a mapping, which no model loses. */
   isMapped: boolean;
@@ -55,11 +57,17 @@ export interface GrowAtom extends Common {
 
 export type Atom = NameAtom | TruncateAtom | DataAtom | GrowAtom;
 
-export type Sync =
+type SyncTarget =
   /** `only` limits it to the atoms of one write, as under O_SYNC. */
   | { of: "inode"; inode: InodeId; isDataOnly: boolean; only?: Atom[] }
-  /** Without a device, of every one. */
-  | { of: "device"; device?: string };
+  | { of: "device" };
+
+export type Sync = SyncTarget & {
+  /** Without a device, it reaches every one. */
+  device?: string;
+  /** What it would pin then waits for the device's next sync that empties that cache. */
+  stopsAtDriveCache?: boolean;
+};
 
 export interface Event {
   what: Op | "marker" | "exit";

@@ -1,5 +1,6 @@
 // A loss and its fix, as the fields of an exhibit.
 import { type Bytes, toText } from "../../../ffi/bytes.ts";
+import { stopsAtDriveCache } from "../../journal/drive_cache.ts";
 import { callAt, type Journal, pointAfter, worldAt } from "../../journal/journal.ts";
 import { timelineCall } from "../../journal/timeline.ts";
 import { type InodeId, ROOT_SLOT } from "../../journal/tree/tree.ts";
@@ -97,11 +98,13 @@ function adviceFor(syncs: string[], obstacle: Repair["obstacle"], { steps }: Jou
   const list = [...syncs.slice(0, MOST_SHOWN_SYNCS), ...hidden > 0 ? [`and ${hidden} more, in missing_sync`] : []].join(
     "; ",
   );
-  const ofRanges = steps.some((step) => step.kind === "flush" && step.reach === "range")
+  const caveat = stopsAtDriveCache("fsync")
+    ? " On macOS, each must be an fcntl with F_FULLFSYNC: no other sync is durable."
+    : steps.some((step) => step.kind === "flush" && step.reach === "range")
     ? " sync_file_range makes nothing durable."
     : "";
-  if (!obstacle) return `${list}.${ofRanges}`;
-  if (obstacle.kind === "budget") return `${list}. That may not be all: the search for more was cut short.${ofRanges}`;
+  if (!obstacle) return `${list}.${caveat}`;
+  if (obstacle.kind === "budget") return `${list}. That may not be all: the search for more was cut short.${caveat}`;
   const rest = obstacle.kind === "tear"
     ? `call ${obstacle.point - 1} can reach the disk in part, which no sync prevents. Write a new file, fsync it and ` +
       "rename it over the old one; or add a checksum, by which a reader drops a torn record."

@@ -1,5 +1,7 @@
 // Splits a journal's calls into atoms.
 import type { Bytes } from "../../../ffi/bytes.ts";
+import { IS_MACOS } from "../../../ffi/system.ts";
+import { stopsAtDriveCache } from "../../journal/drive_cache.ts";
 import {
   baselinePoint,
   type Call,
@@ -9,7 +11,7 @@ import {
   type Journal,
   stepsInto,
 } from "../../journal/journal.ts";
-import { type Content, endOf, type Extent, sliceOf } from "../../journal/tree/content.ts";
+import { type Content, endOf, type Extent, type Range, sliceOf } from "../../journal/tree/content.ts";
 import { type Effect, type InodeId, ROOT_SLOT, type Slot, type Tree } from "../../journal/tree/tree.ts";
 import { LIMITS } from "../../support/limits.ts";
 import { below, isWithin } from "../../support/paths.ts";
@@ -20,14 +22,19 @@ import type { Atom, DataAtom, Event, History, NameChange, Sync } from "./atoms.t
 
 type NewAtom = Atom extends infer Each ? Each extends Atom ? Omit<Each, "index" | "device"> : never : never;
 
-export function* historyOf(journal: Journal, block: number, isExitAnAck: boolean): Interruptible<History> {
-  const splitter = new Splitter(journal, block), { events } = splitter.history;
+export function* historyOf(
+  journal: Journal,
+  block: number,
+  isExitAnAck: boolean,
+  isMacos = IS_MACOS,
+): Interruptible<History> {
+  const splitter = new Splitter(journal, block, isMacos), { events } = splitter.history;
   const last = baselinePoint(journal);
   for (let point = 1; point <= last; point++) {
     const steps = stepsInto(journal, point), call = callBefore(journal, point);
     splitter.split(call, [...effectsOf(steps.filter((step) => step !== call))], point);
     for (const step of steps) {
-      const sync = step.kind === "flush" && syncOf(step);
+      const sync = step.kind === "flush" && syncOf(step, isMacos);
       if (sync) events.push({ what: "fsync", point, atoms: [], sync });
       if (step.kind === "acknowledgement") events.push({ what: "marker", point, atoms: [] });
     }
@@ -37,29 +44,31 @@ export function* historyOf(journal: Journal, block: number, isExitAnAck: boolean
   return splitter.history;
 }
 
-function syncOf({ reach, device, inode = ROOT_SLOT.directory }: Flush): Sync | undefined {
+function syncOf(flush: Flush, isMacos: boolean): Sync | undefined {
+  const { reach, device, inode = ROOT_SLOT.directory } = flush;
+  const depth = { device, stopsAtDriveCache: stopsAtDriveCache(flush.function, isMacos) };
   if (reach === "range") return undefined;
   return reach === "parent" || reach === "mapping"
-    ? { of: "inode", inode, isDataOnly: reach === "mapping" }
-    : { of: "device", device };
+    ? { of: "inode", inode, isDataOnly: reach === "mapping", ...depth }
+    : { of: "device", ...depth };
 }
 
 class Splitter {
   readonly history: History;
   /** The state with nothing lost, as far as the calls have been split. */
   readonly #tree: Tree;
-  /** How much of each file fallocate has set aside. */
-  readonly #reserved = new Map<InodeId, number>();
   /** Where each block starts that a truncate emptied but did not free, since the file still ends inside it. */
   readonly #cutBlocks = new Map<InodeId, number[]>();
   readonly #root: Bytes;
+  readonly #isMacos: boolean;
   #event!: Event;
   #device?: string;
 
-  constructor({ root, start }: Journal, block: number) {
+  constructor({ root, start }: Journal, block: number, isMacos: boolean) {
     const base = start.fork();
     this.history = { base, block, atoms: [], events: [], stamps: [] };
     this.#root = root;
+    this.#isMacos = isMacos;
     this.#tree = start.fork();
   }
 
@@ -74,17 +83,20 @@ class Splitter {
     [...own, ...unnumbered].forEach((effect, at) => {
       const isMapped = at >= own.length;
       if (effect.type === "attributes") this.history.stamps.push({ point, ...effect });
-      else if (effect.type === "resize") this.#truncate(effect, call);
+      else if (effect.type === "resize") this.#truncate(effect);
       else if (effect.type === "write") this.#write(effect.inode, effect.extent, isMapped);
       else if (effect.type === "punch") this.#punch(effect, isMapped);
     });
     if (!this.#event.atoms.length) this.#truncateToSameSize(call);
     if (!call.sync) return;
-    if (call.op === "fsync") this.#event.sync = { of: "inode", ...call.sync };
-    else {
-      const sync: Sync = { of: "inode", ...call.sync, only: this.#event.atoms };
-      this.#begin({ what: "fsync", call: number, point, atoms: [], sync });
-    }
+    const sync: Sync = {
+      of: "inode",
+      ...call.sync,
+      device: call.device,
+      stopsAtDriveCache: stopsAtDriveCache(call.function, this.#isMacos),
+    };
+    if (call.op === "fsync") this.#event.sync = sync;
+    else this.#begin({ what: "fsync", call: number, point, atoms: [], sync: { ...sync, only: this.#event.atoms } });
   }
 
   #begin(event: Event): void {
@@ -117,11 +129,11 @@ class Splitter {
     this.#applyDurably({ type: "resize", inode, size: from });
     this.#begin({ what: "write", call: number, point: number, atoms: [] });
     for (const extent of content.extentsIn(from, content.size)) this.#write(inode, extent, false);
-    if (this.#contentOf(inode).size < content.size) this.#truncate({ type: "resize", inode, size: content.size }, call);
+    if (this.#contentOf(inode).size < content.size) this.#truncate({ type: "resize", inode, size: content.size });
     return inode;
   }
 
-  #names({ op }: Call, effects: Effect[], created: InodeId[]): void {
+  #names({ op, preallocated }: Call, effects: Effect[], created: InodeId[]): void {
     const tree = this.#tree, isNew = new Set(created), changes: NameChange[] = [];
     for (const effect of effects) {
       if (effect.type !== "name") continue;
@@ -135,20 +147,31 @@ class Splitter {
     if (!changes.length) return;
     const isDirectory = (id: InodeId | undefined): id is InodeId => id !== undefined && !!tree.get(id).entries;
     const arrivals = changes.filter(({ is }) => is !== undefined), isRename = op === "rename";
+    // An exchange has two arrivals, and replaces nothing.
+    const replacement = isRename && arrivals.length === 1 && arrivals[0].was !== undefined ? arrivals[0].is : undefined;
     this.#add({
       kind: "name",
       changes,
       created: changes.flatMap(({ is }) => is !== undefined && isNew.has(is) ? is : []),
       removedDirectories: changes.flatMap(({ was }) => isDirectory(was) && !tree.get(was).slots.length ? was : []),
       movesDirectory: isRename && changes.some(({ was, is }) => isDirectory(was) || isDirectory(is)),
-      // An exchange has two arrivals, and replaces nothing.
-      replacement: isRename && arrivals.length === 1 && arrivals[0].was !== undefined ? arrivals[0].is : undefined,
+      replacement,
+      placedBlocks: replacement === undefined
+        ? undefined
+        : preallocated && this.#placedBlocks(replacement, preallocated),
     });
   }
 
-  #truncate(effect: Extract<Effect, { type: "resize" }>, call: Call): void {
-    const { inode, size } = effect, reserved = this.#reserved.get(inode) ?? 0;
-    this.#reserved.set(inode, call.function.includes("fallocate") ? size : Math.min(reserved, size));
+  #placedBlocks(inode: InodeId, preallocated: Range[]): Range[] {
+    const { block } = this.history;
+    return [
+      ...preallocated.map(([from, to]): Range => [Math.floor(from / block), Math.ceil(to / block)]),
+      [Math.ceil(this.#contentOf(inode).size / block), Infinity],
+    ];
+  }
+
+  #truncate(effect: Extract<Effect, { type: "resize" }>): void {
+    const { inode, size } = effect;
     const start = size - size % this.history.block, cutBlocks = this.#cutBlocks.get(inode) ?? [];
     const isEmptied = this.#holdsData(inode, start) && this.#contentOf(inode).extentFrom(start)!.at >= size;
     this.#cutBlocks.set(inode, [...cutBlocks, ...isEmptied ? [start] : []].filter((at) => at < size));
@@ -160,7 +183,7 @@ class Splitter {
   #truncateToSameSize(call: Call): void {
     if (call.failed || !/^f?truncate/.test(call.function) || !isWithin(call.path, this.#root)) return;
     const file = this.#tree.lookup(below(this.#root, call.path));
-    if (file?.kind === "file") this.#truncate({ type: "resize", inode: file.id, size: file.content.size }, call);
+    if (file?.kind === "file") this.#truncate({ type: "resize", inode: file.id, size: file.content.size });
   }
 
   #write(inode: InodeId, extent: Extent, isMapped: boolean): void {
@@ -189,8 +212,7 @@ class Splitter {
     for (let block = Math.floor(from / size), at = from; at < to; at = ++block * size) {
       const start = block * size, end = Math.min(to, start + size);
       const passesEnd = end > this.#contentOf(inode).size;
-      const isInNewBlock = !this.#holdsData(inode, start) && !this.#cutBlocks.get(inode)?.includes(start) &&
-        start >= (this.#reserved.get(inode) ?? 0);
+      const isInNewBlock = !this.#holdsData(inode, start) && !this.#cutBlocks.get(inode)?.includes(start);
       this.#tree.apply(part(at, end));
       const extents = this.#contentOf(inode).extentsIn(start, start + size);
       const data = this.#add<DataAtom>({ kind: "data", inode, block, extents, passesEnd, isInNewBlock, isMapped });

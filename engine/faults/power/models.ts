@@ -36,9 +36,13 @@ const SHARED_PINS: Model["pins"] = [
 ];
 
 /** auto_da_alloc: a rename onto an existing name waits for what was appended to its source. */
-const RENAME_RULE: Model["needs"][number] = (atom, past) =>
-  atom.kind === "name" && atom.replacement !== undefined &&
-  [...past.of(atom.replacement).appended, past.of(atom.replacement).grow];
+const RENAME_RULE: Model["needs"][number] = (atom, past) => {
+  if (atom.kind !== "name" || atom.replacement === undefined) return false;
+  const { appended, grow, delayedBlocks } = past.of(atom.replacement), { placedBlocks } = atom;
+  // ext4_alloc_da_blocks flushes the whole file if any block still needs a place, and otherwise nothing.
+  const needsPlace = (block: number): boolean => !placedBlocks!.some(([from, to]) => from <= block && block < to);
+  return (!placedBlocks || [...delayedBlocks.keys()].some(needsPlace)) && [...appended, grow];
+};
 
 export const EXT4_WITHOUT_RENAME_RULE: Model = {
   name: "ext4",

@@ -82,7 +82,8 @@ export class Ordering {
       if (atom.kind === "name" || atom.kind === "truncate") this.#markWithNeeds(this.structuralAt, atom, cut);
     }
     if (!sync) return;
-    for (const rule of model.pins) for (const atom of rule(sync, past) || []) if (atom) this.#pin(atom, cut, past);
+    const sent = model.pins.flatMap((rule) => rule(sync, past) || []).filter((atom) => atom !== undefined);
+    for (const atom of past.passToDrive(sync, sent)) this.#pin(atom, cut, past);
     past.addSync(sync);
   }
 

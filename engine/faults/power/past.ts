@@ -12,7 +12,7 @@ export class InodePast {
   readonly dataByBlock = new Map<number, DataAtom>();
   /** Since its last sync: a file's data, grows and truncates, or the changes of name in a directory. */
   unsynced: Atom[] = [];
-  /** Blocks that hold data and have no place on the disk yet, each with its first data. */
+  /** Blocks, preallocated or not, whose data has never reached the disk, each with its first data. */
   readonly delayedBlocks = new Map<number, DataAtom>();
   /** Data that was appended or lies in a delayed block, since the last sync. */
   appended: DataAtom[] = [];
@@ -35,6 +35,7 @@ export class Past {
   /** For each file system, its name and truncate atoms in order. */
   readonly #metadata = new Map<string | undefined, Atom[]>();
   #sinceSyncOfAll: Atom[] = [];
+  #inDriveCache: Atom[] = [];
 
   of(inode: InodeId): InodePast {
     return getOrMake(this.#inodes, inode, () => new InodePast());
@@ -69,6 +70,18 @@ export class Past {
       if (atom.isInNewBlock) file.delayedBlocks.set(atom.block, atom);
       if (atom.passesEnd || file.delayedBlocks.has(atom.block)) file.appended.push(atom);
     }
+  }
+
+  /** Of the atoms that `sync` sends to the drive and those that wait in its cache, the ones that now last. */
+  passToDrive({ stopsAtDriveCache, device }: Sync, atoms: Atom[]): Atom[] {
+    if (stopsAtDriveCache) {
+      for (const atom of atoms) this.#inDriveCache.push(atom);
+      return [];
+    }
+    const waiting = this.#inDriveCache,
+      isReached = (atom: Atom): boolean => device === undefined || atom.device === device;
+    this.#inDriveCache = waiting.filter((atom) => !isReached(atom));
+    return [...waiting.filter(isReached), ...atoms];
   }
 
   /** Data that lasts has its place on the disk, whichever sync made it last. */

@@ -42,6 +42,12 @@ static void step(const char *verb, const char *name, const char *other) {
     OK(mkdir(name, 0755));
   else if (IS("resize"))
     OK(ftruncate(fd, atol(name)));
+  else if (IS("reserve"))
+    OK(fallocate(fd, FALLOC_FL_KEEP_SIZE, other ? atol(other) : 0, atol(name)));
+  else if (IS("allocate"))
+    OK(fallocate(fd, 0, 0, atol(name)));
+  else if (IS("posix-allocate"))
+    CHECK(posix_fallocate(fd, 0, atol(name)) == 0);
   else if (IS("store"))
     memcpy(mapped = map_shared(OK(open(name, O_RDWR)), 3, PROT_WRITE), other, 3);
   else if (IS("msync"))
