@@ -45,6 +45,7 @@ export async function run(argv: string[], options: RunOptions = {}): Promise<Rep
     });
     report.not_tested.push(
       options.state ? `files outside the state: only "${top}" was judged` : "files in temporary and cache directories",
+      "what a service wrote for the command: Sideeye sees only the processes that the command started",
     );
     return withAftermath(report, { warnings: warnings.all });
   };

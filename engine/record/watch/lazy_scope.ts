@@ -1,7 +1,7 @@
 // The whole file system as a scope. A file enters the starting tree when a call is first about to touch it, so files
 // that the command leaves alone cost nothing.
 import type { Bytes } from "../../../ffi/bytes.ts";
-import { BY_PATH, closing, type FileStatus, list, Open, open, stat, tryStat } from "../../../ffi/files.ts";
+import { closing, type FileStatus, list, Open, open, tryStat } from "../../../ffi/files.ts";
 import { type Effect, type Inode, type InodeId, newInodeId, ROOT_SLOT, type Slot } from "../../journal/tree/tree.ts";
 import { attributesOf } from "../../state/disk/access.ts";
 import { readInto } from "../../state/disk/read_tree.ts";
@@ -11,9 +11,10 @@ import { Refusal } from "../../support/refusal.ts";
 import { runToEnd } from "../../support/time_slicer.ts";
 import { quoted } from "../../support/words.ts";
 import type { Mirror } from "../mirror.ts";
-import { absolutePathOf, type Place } from "../place.ts";
+import type { Place } from "../place.ts";
 import type { Request } from "../request.ts";
 import type { Membership, Scope } from "../scope.ts";
+import { reaching, statusAt, wholePathOf } from "./long_paths.ts";
 import type { PathFilter } from "./path_filter.ts";
 
 export class LazyScope implements Scope {
@@ -42,7 +43,7 @@ export class LazyScope implements Scope {
     const knownFile = status?.kind === "file" ? known.get(status.identity) : undefined;
     if (!parent && (knownFile !== undefined || !status?.links)) return { inode: knownFile };
     const isOwnStream = this.isOwnStream(status) && knownFile === undefined;
-    const path = absolutePathOf({ ...place, rest: undefined });
+    const path = wholePathOf({ ...place, rest: undefined });
     if (isOwnStream || path[0] !== "/" || path.endsWith(" (deleted)") || !this.#isJudgedPath(path)) {
       return { inode: knownFile };
     }
@@ -83,7 +84,8 @@ export class LazyScope implements Scope {
   adoptAllBelow(id: InodeId): void {
     const { tree } = this.#mirror, [path] = tree.pathsOf(id);
     if (path === undefined || tree.get(id).kind !== "directory") return;
-    for (const name of closing(open(BY_PATH, `/${path}`, Open.READ | Open.DIRECTORY), list)) {
+    const fd = reaching(`/${path}`, ({ directory, name }) => open(directory, name, Open.READ | Open.DIRECTORY));
+    for (const name of closing(fd, list)) {
       const slot = { directory: id, name };
       this.#adopt(slot, join(`/${path}`, name));
       const child = tree.at(slot);
@@ -107,7 +109,7 @@ export class LazyScope implements Scope {
     if (status && known.has(status.identity)) return known.get(status.identity);
     if (status?.links === 0) return undefined;
     if (path === "/") return tree.at(ROOT_SLOT)!.id;
-    const above = this.#directoryAt(dirname(path), stat(BY_PATH, dirname(path)));
+    const above = this.#directoryAt(dirname(path), statusAt(dirname(path)));
     const slot = above === undefined ? undefined : { directory: above, name: baseName(path) };
     if (slot) this.#adopt(slot, path);
     const directory = slot && tree.at(slot);
@@ -124,7 +126,7 @@ export class LazyScope implements Scope {
     if (seen.has(slot.name)) return;
     seen.add(slot.name);
     // A directory that the run made or brought in is known whole.
-    const status = start.find(slot.directory) && stat(BY_PATH, path);
+    const status = start.find(slot.directory) && statusAt(path);
     if (!status) return;
     const emit = (effect: Effect): void => {
       // The mirror's tree may have its own copy of the directory by now, and must change before its base does.
@@ -133,7 +135,7 @@ export class LazyScope implements Scope {
     };
     if (status.kind !== "directory") {
       const found = (id: InodeId, { identity }: FileStatus): void => mirror.noteIdentity(id, identity);
-      return runToEnd(readInto(slot, { directory: BY_PATH, name: path, path }, { spool, known, emit, found }));
+      return reaching(path, (entry) => runToEnd(readInto(slot, entry, { spool, known, emit, found })));
     }
     // A bind mount shows a known directory under a second name.
     if (known.has(status.identity)) return;

@@ -24,11 +24,17 @@ export function pathFilterFor(cwd: string, state: string | undefined): PathFilte
     ...variables,
   ]
     .flatMap((path) => path?.startsWith("/") ? fromText(realPath(path)) : []);
+  const realHome = home?.startsWith("/") ? fromText(realPath(home)) : "/", here = fromText(cwd);
   // Started from these, a command has no working directory of its own, and its caches are still only caches.
-  const isProject = cwd !== "/" && cwd !== (home && realPath(home)), here = fromText(cwd);
+  const isProject = here !== "/" && here !== realHome;
+  // Some system accounts have /dev or /proc for a home.
+  const hasHome = realHome !== "/" && !DEVICE_DIRECTORIES.includes(realHome);
+  const unjudgedAtHome = unjudged.filter((top) => !isWithin(realHome, top));
   return (path) => {
-    const isHere = isWithin(path, here);
-    if (isHere && isProject) return true;
-    return !CACHE_NAME.test(path) && !unjudged.some((top) => isWithin(path, top) && !(isHere && isWithin(here, top)));
+    if (isProject && isWithin(path, here)) return true;
+    // What lies above the home directory says nothing of the files in it.
+    const isAtHome = hasHome && isWithin(path, realHome);
+    if (CACHE_NAME.test(isAtHome ? path.slice(realHome.length) : path)) return false;
+    return !(isAtHome ? unjudgedAtHome : unjudged).some((top) => isWithin(path, top));
   };
 }

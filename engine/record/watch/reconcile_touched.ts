@@ -1,6 +1,6 @@
 // Reconciliation for `run`: only what the command touched is compared with the disk.
 import type { Bytes } from "../../../ffi/bytes.ts";
-import { BY_PATH, closing, Open, readLink, stat } from "../../../ffi/files.ts";
+import { closing, Open, readLink } from "../../../ffi/files.ts";
 import type { Recording } from "../../journal/journal.ts";
 import { sameBytes } from "../../journal/tree/compare.ts";
 import type { Inode } from "../../journal/tree/tree.ts";
@@ -9,6 +9,7 @@ import { contentOfFile } from "../../state/disk/stores.ts";
 import { quoted } from "../../support/words.ts";
 import { unaccounted } from "../reconcile.ts";
 import type { LazyScope } from "./lazy_scope.ts";
+import { reaching, statusAt } from "./long_paths.ts";
 
 export function reconcileTouched({ final, calls }: Recording, scope: LazyScope): void {
   const absent = [...scope.touchedNames()].filter(([slot]) => !final.at(slot)).map((
@@ -22,9 +23,11 @@ export function reconcileTouched({ final, calls }: Recording, scope: LazyScope):
 }
 
 function isOnDisk(path: Bytes, inode: Inode | undefined): boolean {
-  const status = stat(BY_PATH, path);
+  const status = statusAt(path);
   if (!status || !inode || status.kind !== inode.kind) return !status && !inode;
-  if (inode.kind === "symlink") return readLink(BY_PATH, path) === inode.target;
-  return inode.kind !== "file" ||
-    closing(openAsOwner(BY_PATH, path, Open.READ), (fd) => sameBytes(contentOfFile(fd, status), inode.content));
+  return reaching(path, ({ directory, name }) => {
+    if (inode.kind === "symlink") return readLink(directory, name) === inode.target;
+    return inode.kind !== "file" ||
+      closing(openAsOwner(directory, name, Open.READ), (fd) => sameBytes(contentOfFile(fd, status), inode.content));
+  });
 }

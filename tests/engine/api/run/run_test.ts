@@ -219,3 +219,40 @@ scratchTest(
     );
   },
 );
+
+scratchTest(
+  "run judges a home directory that lies in a temporary or cache directory, but not its caches",
+  async (s) => {
+    for (const HOME of [`${s.env.TMPDIR}/me`, `${s.root}/.cache/me`]) {
+      const names = [".rc", ".cache/a", ".npm/a", "tmp/a", "../beside"];
+      s.write(Object.fromEntries(names.map((name) => [`${HOME}/${name}`, "old\n"])));
+      const env = { HOME, TMPDIR: `${HOME}/tmp`, XDG_RUNTIME_DIR: s.env.TMPDIR };
+      const report = await run(s, `cd; for f in ${names.join(" ")}; do echo new > $f; done`, { env });
+      assertVerdict(report, "FAIL");
+      assert.deepEqual(report.l0_judged_paths, [`${HOME}/.rc`]);
+    }
+  },
+);
+
+scratchTest("run judges files whose paths are longer than PATH_MAX", async (s) => {
+  const name = "d".repeat(200), leaf = "f".repeat(250);
+  // At the first depth only the file's own name passes the limit.
+  for (const depth of [Math.floor((4095 - s.dir.length) / 201), 45]) {
+    const there = (
+      script,
+    ) => ["bash", "-ec", `for i in $(seq ${depth}); do mkdir -p ${name}; cd ${name}; done; ${script}`];
+    await s.run(there(`echo old > ${leaf}; mkdir sub; echo old > sub/a`));
+    const report = await run(s, there(`echo new > ${leaf}`));
+    assertVerdict(report, "FAIL");
+    assert.equal(report.earliest.subject, `${name}/`.repeat(depth) + leaf);
+    assertVerdict(await run(s, there(`echo newer > t; mv t ${leaf}`)), "PASS");
+    assertVerdict(await run(s, there("rm -r sub; mkdir sub; echo new > sub/a")), "FAIL");
+  }
+}, { needs: ["bash"] });
+
+scratchTest("run says that it cannot see what a service wrote", async (s) => {
+  s.write({ a: "old\n" });
+  for (const command of ["sed -i s/old/new/ a", "true"]) {
+    assert.match((await run(s, command)).not_tested.join("\n"), /what a service wrote for the command/);
+  }
+});
