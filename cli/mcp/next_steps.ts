@@ -40,7 +40,7 @@ function afterFailure({ case: case_path }: Report): string[] {
 
 function afterRefusal(report: Report, args: Partial<Arguments>): string[] {
   const reason = report.unknown_reason ?? report.setup_error_reason!, said = `${report.message} ${report.next_step}`;
-  if (reason === "case_no_longer_applies") {
+  if (reason === "case_no_longer_applies" && said.includes("--or-explore")) {
     return [`Next: most fixes cause this, so call ${call("sideeye_replay_case", { ...args, or_explore: true })}`];
   }
   return [

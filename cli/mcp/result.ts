@@ -28,7 +28,7 @@ function describe(document: Document): [headline: string, details: string] {
     return [text.split("\n")[0], rowsOf(text)];
   }
   const [word, , rest] = headlineOf(document);
-  const next_step = document.unknown_reason === "case_no_longer_applies" ? undefined : document.next_step;
+  const next_step = document.next_step?.includes("--or-explore") ? undefined : document.next_step;
   return [`${word}  ${rest}`, rowsOf(renderReport({ ...document, replay: "-", next_step }, PLAIN))];
 }
 

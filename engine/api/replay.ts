@@ -2,15 +2,19 @@ import { fromText } from "../../ffi/bytes.ts";
 import { commandLine } from "../define/command_line.ts";
 import { crashedWorldOf } from "../faults/model/finding.ts";
 import { historyOf, pointOf } from "../faults/model/opener.ts";
+import { touchedPaths } from "../journal/cursor.ts";
 import { baselinePoint, type Recording } from "../journal/journal.ts";
 import { loadCase } from "../report/cases/load.ts";
 import type { Case } from "../report/cases/schema.ts";
 import { restoreDefine } from "../report/cases/stored_define.ts";
+import { abandonedSubjects } from "../report/cases/subject.ts";
+import { conclusionOf } from "../report/report.ts";
 import type { Report } from "../report/schema.ts";
 import { writeTree } from "../state/disk/write_tree.ts";
 import { dirname } from "../support/paths.ts";
 import { lstatIfPresent } from "../support/places.ts";
 import { Refusal } from "../support/refusal.ts";
+import { some } from "../support/words.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { exploreRecording } from "./explore.ts";
 import type { Options } from "./options.ts";
@@ -25,7 +29,8 @@ export interface ReplayOptions extends Options {
 
 /**
  * Records a saved counterexample's operation again, and judges the same point. A PASS means that every world of the
- * new recording holds. Like {@link explore}, it rejects only when `options.signal` aborts.
+ * new recording holds, and that it still changes the case's subject. Like {@link explore}, it rejects only
+ * when `options.signal` aborts.
  *
  * @param reference The path of a case, or its number in the work directory.
  */
@@ -51,8 +56,10 @@ export function replay(reference: string | number, options: ReplayOptions = {}):
 
 async function replayIn(workspace: Workspace, saved: Case, path: string, options: ReplayOptions): Promise<Outcome> {
   const recording = await workspace.operation.recordFirst(), point = findPoint(saved, recording);
+  const abandoned = abandonedSubjects(saved, recording, await workspace.slicer.run(touchedPaths(recording)));
+  const doubt = abandoned.length ? noLongerChanges(abandoned) : undefined;
   if (typeof point === "string" && !options.orExplore) {
-    throw new Refusal(
+    throw doubt ?? new Refusal(
       "case_no_longer_applies",
       `The case no longer applies: ${point}`,
       `Most fixes change those calls. To judge the program as it is now, add --or-explore: ${
@@ -62,8 +69,37 @@ async function replayIn(workspace: Workspace, saved: Case, path: string, options
   }
   if (typeof point === "string") {
     workspace.warn(`The case no longer applies (${point}), so its define was explored instead`);
-    return await exploreRecording(workspace, recording, options);
   }
+  const outcome = typeof point === "string"
+    ? await exploreRecording(workspace, recording, options)
+    : await judgePoint(workspace, recording, point, path, options);
+  const { verdict, unknown_reason } = outcome.conclusion;
+  if (!doubt) return outcome;
+  if (verdict === "PASS" || unknown_reason === "nothing_could_fail") {
+    return { ...outcome, conclusion: conclusionOf(doubt) };
+  }
+  workspace.warn(doubt.message);
+  return outcome;
+}
+
+function noLongerChanges(subjects: string[]): Refusal {
+  const names = some(subjects.map((subject) => `"${subject}"`));
+  return new Refusal(
+    "case_no_longer_applies",
+    `The operation no longer changes ${
+      subjects.length > 1 ? "any of " : ""
+    }${names}, which the case is about, so nothing shows that it is fixed`,
+    'Make the operation save that again. If it is meant not to, judge it with "sideeye explore" and delete the case.',
+  );
+}
+
+async function judgePoint(
+  workspace: Workspace,
+  recording: Recording,
+  point: number,
+  path: string,
+  options: ReplayOptions,
+): Promise<Outcome> {
   const evidence = path.replace(/\/cases\/(\d+\.json)$/, "/evidence/$1");
   const files = {
     case: path,

@@ -13,6 +13,7 @@ import { evidenceOf } from "./evidence.ts";
 import { numberedPath } from "./numbering.ts";
 import { type Case, caseVersionOf } from "./schema.ts";
 import { storeDefine, unportableVariable, unportableWord } from "./stored_define.ts";
+import { changedPathsOf } from "./subject.ts";
 
 export const CASE_OUTPUT: OutputKind = {
   flag: "--save-case",
@@ -46,6 +47,7 @@ export function caseOf(workspace: Workspace, { fields }: FaultModel, finding: Fi
     calls: timeline,
     violation: exhibit.violation,
     subject: exhibit.subject,
+    changed_paths: changedPathsOf(journal, exhibit),
     exhibit: {
       ...exhibit,
       after: relative(after),

@@ -58,6 +58,8 @@ export const caseSchema = z.object({
   calls: z.array(timelineCallSchema),
   violation: z.enum(RULES),
   subject: z.string(),
+  /** Those of the exhibit's paths that the whole run left different. Earlier releases neither write nor read it. */
+  changed_paths: z.optional(z.array(z.string())),
   /** So that `evidence` works wherever the case is taken. Its paths are relative to the state. */
   exhibit: exhibitSchema,
 });

@@ -1,10 +1,9 @@
 // Takes secrets out of whatever is about to be stored, or shown to a command.
 import { loadPacked } from "../../support/packed_modules.ts";
+import { REDACTED } from "../../support/redacted.ts";
 import { ruleOfPair, type Secret, secretsByPattern } from "./secret_patterns.ts";
 
 type Secretlint = typeof import("./secretlint.ts");
-
-export const REDACTED = "[redacted]";
 
 const SECRET_NAME = /PASS(WORD|WD|PHRASE)|SECRET|CREDENTIAL|(TOKEN|APIKEY)(_|$)|(^|_)(KEY|PASS|AUTH|PAT|DSN)$|_PWD$/i;
 /** It says where a secret is. */

@@ -1,8 +1,8 @@
 // Builds and explores the commit as it is, and keeps what a patched one will be held to.
 import type { Case } from "../../report/cases/schema.ts";
 import type { Report } from "../../report/schema.ts";
+import { REDACTED } from "../../support/redacted.ts";
 import { count } from "../../support/words.ts";
-import { REDACTED } from "../redact/redact.ts";
 import { argvOf } from "../store/settings.ts";
 import { notRun, passed, type ReceiptDraft } from "./receipt_draft.ts";
 import type { Probe } from "./probe_protocol.ts";
