@@ -1,5 +1,6 @@
 import { IS_MACOS } from "../../ffi/system.ts";
 import type { Ending } from "../support/refusal.ts";
+import { meaningfulLines } from "./last_words.ts";
 
 const SIGNALS = IS_MACOS
   ? "HUP INT QUIT ILL TRAP ABRT EMT FPE KILL BUS SEGV SYS PIPE ALRM TERM URG STOP TSTP CONT CHLD TTIN TTOU IO XCPU XFSZ " +
@@ -21,13 +22,8 @@ export function sameEnding(a: Ending, b: Ending): boolean {
   return a.code === b.code && a.signal === b.signal;
 }
 
-export function lastLines(output: string, most: number): string[] {
-  return output.split(/\r?\n/).filter((line) => line.trim()).slice(-most)
-    .map((line) => line.length > 300 ? `...${line.slice(-300)}` : line);
-}
-
 /** The end of a command's output, to follow a sentence. */
 export function showOutput(output: string): string {
-  const lines = lastLines(output, 8);
+  const lines = meaningfulLines(output).slice(-8);
   return lines.length ? `. Its last output:${lines.map((line) => `\n  | ${line}`).join("")}` : " and printed nothing";
 }

@@ -17,7 +17,7 @@ export interface Account {
   isReconciled?: boolean;
   /** Only once the recording has been accepted. */
   policy?: Policy;
-  checks?: Pick<CheckRunner, "runs" | "isProved">;
+  checks?: Pick<CheckRunner, "runs" | "isProved" | "notTested">;
   judgement?: Judgement;
   show: ShowPath;
 }

@@ -5,7 +5,7 @@ import type { Policy } from "../judge/rules/policy.ts";
 import { listing, type ShowPath, some } from "../support/words.ts";
 import type { Account } from "./account.ts";
 
-export function notTested({ model, define, recording, policy, judgement, show }: Account): string[] {
+export function notTested({ model, define, recording, policy, checks, judgement, show }: Account): string[] {
   if (!recording) return [...model.leavesOut];
   const { writers, mapped, outsideWrites, survivors, wasIoUringDenied, observe } = recording;
   const sawWholeRun = define?.check !== undefined && !model.reachStart && outsideWrites.length > 0;
@@ -15,6 +15,7 @@ export function notTested({ model, define, recording, policy, judgement, show }:
     !!define?.scratch.length && `scratch paths, by the built-in rules: ${some(define.scratch)}`,
     policy ? leftByTheRules(policy, define, show) : [],
     judgement?.notTested ?? [],
+    checks?.notTested ?? [],
     listing("stores between two calls through shared mappings", mapped, show),
     model.leavesOutOf(recording, define, show),
     sawWholeRun &&

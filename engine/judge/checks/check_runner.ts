@@ -5,7 +5,8 @@ import type { Progress } from "../../define/settings.ts";
 import type { Recording } from "../../journal/journal.ts";
 import type { Tree } from "../../journal/tree/tree.ts";
 import { didNotRun, type Ran } from "../../process/command.ts";
-import { describeEnding, lastLines, sameEnding, showOutput } from "../../process/ending.ts";
+import { describeEnding, sameEnding, showOutput } from "../../process/ending.ts";
+import { lastWords } from "../../process/last_words.ts";
 import type { CommandRunner } from "../../record/command_runner.ts";
 import type { HeldState } from "../../state/held_state.ts";
 import { corrupted } from "../../state/probe.ts";
@@ -13,6 +14,7 @@ import { type Ending, Refusal } from "../../support/refusal.ts";
 import { some } from "../../support/words.ts";
 import type { Violation } from "../rules/windows.ts";
 import { sparedPaths } from "./spared.ts";
+import { unnoticedCorruptions } from "./unnoticed.ts";
 
 /** All that checks may use. They cannot record or kill the operation. */
 export interface CheckSetting {
@@ -31,6 +33,8 @@ export class CheckRunner {
   runs = 0;
   /** Whether it failed on a corrupted state and passed on the clean one. */
   isProved = false;
+  /** What the check is known to miss, where it is the only judge. */
+  notTested: string[] = [];
   readonly #recording: Recording;
   readonly #touched: ReadonlySet<Bytes>;
   #cleanEndings: Ending[] = [];
@@ -70,6 +74,9 @@ export class CheckRunner {
       }
       if (clean.ending.code !== 0) throw rejectsStart(clean, outsideWrites);
       this.isProved = true;
+      if (define.judge === "check") {
+        this.notTested = await unnoticedCorruptions(this.#recording, this.#touched, (world) => this.#passesOn(world));
+      }
     }
     if (!this.reruns) return;
     state.show(final);
@@ -131,6 +138,17 @@ export class CheckRunner {
     return [failure ?? [], (this.reruns ? await this.rerun(commands) : undefined) ?? []].flat();
   }
 
+  /** A check that hangs on a corrupted file has not passed it. */
+  async #passesOn(world: Tree): Promise<boolean> {
+    this.setting.state.show(world);
+    try {
+      return (await this.#runCheck()).ending.code === 0;
+    } catch (error) {
+      if (!(error instanceof Refusal) || error.reason !== "child_timed_out") throw error;
+      return false;
+    }
+  }
+
   #runCheck(commands = this.setting.commands, variables?: Record<string, Bytes>): Promise<Ran> {
     this.runs++;
     return commands.run("check", this.setting.define.check!, variables);
@@ -147,7 +165,7 @@ function isLeaf(tree: Tree, path: Bytes): boolean {
 }
 
 function violation(rule: Violation["rule"], { ending, output }: Ran): Violation {
-  return { rule, outcome: describeEnding(ending), lastLine: lastLines(output, 1)[0] };
+  return { rule, outcome: describeEnding(ending), lastLine: lastWords(output) };
 }
 
 const FIX_MISSING_COMMAND = "A command in it was not found or cannot run. Run it by hand, and correct that.";

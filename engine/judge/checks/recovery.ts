@@ -1,7 +1,8 @@
 // After a FAIL: does the program's own recovery mend the crashed state? The verdict never depends on it.
 import type { Tree } from "../../journal/tree/tree.ts";
 import { didNotRun, type Ran } from "../../process/command.ts";
-import { describeEnding, lastLines } from "../../process/ending.ts";
+import { describeEnding } from "../../process/ending.ts";
+import { lastWords } from "../../process/last_words.ts";
 import { Refusal } from "../../support/refusal.ts";
 import type { CheckRunner } from "./check_runner.ts";
 
@@ -24,13 +25,13 @@ export async function tryRecovery(checks: CheckRunner, crashed: Tree): Promise<R
     seconds = Math.round(performance.now() - started) / 1000;
     // The check may have to start over from what the recovery left.
     await state.read(crashed);
-    const checked = await check(), said = lastLines(checked.output, 1).map((line) => `: ${line}`).join("");
+    const checked = await check(), said = lastWords(checked.output);
     return {
       result: [recovered, checked].some(didNotRun) ? "unknown" : checked.ending.code === 0 ? "pass" : "fail",
       seconds,
       detail: `The recovery command ${describeEnding(recovered.ending)}, and its check ${
         describeEnding(checked.ending)
-      }${said}`,
+      }${said ? `: ${said}` : ""}`,
     };
   } catch (error) {
     if (!(error instanceof Refusal) || error.reason === "parent_exited") throw error;
