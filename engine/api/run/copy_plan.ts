@@ -2,6 +2,7 @@
 import { type Bytes, fromText, toText } from "../../../ffi/bytes.ts";
 import { tolerating } from "../../../ffi/errno.ts";
 import { BY_PATH, closing, list, Open, open, readAll, readLink, stat } from "../../../ffi/files.ts";
+import { LONGEST_PATH } from "../../record/watch/long_paths.ts";
 import type { Watched } from "../../record/watch/watch.ts";
 import { isCache } from "../../state/caches.ts";
 import { baseName, below, dirname, isWithin, join, resolve } from "../../support/paths.ts";
@@ -39,6 +40,7 @@ export function planCopy(
   if (ending.signal !== undefined) return "the command was killed by a signal";
   if (inputs.hasReadStdin) return "the command reads its standard input, and an explored one gets none";
   if (argv.some((word) => /\p{Surrogate}/u.test(word))) return "an argument is not UTF-8, which a config cannot hold";
+  if (changed.some((path) => path.length > LONGEST_PATH)) return "a path is too long for a setup script to copy";
   const repeated = isNarrowed ? outsideWrites.find((path) => !isCache(path)) : undefined;
   if (repeated) return `each further run would change "${toText(repeated)}" again, outside --state`;
   const base = baseOf(cwd, changed), baseBytes = fromText(base);

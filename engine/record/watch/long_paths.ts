@@ -20,7 +20,7 @@ import { join } from "../../support/paths.ts";
 import { absolutePathOf, type Place } from "../place.ts";
 
 /** The longest path that the kernel takes. */
-const LONGEST = 4095;
+export const LONGEST_PATH = 4095;
 
 /** As {@link absolutePathOf}, but also for a name in a directory whose own path is too long. */
 export function wholePathOf(place: Place): Bytes {
@@ -33,8 +33,8 @@ export function wholePathOf(place: Place): Bytes {
 /** Calls `use` with a way to reach an absolute path of any length. */
 export function reaching<T>(path: Bytes, use: (entry: Entry) => T): T {
   const descend = (directory: number, name: Bytes): T => {
-    if (name.length <= LONGEST) return use({ directory, name, path });
-    const cut = name.lastIndexOf("/", LONGEST);
+    if (name.length <= LONGEST_PATH) return use({ directory, name, path });
+    const cut = name.lastIndexOf("/", LONGEST_PATH);
     const handle = open(directory, name.slice(0, cut), Open.HANDLE | Open.DIRECTORY);
     return closing(handle, () => descend(handle, name.slice(cut + 1)));
   };

@@ -245,6 +245,7 @@ scratchTest("run judges files whose paths are longer than PATH_MAX", async (s) =
     const report = await run(s, there(`echo new > ${leaf}`));
     assertVerdict(report, "FAIL");
     assert.equal(report.earliest.subject, `${name}/`.repeat(depth) + leaf);
+    assert.match(report.warnings.join("\n"), /No define was saved, since a path is too long/);
     assertVerdict(await run(s, there(`echo newer > t; mv t ${leaf}`)), "PASS");
     assertVerdict(await run(s, there("rm -r sub; mkdir sub; echo new > sub/a")), "FAIL");
   }
