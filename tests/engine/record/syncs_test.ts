@@ -75,7 +75,7 @@ for (const gate of [...MODES, "run"]) {
       "call",
       { kind: "flush", reach: "range" },
       "call",
-      { kind: "flush", reach: "parent", ...isRun && { inode } },
+      { kind: "flush", reach: "parent", function: "fsync", ...isRun && { inode } },
       ...isRun ? [] : ["acknowledgement"],
       { kind: "flush", reach: "everything" },
     ]);
