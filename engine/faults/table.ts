@@ -1,5 +1,5 @@
-import { PERSISTENCE_MODELS } from "../define/persistence_models.ts";
-import type { Settings } from "../define/settings.ts";
+import { PERSISTENCE_MODELS, type PersistenceModel } from "../define/persistence_models.ts";
+import type { Settings, Strategy } from "../define/settings.ts";
 import { KILL } from "./kill/kill.ts";
 import type { FaultModel } from "./model/fault_model.ts";
 import { powerLossUnder } from "./power/power_loss.ts";
@@ -13,4 +13,20 @@ const FAULT_MODELS: ((settings: Settings) => FaultModel | false | undefined)[] =
 
 export function faultModelFor(settings: Settings): FaultModel {
   return FAULT_MODELS.map((modelFor) => modelFor(settings)).find(Boolean) || KILL;
+}
+
+/** What a case stores of its model. */
+export interface StoredModel {
+  strategy: Strategy;
+  power_loss?: PersistenceModel;
+}
+
+export function storeModel({ fields }: FaultModel): StoredModel {
+  return { strategy: fields.strategy, power_loss: fields.persistence_model };
+}
+
+/** The settings that ask for a case's model, unless those `given` ask for another. */
+export function restoreModel(stored: StoredModel, given: Settings = {}): Settings {
+  const powerLoss = given.powerLoss ?? stored.power_loss;
+  return { powerLoss, strategy: given.strategy ?? (powerLoss ? "journal" : stored.strategy) };
 }

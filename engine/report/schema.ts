@@ -3,6 +3,7 @@ import { PERSISTENCE_MODELS } from "../define/persistence_models.ts";
 import { JUDGES } from "../define/schema.ts";
 import { OBSERVE_MODES } from "../define/settings.ts";
 import { lossFields, POWER_PATTERNS } from "../faults/model/explanation.ts";
+import { CRASH_MODELS } from "../faults/model/fault_model.ts";
 import { OPS } from "../journal/journal.ts";
 import { timelineCallSchema } from "../journal/timeline.ts";
 import { RULES } from "../judge/rules/rulebook.ts";
@@ -106,7 +107,7 @@ export const reportSchema = z.object({
   violations: count,
   checks: count,
   expected_status: count,
-  crash_model: z.enum(["process-kill", "power-loss"]),
+  crash_model: z.enum(CRASH_MODELS),
   strategy: z.enum(["journal", "rerun"]),
   observe: z.enum(OBSERVE_MODES),
   paths_attributed_to_rename: count,

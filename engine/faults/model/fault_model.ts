@@ -14,9 +14,11 @@ import type { ShowPath } from "../../support/words.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Finding } from "./finding.ts";
 
+export const CRASH_MODELS = ["process-kill", "power-loss"] as const;
+
 export interface FaultModel {
   /** As the report and a case name it. */
-  fields: { crash_model: "process-kill" | "power-loss"; strategy: Strategy; persistence_model?: PersistenceModel };
+  fields: { crash_model: typeof CRASH_MODELS[number]; strategy: Strategy; persistence_model?: PersistenceModel };
   /** What no verdict of it says, whatever the program. */
   leavesOut: string[];
   /** What it leaves out of this run besides. */

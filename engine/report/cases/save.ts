@@ -3,6 +3,7 @@ import { commandLine } from "../../define/command_line.ts";
 import type { FaultModel } from "../../faults/model/fault_model.ts";
 import type { Finding } from "../../faults/model/finding.ts";
 import { historyOf, openerOf } from "../../faults/model/opener.ts";
+import { storeModel } from "../../faults/table.ts";
 import { jsonText, stageFile, writeAtomically } from "../../support/atomic_write.ts";
 import type { OutputKind } from "../../support/output_path.ts";
 import { below, dirname, isWithin } from "../../support/paths.ts";
@@ -13,6 +14,7 @@ import { evidenceOf } from "./evidence.ts";
 import { numberedPath } from "./numbering.ts";
 import { type Case, caseVersionOf } from "./schema.ts";
 import { storeDefine, unportableVariable, unportableWord } from "./stored_define.ts";
+import { changedPathsOf } from "./subject.ts";
 
 export const CASE_OUTPUT: OutputKind = {
   flag: "--save-case",
@@ -21,7 +23,7 @@ export const CASE_OUTPUT: OutputKind = {
   makesParents: true,
 };
 
-export function caseOf(workspace: Workspace, { fields }: FaultModel, finding: Finding, exhibit: Exhibit): Case {
+export function caseOf(workspace: Workspace, model: FaultModel, finding: Finding, exhibit: Exhibit): Case {
   const { journal, point } = finding, opener = openerOf(finding), root = toText(journal.root);
   const inState = (path: string): string => isWithin(path, root) ? below(root, path) || "." : path;
   const relative = <T extends { path: string; to?: string }>(call: T): T => ({
@@ -33,11 +35,10 @@ export function caseOf(workspace: Workspace, { fields }: FaultModel, finding: Fi
   const define = storeDefine(workspace.define);
   return {
     schema: "sideeye/case",
-    case_version: caseVersionOf(define, fields.persistence_model, exhibit.violation),
+    case_version: caseVersionOf(define, model.fields.persistence_model, exhibit.violation),
     contract_version: CONTRACT_VERSION,
     define,
-    strategy: fields.strategy,
-    power_loss: fields.persistence_model,
+    ...storeModel(model),
     fresh_state: workspace.settings.freshState ?? false,
     k: point,
     ops_total: journal.calls.length,
@@ -46,6 +47,7 @@ export function caseOf(workspace: Workspace, { fields }: FaultModel, finding: Fi
     calls: timeline,
     violation: exhibit.violation,
     subject: exhibit.subject,
+    changed_paths: changedPathsOf(journal, exhibit),
     exhibit: {
       ...exhibit,
       after: relative(after),

@@ -4,6 +4,7 @@ import type { Options } from "../../api/options.ts";
 import { type Loaded, type Outcome, reportOn } from "../../api/report_on.ts";
 import { loadConfig } from "../../define/config.ts";
 import { crashedWorldOf } from "../../faults/model/finding.ts";
+import { restoreModel } from "../../faults/table.ts";
 import { type Recording, worldAt } from "../../journal/journal.ts";
 import { type TimelineCall, timelineCall } from "../../journal/timeline.ts";
 import type { Tree } from "../../journal/tree/tree.ts";
@@ -18,8 +19,7 @@ import type { Probe, ProbeRequest } from "./probe_protocol.ts";
 const LONGEST_TIMELINE = 200;
 
 export async function probe({ saved, top, usesConfig, keepCrashAt, crashFrom }: ProbeRequest): Promise<Probe> {
-  const { strategy, power_loss: powerLoss, fresh_state: freshState } = saved;
-  const options: Options = { strategy, powerLoss, freshState, launcher: ["sideeye"] };
+  const options: Options = { ...restoreModel(saved), freshState: saved.fresh_state, launcher: ["sideeye"] };
   const seen: Omit<Probe, "report"> = { timeline: [], changes: [] };
   const load = (): Loaded => {
     const stored = restoreDefine(saved.define, top);

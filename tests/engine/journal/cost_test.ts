@@ -42,7 +42,7 @@ async function costOf(effectsOfCall) {
   };
   const calls = Array.from(
     { length: WORLDS },
-    (_, n) => ({ kind: "call", op: "write", effects: [effectsOfCall(n, means)] }),
+    (_, n) => ({ kind: "call", op: "write", path: "/state/large", effects: [effectsOfCall(n, means)] }),
   );
   const journal = journalOf({ root: "/state", start }, calls);
   journal.final = worldAt(journal, baselinePoint(journal));
