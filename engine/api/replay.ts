@@ -4,6 +4,7 @@ import { crashedWorldOf } from "../faults/model/finding.ts";
 import { historyOf, pointOf } from "../faults/model/opener.ts";
 import { restoreModel } from "../faults/table.ts";
 import { baselinePoint, type Recording } from "../journal/journal.ts";
+import { changesOf } from "../judge/rules/changes.ts";
 import { loadCase } from "../report/cases/load.ts";
 import type { Case } from "../report/cases/schema.ts";
 import { restoreDefine } from "../report/cases/stored_define.ts";
@@ -55,7 +56,7 @@ export function replay(reference: string | number, options: ReplayOptions = {}):
 
 async function replayIn(workspace: Workspace, saved: Case, path: string, options: ReplayOptions): Promise<Outcome> {
   const recording = await workspace.operation.recordFirst(), point = findPoint(saved, recording);
-  const abandoned = abandonedSubjects(saved, recording, await workspace.slicer.run(touchedPaths(recording)));
+  const abandoned = abandonedSubjects(saved, recording, (await workspace.slicer.run(changesOf(recording))).touched);
   const doubt = abandoned.length ? noLongerChanges(abandoned) : undefined;
   if (typeof point === "string" && !options.orExplore) {
     throw doubt ?? new Refusal(

@@ -17,7 +17,7 @@ import { affectedPaths, copyFinder } from "./damage.ts";
 import { patternOf } from "./pattern.ts";
 import type { Exhibit, ReportedCall, ReportedWindow } from "./schema.ts";
 
-const UNNAMED_SUBJECT = "(named by the checker, not by path)";
+export const UNNAMED_SUBJECT = "(named by the checker, not by path)";
 /** How many calls are shown on each side of each edge of the window. */
 const CONTEXT = 3;
 

@@ -52,7 +52,7 @@ export async function assessor(exploration: Exploration, judgement: Judgement): 
     if (hasCheckHeld(window)) return recoverable("the check held");
     const isOverwritten = final.lookup(path) && !policy.rulebook.isLog(path) && !policy.rulebook.isDatabase(path);
     if (isOverwritten && !policy.wasRead(path) && first <= (policy.changes.firstFilled.get(path) ?? Infinity)) {
-      return { impact: "regenerable", cause: "the command does not read it, so running that again repairs it" };
+      return { impact: "regenerable", cause: "the command writes it without reading it, so it can be made again" };
     }
     return { impact: "data_loss", cause: isClaim ? "what was claimed to be saved is not" : "no other copy is known" };
   };
