@@ -1,8 +1,10 @@
 // Tells, before it runs, that macOS would start a program without the shim. Whatever this cannot read is let
 // through: a shim that never says hello is refused afterwards.
+import { orUndefined } from "../support/fallible.ts";
 import { baseName, isWithin, resolve } from "../support/paths.ts";
+import { firstBytes, realExecutable } from "../support/places.ts";
 import { Refusal } from "../support/refusal.ts";
-import { type Architecture, type Image, type ReadAt, readImages, type Signature } from "./mach_o.ts";
+import { type Architecture, type Image, readImages, type Signature } from "./mach_o.ts";
 
 interface Obstacle {
   /** Completes a sentence that starts with the program. */
@@ -52,7 +54,7 @@ export function isProtectedPath(path: string): boolean {
 }
 
 function scriptObstacle(path: string, cwd: string, architecture: Architecture): Obstacle | undefined {
-  const start = reading(path, (read) => new TextDecoder().decode(read(0, 512)));
+  const start = orUndefined(() => new TextDecoder().decode(firstBytes(path, 512)));
   const [, named, rest] = start?.match(/^#![ \t]*(\S+)(.*)/) ?? [];
   const interpreter = named && realExecutable(resolve(cwd, named));
   const obstacle = interpreter && programObstacle(interpreter, architecture);
@@ -60,12 +62,8 @@ function scriptObstacle(path: string, cwd: string, architecture: Architecture): 
   const fault = `is a script for "${named}", which ${obstacle.fault}`;
   if (obstacle !== APPLES) return { ...obstacle, fault };
   const wanted = baseName(named) === "env" ? rest.split(/\s+/).find((word) => /^[^-=][^=]*$/.test(word)) : undefined;
-  return {
-    fault,
-    nextStep: `Name the interpreter in the operation, from Homebrew or another build that is not Apple's: ${
-      wanted ?? "INTERPRETER"
-    } ${path}`,
-  };
+  const advice = "Name the interpreter in the operation, from Homebrew or another build that is not Apple's";
+  return { fault, nextStep: `${advice}: ${wanted ?? "INTERPRETER"} ${path}` };
 }
 
 /** A framework's bin/python only starts the interpreter in Python.app, and the shim must get through both. */
@@ -88,7 +86,7 @@ function programObstacle(path: string, architecture: Architecture): Obstacle | u
 
 function fileObstacle(path: string, architecture: Architecture): Obstacle | undefined {
   if (isProtectedPath(path)) return APPLES;
-  const images = reading(path, readImages) ?? [];
+  const images = imagesIn(path);
   if (!images.length) return undefined;
   if (images.some(({ signature }) => signature?.isApples)) return APPLES;
   if (Deno.statSync(path).mode! & SET_ID) {
@@ -117,27 +115,18 @@ function signatureFault({ isHardened, isRestricted, validatesLibraries, entitlem
   }
 }
 
-function realExecutable(path: string): string | undefined {
-  try {
-    const { isFile, mode } = Deno.statSync(path);
-    return isFile && mode! & 0o111 ? Deno.realPathSync(path) : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
-/** Undefined where the file cannot be read. */
-function reading<T>(path: string, use: (read: ReadAt) => T): T | undefined {
+/** None where the file cannot be read. */
+function imagesIn(path: string): Image[] {
   let file: Deno.FsFile | undefined;
   try {
     const opened = file = Deno.openSync(path);
-    return use((offset, length) => {
+    return readImages((offset, length) => {
       const bytes = new Uint8Array(length);
       opened.seekSync(offset, Deno.SeekMode.Start);
       return bytes.subarray(0, opened.readSync(bytes) ?? 0);
     });
   } catch {
-    return undefined;
+    return [];
   } finally {
     file?.close();
   }

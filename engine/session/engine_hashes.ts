@@ -1,5 +1,5 @@
 // Which rules and adapters made a report: the version alone stays the same while they change.
-import { sha256 } from "../../ffi/build.ts";
+import { hashOfJson } from "../support/hashes.ts";
 
 export interface EngineHashes {
   rulesSha256: string;
@@ -21,7 +21,7 @@ export async function engineHashes(): Promise<EngineHashes> {
 }
 
 export function hashOfSources(directory: URL): Promise<string> {
-  return sha256(new TextEncoder().encode(JSON.stringify(sourcesUnder(directory))));
+  return hashOfJson(sourcesUnder(directory));
 }
 
 function sourcesUnder(directory: URL, prefix = ""): [name: string, text: string][] {

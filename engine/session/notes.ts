@@ -1,4 +1,5 @@
 // A reviewer's notes, as they are stored and exported. This runs in the browser too.
+import { parseJson } from "../support/fallible.ts";
 
 export const NOTE_STATUSES = ["follow-up", "expected", "verified-elsewhere"] as const;
 export type NoteStatus = typeof NOTE_STATUSES[number];
@@ -87,12 +88,4 @@ function isHash(value: unknown): boolean {
 
 function isTime(value: unknown): boolean {
   return typeof value === "string" && new Date(value).toJSON() === value;
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

@@ -1,5 +1,5 @@
 // Which event a note is about, and what that event held. Users store both hashes, so what goes into them is fixed.
-import { sha256 } from "../../ffi/build.ts";
+import { hashOfJson } from "../support/hashes.ts";
 import type { FailureEvent } from "./model/analysis.ts";
 import type { Entry, Platform, Reference } from "./model/entry.ts";
 import { KEY_PREFIX } from "./notes.ts";
@@ -15,19 +15,15 @@ export interface NoteScope {
 export type EntryAt = (reference: Reference) => Entry;
 
 export async function noteKey(scope: NoteScope, event: FailureEvent, entryAt: EntryAt): Promise<string> {
-  return KEY_PREFIX + await hash(identity(scope, event, entryAt));
+  return KEY_PREFIX + await hashOfJson(identity(scope, event, entryAt));
 }
 
 export function noteFingerprint(scope: NoteScope, event: FailureEvent, entryAt: EntryAt): Promise<string> {
   const whole = (reference: Reference): unknown[] => [reference.line, ...contentOf(entryAt(reference))];
-  return hash([
-    identity(scope, event, entryAt),
-    event.members.map(({ result }) => whole(result)),
-    Array.from(
-      event.candidates(),
-      ({ relation, state, call, result }) => [relation, state, whole(call), whole(result)],
-    ),
-  ]);
+  const results = event.members.map(({ result }) => whole(result));
+  const candidates = [...event.candidates()]
+    .map(({ relation, state, call, result }) => [relation, state, whole(call), whole(result)]);
+  return hashOfJson([identity(scope, event, entryAt), results, candidates]);
 }
 
 function identity({ platform, directory, session, child }: NoteScope, event: FailureEvent, entryAt: EntryAt): unknown {
@@ -40,13 +36,4 @@ function identity({ platform, directory, session, child }: NoteScope, event: Fai
 function contentOf(entry: Entry): unknown[] {
   if (entry.kind === "call") return [entry.id, entry.tool, entry.args];
   return entry.kind === "result" ? [entry.id, entry.state, entry.exitCode, entry.text] : [entry.text];
-}
-
-function hash(value: unknown): Promise<string> {
-  return sha256(new TextEncoder().encode(JSON.stringify(value, withSortedKeys)));
-}
-
-function withSortedKeys(_key: string, value: unknown): unknown {
-  if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
-  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => a < b ? -1 : 1));
 }

@@ -1,10 +1,11 @@
 // Reads a log into entries, in one pass, keeping none of them.
-import { type Fields, isFields, parseJson } from "./adapters/fields.ts";
+import { parseJson } from "../support/fallible.ts";
+import { type Fields, isFields } from "./adapters/fields.ts";
 import { Sink } from "./adapters/sink.ts";
 import { CoverageCounter } from "./coverage.ts";
 import { Detector } from "./detect.ts";
-import type { Entry, Platform } from "./model/entry.ts";
 import { scanLines } from "./lines.ts";
+import type { Entry, Platform } from "./model/entry.ts";
 import { type Log, SessionError } from "./model/log.ts";
 
 /** V8's longest string is just under 512 MiB. */

@@ -1,11 +1,13 @@
 // Has the user's `analysis.command` comment on a card. What it says is kept as a model's words, and proves nothing.
-import { jsonText } from "../support/atomic_write.ts";
 import { caseSchema } from "../report/cases/schema.ts";
+import { jsonText } from "../support/atomic_write.ts";
+import { parseJson } from "../support/fallible.ts";
+import { hashOfJson } from "../support/hashes.ts";
 import { z } from "../support/zod.ts";
-import type { Card } from "./store/cards.ts";
-import { hashOfJson, type ShadowEvent } from "./store/event.ts";
 import { fingerprintOf } from "./observer/fingerprints.ts";
 import { CAPSULE, type JobOptions, withJob } from "./repair/job.ts";
+import type { Card } from "./store/cards.ts";
+import type { ShadowEvent } from "./store/event.ts";
 import { argvOf, variablesNamed } from "./store/settings.ts";
 import type { Store } from "./store/store.ts";
 
@@ -78,9 +80,5 @@ export async function analyse(store: Store, card: Card, options: Omit<JobOptions
 }
 
 function answerIn(output: string): z.infer<typeof answerSchema> {
-  try {
-    return answerSchema.parse(JSON.parse(output));
-  } catch {
-    return { comment: output.trim() };
-  }
+  return answerSchema.safeParse(parseJson(output)).data ?? { comment: output.trim() };
 }

@@ -1,6 +1,7 @@
 // What a module's symbols and debug info say about some of its addresses, after the run.
 import { type Bytes, toText } from "../../ffi/bytes.ts";
 import type { ModuleFile } from "../journal/stack.ts";
+import { orUndefined } from "../support/fallible.ts";
 import { addr2line, type SourcePlace } from "./addr2line.ts";
 import { type Elf, withElf } from "./elf.ts";
 import { type LineRow, linesAt } from "./line_table.ts";
@@ -65,11 +66,6 @@ function separateDebugFile(elf: Elf, { storage: path, buildId }: ModuleFile): By
     const name = new Reader(elf.section(".gnu_debuglink")).string(), directory = path.replace(/\/[^/]*$/, "");
     candidates.push(`${directory}/${name}`, `${directory}/.debug/${name}`, `/usr/lib/debug${directory}/${name}`);
   }
-  return candidates.find((candidate) => {
-    try {
-      return withElf(candidate, (debug) => debug.buildId() === buildId && debug.sections.has(".debug_line"));
-    } catch {
-      return false;
-    }
-  });
+  const isItsDebugFile = (debug: Elf): boolean => debug.buildId() === buildId && debug.sections.has(".debug_line");
+  return candidates.find((candidate) => orUndefined(() => withElf(candidate, isItsDebugFile)));
 }

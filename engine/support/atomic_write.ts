@@ -1,3 +1,4 @@
+import { orUndefined } from "./fallible.ts";
 import { baseName, dirname } from "./paths.ts";
 
 /** Writes a whole file beside `path`, hands it to `place`, and leaves no temporary file whatever happens. */
@@ -7,11 +8,8 @@ export function stageFile<T>(path: string, text: string, place: (staged: string)
     Deno.writeTextFileSync(staged, text, { createNew: true });
     return place(staged);
   } finally {
-    try {
-      Deno.removeSync(staged);
-    } catch {
-      // It was renamed into place, or never made.
-    }
+    // It may have been renamed into place, or never made.
+    orUndefined(() => Deno.removeSync(staged));
   }
 }
 

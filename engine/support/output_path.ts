@@ -1,6 +1,6 @@
 // Sideeye overwrites only what it wrote itself.
 import { dirname, resolve } from "./paths.ts";
-import { lstatIfPresent } from "./places.ts";
+import { firstBytes, lstatIfPresent } from "./places.ts";
 import { causeOf, Refusal } from "./refusal.ts";
 
 export interface OutputKind {
@@ -34,10 +34,5 @@ export function claimOutputPath(given: string, { flag, what, signature, makesPar
 }
 
 function startOf(path: string): string {
-  const file = Deno.openSync(path), start = new Uint8Array(1024 * 1024);
-  try {
-    return new TextDecoder().decode(start.subarray(0, file.readSync(start) ?? 0));
-  } finally {
-    file.close();
-  }
+  return new TextDecoder().decode(firstBytes(path, 1024 * 1024));
 }

@@ -1,5 +1,6 @@
 // The directories that Sideeye keeps its own files in.
 import { OWN_UID } from "../../ffi/system.ts";
+import { orUndefined } from "./fallible.ts";
 import { baseName, dirname, join, resolve } from "./paths.ts";
 import { messageOf, Refusal } from "./refusal.ts";
 
@@ -14,17 +15,25 @@ export function lstatIfPresent(path: string): Deno.FileInfo | undefined {
 
 /** Resolves every symlink in a path whose last parts need not exist yet. */
 export function realPath(path: string, hops = 0): string {
-  const absolute = resolve(path);
-  try {
-    return Deno.realPathSync(absolute);
-  } catch {
-    if (absolute === "/") return absolute;
-  }
+  const absolute = resolve(path), real = absolute === "/" ? absolute : orUndefined(() => Deno.realPathSync(absolute));
+  if (real !== undefined) return real;
   const parent = realPath(dirname(absolute), hops), last = join(parent, baseName(absolute));
+  return hops < 40 ? orUndefined(() => realPath(resolve(parent, Deno.readLinkSync(last)), hops + 1)) ?? last : last;
+}
+
+/** The real path of a file that can be run. */
+export function realExecutable(path: string): string | undefined {
+  const status = orUndefined(() => Deno.statSync(path));
+  return status?.isFile && status.mode! & 0o111 ? orUndefined(() => Deno.realPathSync(path)) : undefined;
+}
+
+/** Up to `length` bytes from the start of a file. */
+export function firstBytes(path: string, length: number): Uint8Array {
+  const file = Deno.openSync(path), bytes = new Uint8Array(length);
   try {
-    return hops < 40 ? realPath(resolve(parent, Deno.readLinkSync(last)), hops + 1) : last;
-  } catch {
-    return last;
+    return bytes.subarray(0, file.readSync(bytes) ?? 0);
+  } finally {
+    file.close();
   }
 }
 
@@ -81,11 +90,9 @@ export function lastingPath(): string | undefined {
   const chosen = Deno.env.get("XDG_STATE_HOME");
   if (chosen?.startsWith("/")) return realPath(`${chosen}/sideeye`);
   const home = homeDirectory();
-  try {
-    if (home && Deno.statSync(home).uid === OWN_UID) return realPath(`${home}/.local/state/sideeye`);
-  } catch {
-    // A home that is missing or closed to us is no home.
-  }
+  // A home that is missing or closed to us is no home.
+  const isOurs = home !== undefined && orUndefined(() => Deno.statSync(home))?.uid === OWN_UID;
+  return isOurs ? realPath(`${home}/.local/state/sideeye`) : undefined;
 }
 
 /** Makes the lasting directory, or falls back on the work directory. */

@@ -1,7 +1,7 @@
 // Fills a project's store as the observer and the repair loop would, without running either.
-import { hashOfText } from "../../engine/shadow/store/event.ts";
 import { git, headOf } from "../../engine/shadow/git/git.ts";
 import { CHECK_NAMES } from "../../engine/shadow/store/receipt.ts";
+import { hashOfText } from "../../engine/support/hashes.ts";
 import { FIXED } from "./project.ts";
 
 const FINDING = {

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { hashOfJson } from "../../engine/shadow/store/event.ts";
+import { hashOfJson } from "../../engine/support/hashes.ts";
 import { assertVerdict, exists, ROOT, scratchTest, SIDEEYE } from "../support/scratch.ts";
 import { Project } from "./project.ts";
 

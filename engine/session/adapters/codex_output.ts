@@ -1,7 +1,8 @@
 // Codex has no error flag: a result's state is in the header that Codex writes above the tool's output.
+import { parseJson } from "../../support/fallible.ts";
 import type { ResultState } from "../model/entry.ts";
 import type { Verdict } from "./adapter.ts";
-import { fieldsOf, integerOf, isFields, parseJson, textOf } from "./fields.ts";
+import { fieldsOf, integerOf, isFields, textOf } from "./fields.ts";
 
 /** `exec` is a shell tool or the script tool, by version; `wait` is only the latter. */
 export type ToolKind = "shell" | "exec" | "wait" | "patch" | "other";

@@ -1,4 +1,5 @@
 // Reads parsed JSON in which any field may have any type.
+import { parseJson } from "../../support/fallible.ts";
 
 export type Fields = Readonly<Record<string, unknown>>;
 
@@ -19,15 +20,6 @@ export function nameOf(value: unknown): string | undefined {
 
 export function integerOf(value: unknown): number | undefined {
   return Number.isSafeInteger(value) ? value as number : undefined;
-}
-
-/** Undefined where `text` is not JSON. */
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 /** Arguments are an object, JSON text, or text that a model failed to make JSON of. */

@@ -1,4 +1,5 @@
 // The git repository that shadow mode belongs to. Finding it starts no process, since every verdict asks.
+import { orUndefined } from "../../support/fallible.ts";
 import { dirname, resolve } from "../../support/paths.ts";
 import { lstatIfPresent } from "../../support/places.ts";
 
@@ -12,7 +13,7 @@ export interface Repository {
 /** Only a `.git` counts, which git never checks out: a directory that merely looks like a repository could be cloned. */
 export function findRepository(from: string): Repository | undefined {
   for (let top = from;; top = dirname(top)) {
-    const gitDirectory = gitDirectoryOf(top);
+    const gitDirectory = orUndefined(() => gitDirectoryOf(top));
     if (gitDirectory) return { top, storeDirectory: `${gitDirectory}/sideeye` };
     if (top === "/") return undefined;
   }
@@ -20,15 +21,11 @@ export function findRepository(from: string): Repository | undefined {
 
 function gitDirectoryOf(top: string): string | undefined {
   const path = resolve(top, ".git");
-  try {
-    if (!lstatIfPresent(path)) return undefined;
-    const { isDirectory, uid } = Deno.statSync(path);
-    // As git does: another user's settings must not choose commands for this one.
-    if (uid !== Deno.uid()) return undefined;
-    if (isDirectory) return path;
-    const own = resolve(top, /^gitdir: (.*)/.exec(Deno.readTextFileSync(path))![1]), common = `${own}/commondir`;
-    return lstatIfPresent(common) ? resolve(own, Deno.readTextFileSync(common).trim()) : own;
-  } catch {
-    return undefined;
-  }
+  if (!lstatIfPresent(path)) return undefined;
+  const { isDirectory, uid } = Deno.statSync(path);
+  // As git does: another user's settings must not choose commands for this one.
+  if (uid !== Deno.uid()) return undefined;
+  if (isDirectory) return path;
+  const own = resolve(top, /^gitdir: (.*)/.exec(Deno.readTextFileSync(path))![1]), common = `${own}/commondir`;
+  return lstatIfPresent(common) ? resolve(own, Deno.readTextFileSync(common).trim()) : own;
 }

@@ -1,7 +1,8 @@
 // What makes two findings one. Stored cards hang on these hashes, so what goes into them must not change.
 import type { Define } from "../../define/define.ts";
 import type { Exhibit, Report } from "../../report/schema.ts";
-import { type Finding, hashOfJson } from "../store/event.ts";
+import { hashOfJson } from "../../support/hashes.ts";
+import type { Finding } from "../store/event.ts";
 import { placeIn, portableDefine, replacePath } from "./case.ts";
 
 const LOOKS_RANDOM = /^(?=.*\d).{4,}$|^(?=.*[a-z])(?=.+[A-Z]).{6,}$/;

@@ -1,8 +1,8 @@
 // The files that do the judging, which a repair may not change.
 import { sha256 } from "../../../ffi/build.ts";
 import type { Define } from "../../define/define.ts";
+import { hashOfJson } from "../../support/hashes.ts";
 import { below, dirname, isWithin, resolve } from "../../support/paths.ts";
-import { hashOfJson } from "../store/event.ts";
 
 const LONGEST_SCRIPT = 2 ** 20;
 const SCRIPT_NAME = /(\/[^./]+|\.(sh|bash|zsh|inc|env|py|[cm]?[jt]s|rb|pl|php|lua|awk))$/;

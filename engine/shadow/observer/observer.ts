@@ -1,19 +1,20 @@
 // Turns verdicts into events. Whether the mode allows that is for the caller to say.
+import type { Define } from "../../define/define.ts";
 import { loadCase } from "../../report/cases/load.ts";
 import type { Case } from "../../report/cases/schema.ts";
-import type { Define } from "../../define/define.ts";
-import { baseName, isWithin } from "../../support/paths.ts";
 import type { Report } from "../../report/schema.ts";
+import { hashOfJson } from "../../support/hashes.ts";
+import { baseName, isWithin } from "../../support/paths.ts";
 import { realPath } from "../../support/places.ts";
-import { hashOfJson, type Subject } from "../store/event.ts";
 import { type Revision, revisionOf, tryGit } from "../git/git.ts";
-import { guardsHash } from "./guards.ts";
+import type { Repository } from "../git/repository.ts";
+import type { Subject } from "../store/event.ts";
+import type { Draft, Store } from "../store/store.ts";
 import { placeIn, portableCase } from "./case.ts";
 import { failFinding, repeatedUnknownFinding, timeOutFinding } from "./findings.ts";
 import { commandHash, defineHash, failFingerprint, fingerprintOf } from "./fingerprints.ts";
+import { guardsHash } from "./guards.ts";
 import { findingsBefore, keepWithinBytes, wasUnknownBefore } from "./history.ts";
-import type { Repository } from "../git/repository.ts";
-import type { Draft, Store } from "../store/store.ts";
 
 export interface Observation {
   report: Report;

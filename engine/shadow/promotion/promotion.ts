@@ -1,11 +1,11 @@
 // Carries out a plan that a person has confirmed. This is the only code that publishes anything.
+import { orAbsent } from "../../support/fallible.ts";
 import { messageOf, Refusal } from "../../support/refusal.ts";
-import { orAbsent } from "../store/durable_file.ts";
 import { finish, type Finished, revisionOf, tryGit } from "../git/git.ts";
 import { cardNamed } from "../inbox.ts";
+import type { Store } from "../store/store.ts";
 import { type Plan, planPromotion, type PromotionRequest, type Step } from "./plan.ts";
 import { withoutCredentials } from "./remote.ts";
-import type { Store } from "../store/store.ts";
 
 export type Promotion =
   | { outcome: "promoted"; note: string }

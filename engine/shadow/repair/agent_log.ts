@@ -1,6 +1,6 @@
 // What the agent's own log says of the repair, where it left one in its home.
-import { parseJson } from "../../session/adapters/fields.ts";
 import { inspectLog } from "../../session/inspect.ts";
+import { orUndefined, parseJson } from "../../support/fallible.ts";
 import { z } from "../../support/zod.ts";
 import type { Receipt } from "../store/receipt.ts";
 import { listFiles } from "./listing.ts";
@@ -26,7 +26,7 @@ const ofCodex = z.object({ payload: z.object({ info: z.object({ total_token_usag
 
 /** Of the largest log. Undefined where there is none that can be read. */
 export async function agentOf(home: string): Promise<Agent | undefined> {
-  for (const path of logsIn(home)) {
+  for (const path of orUndefined(() => logsIn(home)) ?? []) {
     try {
       const { source: { platform }, summary } = await inspectLog(path);
       return {
@@ -44,14 +44,8 @@ export async function agentOf(home: string): Promise<Agent | undefined> {
 }
 
 function logsIn(home: string): string[] {
-  try {
-    return [...listFiles(home)].filter(([path, { isFile, size }]) =>
-      isFile && size <= MOST_BYTES && LOG_PATH.test(path)
-    )
-      .sort(([, a], [, b]) => b.size - a.size).slice(0, MOST_TRIES).map(([path]) => `${home}/${path}`);
-  } catch {
-    return [];
-  }
+  return [...listFiles(home)].filter(([path, { isFile, size }]) => isFile && size <= MOST_BYTES && LOG_PATH.test(path))
+    .sort(([, a], [, b]) => b.size - a.size).slice(0, MOST_TRIES).map(([path]) => `${home}/${path}`);
 }
 
 function tokensIn(log: string): Agent["tokens"] {

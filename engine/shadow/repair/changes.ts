@@ -4,7 +4,7 @@ import { toText } from "../../../ffi/bytes.ts";
 import type { Recording } from "../../journal/journal.ts";
 import { diffTrees } from "../../journal/tree/diff.ts";
 import type { Inode } from "../../journal/tree/tree.ts";
-import { hashOfText } from "../store/event.ts";
+import { hashOfText } from "../../support/hashes.ts";
 import type { Change, Digest } from "./probe_protocol.ts";
 
 const CHUNK = 2 ** 22, MOST_TEXT_BYTES = 2 * 2 ** 20;

@@ -1,13 +1,14 @@
 // The note of a running job, from which any later command can end it.
 import { fromText } from "../../../ffi/bytes.ts";
-import { messageOf, Refusal } from "../../support/refusal.ts";
-import { writeTree } from "../../state/disk/write_tree.ts";
-import { lstatIfPresent } from "../../support/places.ts";
 import { Tree } from "../../journal/tree/tree.ts";
+import { writeTree } from "../../state/disk/write_tree.ts";
+import { orAbsent, parseJson } from "../../support/fallible.ts";
+import { lstatIfPresent } from "../../support/places.ts";
+import { messageOf, Refusal } from "../../support/refusal.ts";
 import { z } from "../../support/zod.ts";
-import { orAbsent, removeDurably } from "../store/durable_file.ts";
 import { fingerprintOf } from "../observer/fingerprints.ts";
 import { destroySandboxes } from "../sandbox/sandbox.ts";
+import { removeDurably } from "../store/durable_file.ts";
 import type { Store } from "../store/store.ts";
 
 const FILE = "job.json";
@@ -38,11 +39,10 @@ export function controlOf({ directory }: JobRecord): string {
 
 export function readRecord(store: Store): JobRecord | undefined {
   const text = orAbsent(() => Deno.readTextFileSync(recordPath(store)));
-  try {
-    return text === undefined ? undefined : recordSchema.parse(JSON.parse(text));
-  } catch {
-    throw new Refusal("environment", `"${recordPath(store)}" is damaged`, "If no repair is running, remove that file.");
-  }
+  if (text === undefined) return undefined;
+  const record = recordSchema.safeParse(parseJson(text)).data;
+  if (record) return record;
+  throw new Refusal("environment", `"${recordPath(store)}" is damaged`, "If no repair is running, remove that file.");
 }
 
 /** Ends its sandboxes, removes its directory, and records what it cost. Needs the native helper. */

@@ -1,5 +1,6 @@
 // Takes what the repairer did to its copy, as data.
 import { isWithin } from "../../support/paths.ts";
+import { firstBytes } from "../../support/places.ts";
 import type { Receipt } from "../store/receipt.ts";
 import type { Store } from "../store/store.ts";
 import { listFiles, type Listing, touchedBetween } from "./listing.ts";
@@ -88,10 +89,5 @@ async function ignoredAmong(index: Index, paths: string[]): Promise<Set<string>>
 
 /** As git tells. */
 function isBinary(path: string): boolean {
-  const file = Deno.openSync(path), head = new Uint8Array(8000);
-  try {
-    return head.subarray(0, file.readSync(head) ?? 0).includes(0);
-  } finally {
-    file.close();
-  }
+  return firstBytes(path, 8000).includes(0);
 }

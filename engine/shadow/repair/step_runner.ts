@@ -1,13 +1,14 @@
 // The commands of one job, each in a sandbox of its own.
-import { jsonText } from "../../support/atomic_write.ts";
 import type { Case } from "../../report/cases/schema.ts";
+import { jsonText } from "../../support/atomic_write.ts";
+import { parseJson } from "../../support/fallible.ts";
+import { PROBE_WORD } from "../../support/probe_word.ts";
+import type { SandboxResult } from "../sandbox/sandbox.ts";
 import { randomHex } from "../store/event.ts";
 import type { Receipt } from "../store/receipt.ts";
-import type { SandboxResult } from "../sandbox/sandbox.ts";
 import { argvOf, type Settings } from "../store/settings.ts";
-import { type Probe, type ProbeRequest, probeSchema } from "./probe_protocol.ts";
-import { PROBE_WORD } from "../../support/probe_word.ts";
 import { COPY, type Job, type Step } from "./job.ts";
+import { type Probe, type ProbeRequest, probeSchema } from "./probe_protocol.ts";
 import { Stop } from "./stop.ts";
 
 const REQUEST = "/sideeye/request", EXCHANGE = "/sideeye/exchange";
@@ -82,10 +83,8 @@ export class StepRunner {
         ...crash ? [{ host: this.#exchange, inside: EXCHANGE, isWritable: crash === "keep" }] : [],
       ],
     });
-    try {
-      return probeSchema.parse(JSON.parse(stdout));
-    } catch {
-      throw new Stop(failure, `The ${what} gave no report that can be read`, stderrTail);
-    }
+    const probe = probeSchema.safeParse(parseJson(stdout)).data;
+    if (probe) return probe;
+    throw new Stop(failure, `The ${what} gave no report that can be read`, stderrTail);
   }
 }

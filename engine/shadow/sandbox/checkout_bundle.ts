@@ -1,8 +1,9 @@
 // A checkout as one script, built once for each version of its sources.
 import { cacheCandidates, makePrivate } from "../../../ffi/cache_directory.ts";
+import { orAbsent, orUndefined } from "../../support/fallible.ts";
+import { hashOfText } from "../../support/hashes.ts";
 import { Refusal } from "../../support/refusal.ts";
-import { orAbsent, syncPath } from "../store/durable_file.ts";
-import { hashOfText } from "../store/event.ts";
+import { syncPath } from "../store/durable_file.ts";
 
 const SOURCES = ["deno.json", "deno.lock", "cli", "demo", "engine", "ffi", "shim", "tools"];
 const KEPT_MS = 24 * 3600 * 1000;
@@ -23,11 +24,8 @@ export async function copyBundleOf(checkout: string, deno: string, target: strin
 
 function bundleCache(): string | undefined {
   for (const candidate of cacheCandidates()) {
-    try {
-      return makePrivate(`${makePrivate(candidate)}/bundles`);
-    } catch {
-      continue;
-    }
+    const cache = orUndefined(() => makePrivate(`${makePrivate(candidate)}/bundles`));
+    if (cache) return cache;
   }
 }
 

@@ -1,7 +1,7 @@
 // Ends sandboxes. Each has a directory named after its id, made before anything starts and removed last.
+import { orAbsent, orUndefined } from "../../support/fallible.ts";
 import { baseName } from "../../support/paths.ts";
 import { causeOf } from "../../support/refusal.ts";
-import { orAbsent } from "../store/durable_file.ts";
 import { familyOf, type HostProcess, processAt } from "./processes.ts";
 
 const PATIENCE_MS = 10_000;
@@ -54,10 +54,7 @@ function markOf({ pid, started }: HostProcess): string {
   return `${boot} ${pid} ${started}`;
 }
 
-function kill(process: HostProcess): void {
-  try {
-    if (processAt(process.pid)?.started === process.started) Deno.kill(process.pid, "SIGKILL");
-  } catch {
-    // It has ended, or it will be reported as left.
-  }
+function kill({ pid, started }: HostProcess): void {
+  // Where this fails, it has ended, or it will be reported as left.
+  if (processAt(pid)?.started === started) orUndefined(() => Deno.kill(pid, "SIGKILL"));
 }

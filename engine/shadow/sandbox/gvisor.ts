@@ -1,7 +1,8 @@
 // gVisor: an OCI bundle for `runsc run`, and the proof that its kernel is what started.
-import { waitingShell } from "./start_script.ts";
+import { parseJson } from "../../support/fallible.ts";
 import type { Launch, Runtime } from "./plan.ts";
 import { ensure, ensureApart, ensureRuns, familyOf } from "./processes.ts";
+import { waitingShell } from "./start_script.ts";
 import type { Layer } from "./view.ts";
 
 function flags({ directory, network }: Launch): string[] {
@@ -35,11 +36,7 @@ function prepare(launch: Launch): string[] {
 async function stateOf(launch: Launch, signal: AbortSignal): Promise<{ status?: unknown; pid?: unknown }> {
   const args = [`--root=${launch.directory}/state`, "state", launch.id];
   const { stdout } = await new Deno.Command(launch.program, { args, clearEnv: true, stdin: "null", signal }).output();
-  try {
-    return JSON.parse(new TextDecoder().decode(stdout)) ?? {};
-  } catch {
-    return {};
-  }
+  return parseJson(new TextDecoder().decode(stdout)) ?? {};
 }
 
 async function prove(launch: Launch, launcher: number, signal: AbortSignal): Promise<string> {

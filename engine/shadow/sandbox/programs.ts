@@ -1,24 +1,13 @@
 // Finds the host's programs.
+import { firstBytes, realExecutable } from "../../support/places.ts";
 
 /** The real path. Relative entries of PATH are skipped, since they would let a checkout supply the program. */
 export function findProgram(name: string): string | undefined {
   const directories = (Deno.env.get("PATH") ?? "").split(":").filter((path) => path.startsWith("/"));
-  for (const path of name.includes("/") ? [name] : directories.map((directory) => `${directory}/${name}`)) {
-    try {
-      const { isFile, mode } = Deno.statSync(path);
-      if (isFile && mode! & 0o111) return Deno.realPathSync(path);
-    } catch {
-      continue;
-    }
-  }
+  const candidates = name.includes("/") ? [name] : directories.map((directory) => `${directory}/${name}`);
+  return candidates.map(realExecutable).find(Boolean);
 }
 
 export function isNativeProgram(path: string): boolean {
-  const file = Deno.openSync(path), magic = new Uint8Array(4);
-  try {
-    file.readSync(magic);
-  } finally {
-    file.close();
-  }
-  return String.fromCharCode(...magic) === "\x7fELF";
+  return String.fromCharCode(...firstBytes(path, 4)) === "\x7fELF";
 }

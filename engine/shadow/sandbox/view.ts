@@ -1,7 +1,7 @@
 // The file system that a sandbox sees, whichever runtime builds it.
+import { orAbsent, orUndefined } from "../../support/fallible.ts";
 import { below, isWithin, join, resolve } from "../../support/paths.ts";
 import { Refusal } from "../../support/refusal.ts";
-import { orAbsent } from "../store/durable_file.ts";
 import type { Mount, SandboxPlan } from "./plan.ts";
 
 export const HOME = "/home/sandbox";
@@ -55,13 +55,9 @@ export function viewOf(plan: SandboxPlan, directory: string): View {
   return { links, layers: [...lastAtEach.values()].sort((a, b) => a.inside.length - b.inside.length) };
 }
 
+/** What this user cannot reach, no sandbox of this user's can. */
 function realPath(path: string): string | undefined {
-  try {
-    return Deno.realPathSync(path);
-  } catch {
-    // What this user cannot reach, no sandbox of this user's can.
-    return undefined;
-  }
+  return orUndefined(() => Deno.realPathSync(path));
 }
 
 function checked(mount: Mount, hidden: string[]): Mount {

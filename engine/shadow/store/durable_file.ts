@@ -1,5 +1,6 @@
 // Writes and removals that a kill or a power cut leaves whole or undone.
 import { stageFile } from "../../support/atomic_write.ts";
+import { orAbsent } from "../../support/fallible.ts";
 import { dirname } from "../../support/paths.ts";
 import { lstatIfPresent } from "../../support/places.ts";
 
@@ -33,13 +34,4 @@ export function removeDurably(directory: string, names: Iterable<string>): void 
   if (!lstatIfPresent(directory)) return;
   for (const name of names) orAbsent(() => Deno.removeSync(`${directory}/${name}`, { recursive: true }));
   syncPath(directory);
-}
-
-/** Undefined where the file is not there, as when another process has just removed it. */
-export function orAbsent<T>(use: () => T): T | undefined {
-  try {
-    return use();
-  } catch (error) {
-    if (!(error instanceof Deno.errors.NotFound)) throw error;
-  }
 }

@@ -1,6 +1,7 @@
 // One record of the store. Every later release must open it: a new shape takes a new version and a sample in
 // tests/fixtures.
-import { sha256 } from "../../../ffi/build.ts";
+import { parseJson } from "../../support/fallible.ts";
+import { hashOfJson } from "../../support/hashes.ts";
 import { z } from "../../support/zod.ts";
 
 export const EVENT_VERSION = 1;
@@ -93,19 +94,6 @@ export type ShadowEvent = z.infer<typeof eventSchema>;
 export type Subject = z.infer<typeof subjectSchema>;
 export type Finding = z.infer<typeof findingSchema>;
 
-export function hashOfText(text: string): Promise<string> {
-  return sha256(new TextEncoder().encode(text));
-}
-
-/** Of the JSON with every object's keys sorted. */
-export function hashOfJson(value: unknown): Promise<string> {
-  const sorted = (_: string, inner: unknown): unknown =>
-    inner && typeof inner === "object" && !Array.isArray(inner)
-      ? Object.fromEntries(Object.entries(inner).sort(([a], [b]) => a < b ? -1 : 1))
-      : inner;
-  return hashOfText(JSON.stringify(value, sorted));
-}
-
 export function randomHex(length: number): string {
   return Array.from(crypto.getRandomValues(new Uint8Array(length / 2)), (byte) => byte.toString(16).padStart(2, "0"))
     .join("");
@@ -113,12 +101,8 @@ export function randomHex(length: number): string {
 
 /** Returns the event, or why it is rejected. */
 export async function parseEvent(text: string): Promise<ShadowEvent | string> {
-  let document: { version?: unknown } | null;
-  try {
-    document = JSON.parse(text);
-  } catch {
-    return "it is not JSON";
-  }
+  const document = parseJson(text) as { version?: unknown } | null | undefined;
+  if (document === undefined) return "it is not JSON";
   if (typeof document?.version === "number" && document.version > EVENT_VERSION) return "a later Sideeye wrote it";
   const parsed = eventSchema.safeParse(document);
   if (!parsed.success) return "it has an unknown, missing or malformed field";

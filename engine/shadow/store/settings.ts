@@ -1,9 +1,10 @@
 // A repository's shadow settings: their names, defaults, and how each is written on the command line.
 import { jsonText } from "../../support/atomic_write.ts";
+import { orAbsent, parseJson } from "../../support/fallible.ts";
 import { Refusal } from "../../support/refusal.ts";
 import { nearest } from "../../support/words.ts";
-import { orAbsent, writeDurably } from "./durable_file.ts";
 import type { Repository } from "../git/repository.ts";
+import { writeDurably } from "./durable_file.ts";
 
 export const MODES = ["off", "observe", "repair"] as const;
 export const REPAIR_CLASSES = ["reproduced-fail", "fail"] as const;
@@ -16,11 +17,7 @@ interface Setting<Value> {
 }
 
 function fromJson(given: unknown): unknown {
-  try {
-    return typeof given === "string" && given.trimStart().startsWith("[") ? JSON.parse(given) : given;
-  } catch {
-    return undefined;
-  }
+  return typeof given === "string" && given.trimStart().startsWith("[") ? parseJson(given) : given;
 }
 
 const isWords = (value: unknown): value is string[] =>
@@ -160,12 +157,8 @@ function storedSettings(repository: Repository): Partial<Settings> {
   const refuse = (fault: string, nextStep = "Correct or remove that file."): never => {
     throw new Refusal("environment", `The settings in "${path}" ${fault}`, nextStep);
   };
-  let document: Partial<typeof HEADER & { settings: Record<string, unknown> }> | null = null;
-  try {
-    document = JSON.parse(text);
-  } catch {
-    refuse("are not JSON");
-  }
+  const document = parseJson(text) as Partial<typeof HEADER & { settings: Record<string, unknown> }> | null | undefined;
+  if (document === undefined) refuse("are not JSON");
   if (document?.schema !== HEADER.schema || !document.settings) return refuse("are not Sideeye's");
   if (document.version !== HEADER.version) refuse("are of a later version", "Upgrade Sideeye.");
   return Object.fromEntries(

@@ -1,21 +1,15 @@
 // Events and blobs, each in a file that never changes. Nothing is written here without being redacted first.
 import { jsonText } from "../../support/atomic_write.ts";
+import { orAbsent } from "../../support/fallible.ts";
+import { hashOfJson, hashOfText } from "../../support/hashes.ts";
 import { baseName, dirname } from "../../support/paths.ts";
 import { Refusal } from "../../support/refusal.ts";
 import { VERSION } from "../../support/version.ts";
-import { orAbsent, removeDurably, writeDurably } from "./durable_file.ts";
-import {
-  EVENT_VERSION,
-  eventSchema,
-  hashOfJson,
-  hashOfText,
-  parseEvent,
-  randomHex,
-  type ShadowEvent,
-} from "./event.ts";
 import type { Revision } from "../git/git.ts";
-import { redact, redactJson } from "../redact/redact.ts";
 import { findRepository, type Repository } from "../git/repository.ts";
+import { redact, redactJson } from "../redact/redact.ts";
+import { removeDurably, writeDurably } from "./durable_file.ts";
+import { EVENT_VERSION, eventSchema, parseEvent, randomHex, type ShadowEvent } from "./event.ts";
 import { readSettings, type Settings } from "./settings.ts";
 
 export type Draft =

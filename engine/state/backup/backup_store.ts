@@ -1,9 +1,10 @@
 // One state's lock, and all that must be put back or removed after its run, in a place that outlasts the run.
-import { sha256 } from "../../../ffi/build.ts";
 import { type Bytes, fromText, toText } from "../../../ffi/bytes.ts";
 import { Errno, tolerating } from "../../../ffi/errno.ts";
 import { BY_PATH, Open } from "../../../ffi/files.ts";
 import { IS_MACOS } from "../../../ffi/system.ts";
+import { orUndefined } from "../../support/fallible.ts";
+import { hashOfText } from "../../support/hashes.ts";
 import { baseName } from "../../support/paths.ts";
 import { identityOfDirectory, lstatIfPresent } from "../../support/places.ts";
 import { messageOf, Refusal } from "../../support/refusal.ts";
@@ -42,24 +43,16 @@ export interface StoredState {
 }
 
 export async function keyOf(state: string): Promise<string> {
-  return (await sha256(new TextEncoder().encode(state))).slice(0, 32);
+  return (await hashOfText(state)).slice(0, 32);
 }
 
-/** Undefined where another run has just removed it, or it was never ours. */
-function ifReadable<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
-}
-
+/** Leaves out what cannot be read: another run has just removed it, or it was never ours. */
 export function storedStates(lasting: string): StoredState[] {
-  return (ifReadable(() => [...Deno.readDirSync(`${lasting}/states`)]) ?? []).flatMap(({ name }) => {
+  return (orUndefined(() => [...Deno.readDirSync(`${lasting}/states`)]) ?? []).flatMap(({ name }) => {
     const file = (file: string): string => `${lasting}/states/${name}/${file}`;
-    return ifReadable(() => ({
+    return orUndefined(() => ({
       state: Deno.readTextFileSync(file(STATE_PATH)),
-      identity: ifReadable(() => Deno.readTextFileSync(file(STATE_IDENTITY))),
+      identity: orUndefined(() => Deno.readTextFileSync(file(STATE_IDENTITY))),
       hasBackup: !!lstatIfPresent(file(MANIFEST)),
       hasOutsideBackup: !!lstatIfPresent(file(OUTSIDE_LIST)),
       time: Deno.statSync(file(STATE_PATH)).mtime ?? undefined,
@@ -243,7 +236,7 @@ export class BackupStore {
   }
 
   #readFile<T>(name: string, schema: z.ZodMiniType<T>): T | undefined {
-    return ifReadable(() => schema.parse(JSON.parse(Deno.readTextFileSync(`${this.directory}/${name}`))));
+    return orUndefined(() => schema.parse(JSON.parse(Deno.readTextFileSync(`${this.directory}/${name}`))));
   }
 
   #announce(): this {

@@ -18,6 +18,7 @@ import {
 } from "../../../ffi/files.ts";
 import { IS_MACOS, OWN_UID } from "../../../ffi/system.ts";
 import type { Attributes } from "../../journal/tree/tree.ts";
+import { orUndefined } from "../../support/fallible.ts";
 import { join } from "../../support/paths.ts";
 import type { Entry } from "./read_tree.ts";
 
@@ -26,12 +27,9 @@ const IS_ROOT = OWN_UID === 0 && hasRootPowers();
 /** In a container that drops capabilities, root is bound by modes and owners like anyone else. */
 function hasRootPowers(): boolean {
   const CHOWN_DAC_OVERRIDE_FOWNER = 0b1011;
-  try {
-    const lowest = Deno.readTextFileSync("/proc/self/status").match(/^CapEff:\s*\w*(\w)$/m)?.[1] ?? "f";
-    return (parseInt(lowest, 16) & CHOWN_DAC_OVERRIDE_FOWNER) === CHOWN_DAC_OVERRIDE_FOWNER;
-  } catch {
-    return true;
-  }
+  const status = orUndefined(() => Deno.readTextFileSync("/proc/self/status"));
+  const lowest = status?.match(/^CapEff:\s*\w*(\w)$/m)?.[1] ?? "f";
+  return (parseInt(lowest, 16) & CHOWN_DAC_OVERRIDE_FOWNER) === CHOWN_DAC_OVERRIDE_FOWNER;
 }
 
 /** Whether Sideeye could give a copy of this file the same owner. */
