@@ -18,6 +18,7 @@ const ECHOES = new Set<unknown>([
   "custom_message",
 ]);
 const MAX_DEPTH = 6;
+const TALLIED = ["calls", "results", "errorMarkers"] as const;
 
 /**
  * It knows every platform's words for a call and a result, but no platform's layout: it takes them in any record
@@ -61,17 +62,12 @@ export class CoverageCounter {
   /** Call it after adding the record's entries. */
   addRecord(record: Fields, line: number): void {
     this.#records++;
-    const raw = this.#raw, parsed = this.#parsed;
-    if (!ECHOES.has(record.type)) count(record, raw, 0);
-    const before = this.#lost,
-      lost = this.#lost = {
-        calls: raw.calls - parsed.calls,
-        results: raw.results - parsed.results,
-        errorMarkers: raw.errorMarkers - parsed.errorMarkers,
-      };
-    if (lost.calls > before.calls) this.#losses.push({ line, what: "calls" });
-    if (lost.results > before.results) this.#losses.push({ line, what: "results" });
-    if (lost.errorMarkers > before.errorMarkers) this.#losses.push({ line, what: "errorMarkers" });
+    if (!ECHOES.has(record.type)) count(record, this.#raw, 0);
+    for (const what of TALLIED) {
+      const lost = this.#raw[what] - this.#parsed[what];
+      if (lost > this.#lost[what]) this.#losses.push({ line, what });
+      this.#lost[what] = lost;
+    }
   }
 
   addHalfWritten(line: number): void {

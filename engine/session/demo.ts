@@ -82,11 +82,8 @@ export function demoLog(): string {
     else {
       const id = `call-${index}`;
       record("assistant", [{ type: "tool_use", id, name: step.tool, input: step.input }]);
-      record(
-        "user",
-        [{ type: "tool_result", tool_use_id: id, content: step.output, is_error: step.isError }],
-        step.extra,
-      );
+      const result = { type: "tool_result", tool_use_id: id, content: step.output, is_error: step.isError };
+      record("user", [result], step.extra);
     }
   }
   return lines.join("");

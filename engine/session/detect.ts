@@ -1,10 +1,9 @@
 // Tells the platform from the records. Only messages count: other record types overlap, and change between versions.
-import type { Adapter, Identity } from "./adapters/adapter.ts";
+import type { Adapter, Identity, Sink } from "./adapters/adapter.ts";
 import { ClaudeAdapter, isClaudeMessage } from "./adapters/claude.ts";
 import { CodexAdapter, isCodexMessage } from "./adapters/codex.ts";
 import type { Fields } from "./adapters/fields.ts";
 import { isOmpMessage, OmpAdapter } from "./adapters/omp.ts";
-import type { Sink } from "./adapters/sink.ts";
 import { type Platform, PLATFORMS } from "./model/entry.ts";
 import { SessionError } from "./model/log.ts";
 
@@ -56,11 +55,8 @@ export class Detector {
   #meet(platform: Platform, line: number): void {
     if (this.#forced && platform !== this.#forced) this.#foreign ??= platform;
     else if (this.#found) {
-      throw new SessionError(
-        "AMBIGUOUS_PLATFORM",
-        `The platform is ambiguous: line ${line} is a message of ${platform}, after messages of ${this.#found}. ` +
-          "Choose one with --platform",
-      );
+      const fault = `line ${line} is a message of ${platform}, after messages of ${this.#found}`;
+      throw new SessionError("AMBIGUOUS_PLATFORM", `The platform is ambiguous: ${fault}. Choose one with --platform`);
     } else {
       this.#found = platform;
       this.#candidates = this.#candidates.filter((candidate) => candidate.platform === platform);
@@ -69,10 +65,8 @@ export class Detector {
 
   #whyNoMessages(): SessionError {
     if (this.#foreign) {
-      return new SessionError(
-        "NO_MESSAGES",
-        `The log has no message of ${this.#forced}, but has some of ${this.#foreign}: leave out --platform`,
-      );
+      const fault = `The log has no message of ${this.#forced}, but has some of ${this.#foreign}`;
+      return new SessionError("NO_MESSAGES", `${fault}: leave out --platform`);
     }
     if (this.#isEmpty) return new SessionError("NO_MESSAGES", "The log holds no whole record: name a session's log");
     if (this.#candidates.some((candidate) => candidate.recordsRead)) {

@@ -1,9 +1,8 @@
 // One raw line of a log: the only way in which the command line shows a log's text.
-import type { Platform } from "./model/entry.ts";
 import { scanLines } from "./lines.ts";
+import type { Platform } from "./model/entry.ts";
 import { SessionError } from "./model/log.ts";
 import { readLog } from "./read.ts";
-import type { SessionReport } from "./report_types.ts";
 
 /** The least is the longest character, so that every page moves on. */
 const BYTES = { least: 4, usual: 4096, most: 16384 };
@@ -17,21 +16,7 @@ export interface EvidenceRequest {
   maxBytes?: number;
 }
 
-export interface Evidence {
-  schemaVersion: 1;
-  kind: "evidence";
-  source: SessionReport["source"];
-  line: number;
-  offset: number;
-  totalBytes: number;
-  returnedBytes: number;
-  truncated: boolean;
-  nextOffset: number | null;
-  warning: string;
-  content: string;
-}
-
-export async function readEvidence(path: string, request: EvidenceRequest): Promise<Evidence> {
+export async function readEvidence(path: string, request: EvidenceRequest) {
   const { line, offset = 0, maxBytes = BYTES.usual } = request, sha256 = request.sha256.toLowerCase();
   refuseWrongRequest(sha256, line, offset, maxBytes);
   let window = new Uint8Array(), totalBytes = 0;

@@ -1,7 +1,7 @@
 // Reads a log into entries, in one pass, keeping none of them.
-import { parseJson } from "../support/fallible.ts";
+import { orUndefined, parseJson } from "../support/fallible.ts";
+import { Sink } from "./adapters/adapter.ts";
 import { type Fields, isFields } from "./adapters/fields.ts";
-import { Sink } from "./adapters/sink.ts";
 import { CoverageCounter } from "./coverage.ts";
 import { Detector } from "./detect.ts";
 import { scanLines } from "./lines.ts";
@@ -48,12 +48,8 @@ function parseLine(bytes: Uint8Array, line: number, isTerminated: boolean): Fiel
   const value = parseJson(text);
   if (isFields(value)) return value;
   if (!isTerminated && text.trimStart().startsWith("{")) return "half-written";
-  throw new SessionError(
-    "MALFORMED_LINE",
-    `Line ${line} is not ${
-      value === undefined ? "valid JSON" : "a JSON object"
-    }: a log has one JSON object on each line`,
-  );
+  const wanted = value === undefined ? "valid JSON" : "a JSON object";
+  throw new SessionError("MALFORMED_LINE", `Line ${line} is not ${wanted}: a log has one JSON object on each line`);
 }
 
 function decode(bytes: Uint8Array, line: number, isTerminated: boolean): string {
@@ -72,13 +68,5 @@ function decode(bytes: Uint8Array, line: number, isTerminated: boolean): string 
 /** A cut character decodes as U+FFFD, and JSON that ends in one is never whole. */
 function isUtf8(bytes: Uint8Array, { mayBeCut }: { mayBeCut: boolean }): boolean {
   const decoder = new TextDecoder("utf-8", { fatal: true });
-  let isValidSoFar = false;
-  try {
-    decoder.decode(bytes, { stream: true });
-    isValidSoFar = true;
-    decoder.decode();
-    return true;
-  } catch {
-    return isValidSoFar && mayBeCut;
-  }
+  return orUndefined(() => decoder.decode(bytes, { stream: mayBeCut })) !== undefined;
 }

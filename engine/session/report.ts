@@ -1,17 +1,8 @@
 // From an analysis to a report. Each field is copied by name, so nothing that an analysis gains can leak by default.
 import { VERSION } from "../support/version.ts";
-import type {
-  Analysis,
-  BackgroundProcess,
-  Candidate,
-  Check,
-  FailureEvent,
-  Gap,
-  Modification,
-  RelatedCheck,
-} from "./model/analysis.ts";
+import type * as found from "./model/analysis.ts";
 import type { EngineHashes } from "./engine_hashes.ts";
-import type { Reference } from "./model/entry.ts";
+import { type Reference, referenceTo as at } from "./model/entry.ts";
 import type { Log } from "./model/log.ts";
 import { deferList } from "./report_lists.ts";
 import { publicToolName } from "./report_tools.ts";
@@ -38,7 +29,7 @@ const LIMITS = [
   "Running, cancelled, unknown and missing results are not successes.",
 ];
 
-export function reportOf(log: Log, analysis: Analysis, hashes: EngineHashes): SessionReport {
+export function reportOf(log: Log, analysis: found.Analysis, hashes: EngineHashes): SessionReport {
   const { platform, bytes, sha256, coverage } = log, { totals, checks, modifications } = analysis;
   const report: SessionReport = {
     schemaVersion: 1,
@@ -65,16 +56,11 @@ export function reportOf(log: Log, analysis: Analysis, hashes: EngineHashes): Se
   return report;
 }
 
-/** What is typed as a reference may be a whole entry, with its text. */
-function at({ line, messageIndex }: Reference): Reference {
-  return { line, messageIndex };
-}
-
 function atOrNull(reference: Reference | undefined): Reference | null {
   return reference ? at(reference) : null;
 }
 
-function eventOf(event: FailureEvent, candidates: Candidate[]): ReportedEvent {
+function eventOf(event: found.FailureEvent, candidates: found.Candidate[]): ReportedEvent {
   const { transcript, turn, reason, spanMs, candidateCount } = event;
   const members = event.members.map(({ call, result }) => ({
     call: atOrNull(call),
@@ -87,13 +73,13 @@ function eventOf(event: FailureEvent, candidates: Candidate[]): ReportedEvent {
 }
 
 /** Its candidates are made when read: they can outweigh all the rest, and neither text nor summary shows them. */
-function keptEventOf(event: FailureEvent): ReportedEvent {
+function keptEventOf(event: found.FailureEvent): ReportedEvent {
   const reported = eventOf(event, []), { candidateCount } = event;
   return candidateCount ? Object.defineProperty(reported, "candidates", { get: () => candidatesOf(event) }) : reported;
 }
 
-function candidatesOf(event: FailureEvent): Candidate[] {
-  const listed: Candidate[] = [];
+function candidatesOf(event: found.FailureEvent): found.Candidate[] {
+  const listed: found.Candidate[] = [];
   if (!event.candidateCount) return listed;
   for (const { relation, state, call, result } of event.candidates()) {
     if (listed.push({ relation, state, call: at(call), result: at(result) }) === MAX_CANDIDATES) break;
@@ -101,40 +87,30 @@ function candidatesOf(event: FailureEvent): Candidate[] {
   return listed;
 }
 
-function gapOf({ transcript, tool, state, isAmbiguous, call, result }: Gap): ReportedGap {
+function gapOf({ transcript, tool, state, isAmbiguous, call, result }: found.Gap): ReportedGap {
   return { transcript, tool: publicToolName(tool), state, isAmbiguous, call: at(call), result: atOrNull(result) };
 }
 
-function processOf(process: BackgroundProcess): ReportedProcess {
-  return {
-    transcript: process.transcript,
-    state: process.state,
-    exitCode: process.exitCode ?? null,
-    issues: process.issues,
-    call: at(process.call),
-    launch: at(process.launch),
-    end: atOrNull(process.end),
-    polls: process.polls.map(({ state, exitCode, hasInput, call, result }) => ({
-      state,
-      exitCode: exitCode ?? null,
-      hasInput,
-      call: at(call),
-      result: atOrNull(result),
-    })),
-  };
+function processOf(process: found.BackgroundProcess): ReportedProcess {
+  const { transcript, state, exitCode = null, issues, call, launch, end } = process, polls = process.polls.map(pollOf);
+  return { transcript, state, exitCode, issues, call: at(call), launch: at(launch), end: atOrNull(end), polls };
 }
 
-function checkOf({ transcript, name, basis, form, state, call, result }: Check): ReportedCheck {
+function pollOf({ state, exitCode, hasInput, call, result }: found.Poll): ReportedProcess["polls"][number] {
+  return { state, exitCode: exitCode ?? null, hasInput, call: at(call), result: atOrNull(result) };
+}
+
+function checkOf({ transcript, name, basis, form, state, call, result }: found.Check): ReportedCheck {
   return { transcript, name, basis, form, state, call: at(call), result: atOrNull(result) };
 }
 
-function relatedCheckOf(related: RelatedCheck | undefined): ReportedRelatedCheck | null {
+function relatedCheckOf(related: found.RelatedCheck | undefined): ReportedRelatedCheck | null {
   if (!related) return null;
   const { check: { name, state, call, result }, scope } = related;
   return { name, state, scope, call: at(call), result: atOrNull(result) };
 }
 
-function modificationOf(modification: Modification): ReportedModification {
+function modificationOf(modification: found.Modification): ReportedModification {
   const { prior, later, overlapping, excluded } = modification.counts;
   return {
     transcript: modification.transcript,

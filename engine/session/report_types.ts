@@ -1,97 +1,31 @@
 // What `session inspect` prints. Every string in it is a hash, or comes from a list in this program.
-import type {
-  BackgroundProcess,
-  CallState,
-  Candidate,
-  Check,
-  FailureEvent,
-  Gap,
-  Modification,
-  ProcessIssue,
-  RelatedCheck,
-  Totals,
-} from "./model/analysis.ts";
+import type * as found from "./model/analysis.ts";
 import type { EngineHashes } from "./engine_hashes.ts";
 import type { Platform, Reference } from "./model/entry.ts";
 import type { Coverage } from "./model/log.ts";
 
-export interface ReportedFailure {
-  call: Reference | null;
-  result: Reference;
-  markers: string[];
-  exitCode: number | null;
-}
+/** JSON has null where an analysis leaves a field out. */
+type WithNulls<T> = { [Key in keyof T]-?: undefined extends T[Key] ? NonNullable<T[Key]> | null : T[Key] };
 
-export interface ReportedEvent {
-  transcript: number;
-  tool: string;
-  turn: number;
-  reason: FailureEvent["reason"];
-  spanMs: number | null;
-  members: ReportedFailure[];
-  candidateCount: number;
+export interface ReportedEvent extends Omit<found.FailureEvent, "signature" | "members" | "candidates"> {
+  members: { call: Reference | null; result: Reference; markers: string[]; exitCode: number | null }[];
   /** The earliest few of `candidateCount`. */
-  readonly candidates: Candidate[];
+  readonly candidates: found.Candidate[];
 }
 
-export interface ReportedGap {
-  transcript: number;
-  tool: string;
-  state: Gap["state"];
-  isAmbiguous: boolean;
-  call: Reference;
-  result: Reference | null;
+export type ReportedGap = WithNulls<found.Gap>;
+export type ReportedCheck = WithNulls<found.Check>;
+export type ReportedRelatedCheck =
+  & Pick<ReportedCheck, "name" | "state" | "call" | "result">
+  & Pick<found.RelatedCheck, "scope">;
+
+export interface ReportedProcess extends WithNulls<Omit<found.BackgroundProcess, "polls">> {
+  polls: WithNulls<found.Poll>[];
 }
 
-export interface ReportedPoll {
-  state: CallState;
-  exitCode: number | null;
-  hasInput: boolean;
-  call: Reference;
-  result: Reference | null;
-}
-
-export interface ReportedProcess {
-  transcript: number;
-  state: BackgroundProcess["state"];
-  exitCode: number | null;
-  issues: ProcessIssue[];
-  call: Reference;
-  launch: Reference;
-  end: Reference | null;
-  polls: ReportedPoll[];
-}
-
-export interface ReportedCheck {
-  transcript: number;
-  name: string;
-  basis: Check["basis"];
-  form: Check["form"];
-  state: CallState;
-  call: Reference;
-  result: Reference | null;
-}
-
-export interface ReportedRelatedCheck {
-  name: string;
-  state: CallState;
-  scope: RelatedCheck["scope"];
-  call: Reference;
-  result: Reference | null;
-}
-
-export interface ReportedModification {
-  transcript: number;
-  tool: string;
-  pathCount: number;
-  call: Reference;
-  result: Reference;
+export interface ReportedModification extends Omit<found.Modification, "lastPriorSuccess" | "latestLater" | "checks"> {
   lastPriorSuccess: ReportedRelatedCheck | null;
   latestLater: ReportedRelatedCheck | null;
-  isLatestAmbiguous: boolean;
-  changedAfterLastPassedCheck: boolean;
-  isUnchecked: boolean;
-  counts: Modification["counts"];
 }
 
 export interface SessionReport {
@@ -103,7 +37,7 @@ export interface SessionReport {
   source: { platform: Platform; bytes: number; sha256: string };
   coverage: Coverage;
   limits: readonly string[];
-  summary: Totals & { checks: number; modifications: number; uncheckedModifications: number };
+  summary: found.Totals & { checks: number; modifications: number; uncheckedModifications: number };
   events: ReportedEvent[];
   gaps: ReportedGap[];
   processes: ReportedProcess[];

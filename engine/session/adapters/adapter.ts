@@ -1,7 +1,6 @@
 // What the three adapters share.
-import type { ResultEntry } from "../model/entry.ts";
+import type { Entry, ResultEntry, TextEntry } from "../model/entry.ts";
 import type { Log } from "../model/log.ts";
-import type { Sink } from "./sink.ts";
 import type { Fields } from "./fields.ts";
 
 export type Identity = Pick<Log, "sessionId" | "directory" | "parentSessionId">;
@@ -13,4 +12,35 @@ export interface Adapter {
   readonly identity: Identity;
   /** Returns whether the record is of a type that it reads. */
   read(record: Fields, sink: Sink): boolean;
+}
+
+/** Makes entries of what an adapter finds, and numbers them. */
+export class Sink {
+  /** Of the record being read. The reader sets the line, and the adapter the rest. */
+  line = 0;
+  transcript = 0;
+  time: number | undefined;
+  #count = 0;
+  #onEntry: (entry: Entry) => void;
+
+  constructor(onEntry: (entry: Entry) => void) {
+    this.#onEntry = onEntry;
+  }
+
+  /** A user's turn begins even if it has no words. */
+  text(role: TextEntry["role"], text: string): void {
+    if (!text && role !== "user") return;
+    const { line, transcript, time } = this;
+    this.#onEntry({ kind: "text", line, messageIndex: ++this.#count, transcript, time, role, text });
+  }
+
+  call(id: string | undefined, tool: string | undefined, args: unknown): void {
+    const { line, transcript, time } = this;
+    this.#onEntry({ kind: "call", line, messageIndex: ++this.#count, transcript, time, id, tool: tool ?? "", args });
+  }
+
+  result(id: string | undefined, tool: string | undefined, text: string, verdict: Verdict): void {
+    const { line, transcript, time } = this;
+    this.#onEntry({ kind: "result", line, messageIndex: ++this.#count, transcript, time, id, tool, ...verdict, text });
+  }
 }

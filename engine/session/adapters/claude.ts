@@ -1,8 +1,7 @@
 // Claude Code's records.
-import type { Adapter, Identity, Verdict } from "./adapter.ts";
-import { type Fields, fieldsOf, isFields, nameOf, textOf } from "./fields.ts";
+import type { Adapter, Identity, Sink, Verdict } from "./adapter.ts";
 import { Sidechains } from "./claude_sidechains.ts";
-import type { Sink } from "./sink.ts";
+import { type Fields, fieldsOf, isFields, nameOf, textOf } from "./fields.ts";
 import { timeOf } from "./time.ts";
 
 const NOT_A_TURN = /^\s*(?:\[Request interrupted|<local-command-|<task-notification>)/;

@@ -1,8 +1,7 @@
 // Codex CLI's rollout records.
-import type { Adapter, Identity } from "./adapter.ts";
+import type { Adapter, Identity, Sink } from "./adapter.ts";
 import { judgeOutput, kindOfTool, type ToolKind } from "./codex_output.ts";
 import { argumentsOf, type Fields, fieldsOf, nameOf, textOf } from "./fields.ts";
-import type { Sink } from "./sink.ts";
 import { timeOf } from "./time.ts";
 
 const NOT_A_TURN = /^\s*(?:<environment_context>|<user_instructions>|<turn_aborted>|# AGENTS\.md)/;

@@ -1,8 +1,7 @@
 // The records of OMP and of pi, from which it descends.
-import type { Adapter, Identity } from "./adapter.ts";
+import type { Adapter, Identity, Sink } from "./adapter.ts";
 import { argumentsOf, type Fields, fieldsOf, nameOf, textOf } from "./fields.ts";
 import { judgeResult } from "./omp_result.ts";
-import type { Sink } from "./sink.ts";
 import { timeOf } from "./time.ts";
 
 export function isOmpMessage(record: Fields): boolean {

@@ -12,6 +12,11 @@ export interface Reference {
   messageIndex: number;
 }
 
+/** What is typed as a reference may be a whole entry, with its text. */
+export function referenceTo({ line, messageIndex }: Reference): Reference {
+  return { line, messageIndex };
+}
+
 interface Common extends Reference {
   /** 0 for the main transcript. Children that are inline in the same file count from 1. */
   transcript: number;

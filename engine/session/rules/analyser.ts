@@ -1,10 +1,10 @@
 // Takes a log's entries as they are read, and applies every rule to each transcript in it.
 import { getOrMake } from "../../support/maps.ts";
 import type { Analysis, FailureEvent, Gap, Totals } from "../model/analysis.ts";
-import { type Entry, type Reference, RESULT_STATES } from "../model/entry.ts";
+import { type Entry, type Reference, referenceTo, RESULT_STATES } from "../model/entry.ts";
+import { CallTable, resultOf, stateOf } from "./call_table.ts";
 import { chronologyOf } from "./chronology.ts";
 import { failuresIn } from "./failures.ts";
-import { CallTable, referenceTo, resultOf, stateOf } from "./call_table.ts";
 import { byPosition } from "./order.ts";
 import { processesIn } from "./processes.ts";
 import type { Hash } from "./signature.ts";
@@ -75,9 +75,10 @@ function analyse(table: CallTable): Analysis {
     unlinkedPolls,
     ...counts,
   };
+  events.sort(largestFirst);
   return {
     totals,
-    events: events.sort(largestFirst),
+    events,
     gaps: gapsIn(table),
     processes: [...processes.values()].sort(byCall),
     checks,
@@ -98,11 +99,8 @@ function gapsIn({ calls, transcript }: CallTable): Gap[] {
 function sumOf<Counts extends object>(parts: Counts[]): Counts {
   const keys = Object.keys(parts[0]) as (keyof Counts)[];
   return Object.fromEntries(keys.map((key) => {
-    const values = parts.map((part) => part[key]);
-    return [
-      key,
-      typeof values[0] === "number" ? (values as number[]).reduce((a, b) => a + b) : sumOf(values as object[]),
-    ];
+    const values = parts.map((part) => part[key]), isCount = typeof values[0] === "number";
+    return [key, isCount ? (values as number[]).reduce((a, b) => a + b) : sumOf(values as object[])];
   })) as Counts;
 }
 

@@ -1,20 +1,15 @@
 // What the rules take from a call's arguments, which are then let go.
-
-export type Fields = Record<string, unknown>;
+import type { Fields } from "../adapters/fields.ts";
 
 /** Two directory arguments that disagree. No recorded directory can equal it. */
 export const CONFLICTING = "\0";
 
 const DIRECTORY_KEYS = ["cwd", "workdir", "working_directory"], PATH_KEYS = ["path", "file_path"];
 
-export function fieldsOf(args: unknown): Fields | undefined {
-  return typeof args === "object" && args !== null && !Array.isArray(args) ? args as Fields : undefined;
-}
-
-function soleValue(fields: Fields | undefined, keys: string[]): string | undefined {
+function soleValue(fields: Fields, keys: string[]): string | undefined {
   let sole: string | undefined;
   for (const key of keys) {
-    const value = fields?.[key];
+    const value = fields[key];
     if (value === undefined || value === null || value === "") continue;
     if (typeof value !== "string" || (sole !== undefined && value !== sole)) return CONFLICTING;
     sole = value;
@@ -23,11 +18,11 @@ function soleValue(fields: Fields | undefined, keys: string[]): string | undefin
 }
 
 /** As it is written, so perhaps relative. */
-export function directoryIn(fields: Fields | undefined): string | undefined {
+export function directoryIn(fields: Fields): string | undefined {
   return soleValue(fields, DIRECTORY_KEYS);
 }
 
-export function pathIn(fields: Fields | undefined): string | undefined {
+export function pathIn(fields: Fields): string | undefined {
   const path = soleValue(fields, PATH_KEYS);
   return path === CONFLICTING ? undefined : path;
 }

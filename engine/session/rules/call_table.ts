@@ -1,7 +1,8 @@
 // One transcript's calls and results, paired by id and order, with only what the rules need of each.
 import type { CallState, Outcome } from "../model/analysis.ts";
 import type { CallEntry, Entry, Reference, ResultEntry } from "../model/entry.ts";
-import { CONFLICTING, directoryIn, type Fields, fieldsOf, isAbsolute, pathIn } from "./arguments.ts";
+import { type Fields, fieldsOf, isFields } from "../adapters/fields.ts";
+import { CONFLICTING, directoryIn, isAbsolute, pathIn } from "./arguments.ts";
 import { type CheckCommand, checkIn } from "./check_command.ts";
 import { type Hash, Signer } from "./signature.ts";
 
@@ -34,10 +35,6 @@ export interface Result extends Pick<Outcome, "line" | "messageIndex" | "state" 
 }
 
 const MODIFICATION_TOOLS = new Set(["edit", "Edit", "write", "Write", "MultiEdit"]);
-
-export function referenceTo({ line, messageIndex }: Reference): Reference {
-  return { line, messageIndex };
-}
 
 /** Its last result, where it is sure to be its own. */
 export function resultOf(call: Call): Result | undefined {
@@ -122,21 +119,20 @@ function isForeign(tool: string): boolean {
 }
 
 /** For a call with no plain path. Undefined where it is no modification at all. */
-function pathsIn(entry: CallEntry, fields: Fields | undefined): Call["paths"] {
+function pathsIn(entry: CallEntry, fields: Fields): Call["paths"] {
   if (isTool(entry, "apply_patch")) {
-    const patch = fields ? fields.input ?? fields.patch : entry.args;
+    const patch = isFields(entry.args) ? fields.input ?? fields.patch : entry.args;
     const headers = typeof patch === "string" && patch.match(/^\*\*\* (?:Add|Update|Delete) File: *\S.*/gm) || [];
     return new Set(headers.map((header) => header.slice(header.indexOf(":") + 1).replace(/^ +/, "").trimEnd())).size;
   }
   // These edit too, in ways that the rules do not read, so they count as unclassified.
-  const { command } = fields ?? {};
+  const { command } = fields;
   if (entry.tool === "NotebookEdit" || (Array.isArray(command) && command[0] === "apply_patch")) return 0;
   if (!MODIFICATION_TOOLS.has(entry.tool)) return undefined;
-  const keys = Object.keys(fields ?? {}).filter((key) => key !== "i");
+  const keys = Object.keys(fields).filter((key) => key !== "i");
   return entry.tool === "edit" && keys.join() === "input" ? "in the result" : 0;
 }
 
-function pollIn(fields: Fields | undefined): Call["poll"] {
-  const { session_id: id, chars } = fields ?? {};
+function pollIn({ session_id: id, chars }: Fields): Call["poll"] {
   return { processId: typeof id === "number" ? id : undefined, hasInput: typeof chars === "string" && chars !== "" };
 }

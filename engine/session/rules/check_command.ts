@@ -1,20 +1,27 @@
 // Whether a shell call runs tests, a build or a linter, and how far its exit status speaks for that.
 import { getOrMake } from "../../support/maps.ts";
+import type { Fields } from "../adapters/fields.ts";
 import type { Check } from "../model/analysis.ts";
-import { type Fields, isAbsolute } from "./arguments.ts";
+import { isAbsolute } from "./arguments.ts";
 import { lex, type Script, type Word } from "./shell_words.ts";
 
 export type CheckCommand = Pick<Check, "basis" | "name" | "form"> & { directory?: string };
 
 const SCRIPTS = ["test", "build", "lint", "typecheck"];
+const BY_RUNNER = [
+  "pytest",
+  "python -m pytest",
+  "python3 -m pytest",
+  "node --test",
+  "sideeye explore",
+  "sideeye replay",
+]
+  .concat(["cargo", "go", "deno", "bun"].map((runner) => `${runner} test`));
+const BY_SCRIPT = ["npm run", "pnpm", "pnpm run", "yarn", "yarn run"]
+  .flatMap((runner) => SCRIPTS.map((script) => `${runner} ${script}`)).concat("npm test");
 const KNOWN = new Map<string, Check["basis"]>([
-  ...["pytest", "python -m pytest", "python3 -m pytest", "node --test", "sideeye explore", "sideeye replay"]
-    .concat(["cargo", "go", "deno", "bun"].map((runner) => `${runner} test`))
-    .map((name) => [name, "runner-command"] as const),
-  ...["npm run", "pnpm", "pnpm run", "yarn", "yarn run"].flatMap((runner) =>
-    SCRIPTS.map((script) => `${runner} ${script}`)
-  )
-    .concat("npm test").map((name) => [name, "script-name"] as const),
+  ...BY_RUNNER.map((name) => [name, "runner-command"] as const),
+  ...BY_SCRIPT.map((name) => [name, "script-name"] as const),
 ]);
 
 const RUNNERS = new Set(Array.from(KNOWN.keys(), (name) => name.split(" ")[0]));
@@ -31,10 +38,10 @@ const SHELL = /(^|\/)(ba|z|da|k)?sh$/;
 const recent = new Map<string, CheckCommand | "unclassified" | false>(), MOST_RECENT = 64;
 
 /** Undefined where it is no check, and "unclassified" where the lexer cannot tell. */
-export function checkIn(fields: Fields | undefined): CheckCommand | "unclassified" | undefined {
-  const command = fields?.command ?? fields?.cmd;
+export function checkIn(fields: Fields): CheckCommand | "unclassified" | undefined {
+  const command = fields.command ?? fields.cmd;
   if (command === undefined) return undefined;
-  if ((fields!.cmd ?? command) !== command) return "unclassified";
+  if ((fields.cmd ?? command) !== command) return "unclassified";
   const text = typeof command === "string" ? command : textGivenToShell(command);
   if (text === undefined) return classify(scriptOfWords(command));
   if (recent.size === MOST_RECENT) recent.clear();

@@ -1,10 +1,10 @@
 // The order of edits and checks.
 import { groupBy } from "../../support/maps.ts";
 import type { BackgroundProcess, CallState, Check, Modification, RelatedCheck, Totals } from "../model/analysis.ts";
-import type { Reference } from "../model/entry.ts";
+import { type Reference, referenceTo } from "../model/entry.ts";
 import { CONFLICTING } from "./arguments.ts";
+import { type Call, type CallTable, resultOf, stateOf } from "./call_table.ts";
 import type { CheckCommand } from "./check_command.ts";
-import { type Call, type CallTable, referenceTo, resultOf, stateOf } from "./call_table.ts";
 import { byPosition, countAfter, countUpTo } from "./order.ts";
 
 interface Placed {
@@ -44,18 +44,12 @@ export function chronologyOf(
     place(call, call.check as CheckCommand, processes.get(call), transcript)
   );
   const usable = placed.filter(({ directory }) => directory !== CONFLICTING), anywhere = new Timeline(usable);
-  const byDirectory = new Map(
-    Array.from(
-      groupBy(usable, ({ directory }) => directory),
-      ([directory, checks]) => [directory, new Timeline(checks)],
-    ),
-  );
-  const timelinesFor = (directory: string | undefined): Timeline[] =>
-    directory === undefined
-      ? [anywhere]
-      : directory === CONFLICTING
-      ? []
-      : [directory, undefined].flatMap((key) => byDirectory.get(key) ?? []);
+  const groups = groupBy(usable, ({ directory }) => directory);
+  const byDirectory = new Map(Array.from(groups, ([directory, checks]) => [directory, new Timeline(checks)]));
+  const timelinesFor = ({ directory }: Call): Timeline[] => {
+    if (directory === CONFLICTING) return [];
+    return directory === undefined ? [anywhere] : [directory, undefined].flatMap((key) => byDirectory.get(key) ?? []);
+  };
 
   const modifications: Modification[] = [];
   const counts: Counts = { unconfirmedModifications: 0, unclassifiedModifications: 0, unclassifiedCommands: 0 };
@@ -66,9 +60,7 @@ export function chronologyOf(
     const pathCount = call.paths === "in the result" ? call.lastResult?.changedPaths : call.paths;
     if (!isCompleted && call.paths) counts.unconfirmedModifications++;
     else if (!pathCount) counts.unclassifiedModifications++;
-    else {modifications.push(
-        relate(call, timelinesFor(call.directory), { transcript, pathCount, checksInAll: placed.length }),
-      );}
+    else modifications.push(relate(call, timelinesFor(call), { transcript, pathCount, checksInAll: placed.length }));
   }
   return { checks: placed.map(({ check }) => check), modifications, counts };
 }

@@ -1,8 +1,8 @@
 // Failures that nothing later made good, grouped into events.
-import { getOrMake } from "../../support/maps.ts";
 import type { FailureEvent, Outcome } from "../model/analysis.ts";
+import { referenceTo } from "../model/entry.ts";
+import { type Call, callOf, type CallTable, type Result, stateOf } from "./call_table.ts";
 import { FollowUps } from "./follow_ups.ts";
-import { type Call, callOf, type CallTable, referenceTo, type Result, stateOf } from "./call_table.ts";
 
 /** Of the calls with a signature that failed. */
 interface Retries {
@@ -23,9 +23,7 @@ export function failuresIn(table: CallTable): { events: FailureEvent[]; recovere
     retries = new Map<number | undefined, Retries>();
   for (const failure of failures) {
     const signature = callOf(failure)?.signature;
-    if (signature !== undefined) {
-      getOrMake(retries, signature, () => ({ lastBegun: 0, lastSuccessBegun: 0, open: undefined }));
-    }
+    if (signature !== undefined) retries.set(signature, { lastBegun: 0, lastSuccessBegun: 0, open: undefined });
   }
   for (const call of failures.length ? table.calls : []) {
     const ofCall = retries.get(call.signature);

@@ -1,8 +1,8 @@
 // Later calls that may have dealt with a failure in another way. They never close an event.
 import { getOrMake } from "../../support/maps.ts";
 import type { Candidate } from "../model/analysis.ts";
-import type { ResultState } from "../model/entry.ts";
-import { type Call, referenceTo, resultOf } from "./call_table.ts";
+import { referenceTo, type ResultState } from "../model/entry.ts";
+import { type Call, resultOf } from "./call_table.ts";
 import { countAfter, countUpTo } from "./order.ts";
 
 /** Calls in record order, from which those of one kind can be left out without looking at each. */
@@ -99,10 +99,7 @@ export class FollowUps {
 
   #listsOf(call: Call | undefined): (Related | undefined)[] {
     if (call?.request === undefined) return [];
-    return [
-      this.#byRequest.get(call.request),
-      call.file === undefined ? undefined : this.#byFile.get(call.file),
-    ];
+    return [this.#byRequest.get(call.request), call.file === undefined ? undefined : this.#byFile.get(call.file)];
   }
 }
 

@@ -1,7 +1,8 @@
 // Codex's background processes: a launch, and the polls that tell how it went.
 import { groupBy } from "../../support/maps.ts";
-import type { BackgroundProcess, ProcessIssue } from "../model/analysis.ts";
-import { type Call, type CallTable, isTool, referenceTo, type Result, resultOf, stateOf } from "./call_table.ts";
+import type { BackgroundProcess, Poll, ProcessIssue } from "../model/analysis.ts";
+import { referenceTo } from "../model/entry.ts";
+import { type Call, type CallTable, isTool, type Result, resultOf, stateOf } from "./call_table.ts";
 import { countUpTo } from "./order.ts";
 
 /** The processes are by the call that launched each. */
@@ -48,15 +49,11 @@ function follow(launch: Result, polls: Call[], isIdReused: boolean, transcript: 
     exitCode: end?.exitCode,
     end: end && referenceTo(end),
     issues: [...issues],
-    polls: polls.map((poll) => {
-      const result = resultOf(poll);
-      return {
-        call: referenceTo(poll),
-        result: result && referenceTo(result),
-        state: stateOf(poll),
-        exitCode: result?.exitCode,
-        hasInput: poll.poll!.hasInput,
-      };
-    }),
+    polls: polls.map(pollOf),
   };
+}
+
+function pollOf(call: Call): Poll {
+  const result = resultOf(call), exitCode = result?.exitCode, { hasInput } = call.poll!;
+  return { call: referenceTo(call), result: result && referenceTo(result), state: stateOf(call), exitCode, hasInput };
 }

@@ -1,5 +1,5 @@
 // A call's tool and arguments as one 53-bit number, so that the arguments need not be kept. Key order does not count.
-import { type Fields, fieldsOf } from "./arguments.ts";
+import { type Fields, fieldsOf } from "../adapters/fields.ts";
 
 /** A native hash, for long texts. */
 export type Hash = (text: string) => string;
@@ -23,7 +23,7 @@ export class Signer {
     try {
       this.#mixValue(tool);
       this.#mixValue(args, "i");
-      const request = this.#value, intent = fieldsOf(args)?.i;
+      const request = this.#value, intent = fieldsOf(args).i;
       if (intent !== undefined) this.#mixValue(intent);
       return { request, signature: this.#value };
     } catch (error) {
