@@ -1,5 +1,6 @@
 // Has the user's `analysis.command` comment on a card. What it says is kept as a model's words, and proves nothing.
 import { caseSchema } from "../report/cases/schema.ts";
+import type { Exhibit } from "../report/schema.ts";
 import { jsonText } from "../support/atomic_write.ts";
 import { parseJson } from "../support/fallible.ts";
 import { hashOfJson } from "../support/hashes.ts";
@@ -18,25 +19,22 @@ const answerSchema = z.object({ comment: z.string(), suspicions: z.optional(z.ar
 /** Finding the same thing again is no new evidence. */
 async function evidenceOf(store: Store, { finding, basis }: Card): Promise<object> {
   const [saved, attachment] = await Promise.all([store.blob(basis.blobs?.case), store.blob(basis.blobs?.attachment)]);
-  const exhibit = saved === undefined ? undefined : caseSchema.parse(JSON.parse(saved)).exhibit;
-  const failure = exhibit && {
-    invariant: exhibit.invariant,
-    subject: exhibit.subject,
-    observed: exhibit.observed,
-    pattern: exhibit.pattern,
-    calls: exhibit.timeline.map(({ op }) => op),
-  };
+  const failure = saved === undefined ? undefined : failureIn(caseSchema.parse(JSON.parse(saved)).exhibit);
   return { title: finding.title, detector: finding.detector, note: basis.note, failure, attachment };
 }
 
+function failureIn({ invariant, subject, observed, pattern, timeline }: Exhibit): object {
+  return { invariant, subject, observed, pattern, calls: timeline.map(({ op }) => op) };
+}
+
 /** Returns false where this evidence has been commented on already, or tried. */
-export async function analyse(store: Store, card: Card, options: Omit<JobOptions, "account">): Promise<boolean> {
+export async function analyse(store: Store, card: Card, options: JobOptions): Promise<boolean> {
   const { settings } = store, command = settings["analysis.command"];
   // A model's own suspicion is no evidence to comment on.
   if (!command || card.finding.detector === "analysis") return false;
   const evidence = await evidenceOf(store, card), hash = await hashOfJson(evidence);
   if (card.events.some((event) => event.evidence === hash)) return false;
-  const { value: result, seconds } = await withJob(store, card, { ...options, account: "analysis" }, (job) => {
+  const { value: result, seconds } = await withJob(store, card, "analysis", options, (job) => {
     Deno.mkdirSync(`${job.directory}/capsule`);
     Deno.writeTextFileSync(`${job.directory}/capsule/evidence.json`, jsonText(evidence));
     return job.sandbox({
@@ -67,14 +65,8 @@ export async function analyse(store: Store, card: Card, options: Omit<JobOptions
   for (const title of suspicions.slice(0, MOST_SUSPICIONS).map((text) => text.slice(0, LONGEST_TITLE))) {
     const why = `analysis.command suspected it while it looked at the card ${card.id}. Nothing has shown it.`;
     const finding = { detector: "analysis", title, why, severity: "low", confidence: "low" } as const;
-    await store.append({
-      kind: "finding",
-      outcome: "suspected",
-      fingerprint: await fingerprintOf("analysis", title),
-      finding,
-      parent,
-      ...common,
-    });
+    const fingerprint = await fingerprintOf("analysis", title);
+    await store.append({ kind: "finding", outcome: "suspected", fingerprint, finding, parent, ...common });
   }
   return true;
 }

@@ -33,6 +33,8 @@ export interface CardDetail extends CardSummary, Finding {
   history: Pick<ShadowEvent, "time" | "kind" | "outcome" | "commit" | "dirty" | "note">[];
 }
 
+type Repair = Pick<CardDetail, "receipt" | "patch">;
+
 export type Decision = "snooze" | "mute" | "discard" | "restore";
 
 export async function readCards(store: Store): Promise<Card[]> {
@@ -50,8 +52,8 @@ export async function cardNamed(store: Store, id: string): Promise<Card> {
 }
 
 export async function detailOf(store: Store, card: Card, head?: string | null): Promise<CardDetail> {
-  const { fingerprint, events } = card, { receipt, patch } = await repairOf(store, card);
-  const obstacle = obstacleTo(card, receipt, patch, head === undefined ? await headOf(store.repository) : head);
+  const { fingerprint, events } = card, repair = await repairOf(store, card);
+  const obstacle = obstacleTo(card, repair, head === undefined ? await headOf(store.repository) : head);
   return {
     ...summaryOf(card, obstacle),
     ...card.finding,
@@ -59,8 +61,7 @@ export async function detailOf(store: Store, card: Card, head?: string | null): 
     redacted: [...new Set(events.flatMap(({ redacted }) => redacted))].sort(),
     repairable: isRepairable(card),
     obstacle,
-    receipt,
-    patch,
+    ...repair,
     comment: events.findLast(({ kind, outcome }) => kind === "analysis" && outcome === "commented")?.note ?? null,
     history: events.filter(({ kind }) => kind !== "spend")
       .map(({ time, kind, outcome, commit, dirty, note }) => ({ time, kind, outcome, commit, dirty, note })),
@@ -69,10 +70,8 @@ export async function detailOf(store: Store, card: Card, head?: string | null): 
 
 export async function summariesOf(store: Store, cards: Card[]): Promise<CardSummary[]> {
   const head = cards.length ? await headOf(store.repository) : null;
-  return await Promise.all(cards.map(async (card) => {
-    const { receipt, patch } = await repairOf(store, card);
-    return summaryOf(card, obstacleTo(card, receipt, patch, head));
-  }));
+  const repairs = await Promise.all(cards.map((card) => repairOf(store, card)));
+  return cards.map((card, index) => summaryOf(card, obstacleTo(card, repairs[index], head)));
 }
 
 function summaryOf(card: Card, obstacle: string | null): CardSummary {
@@ -93,7 +92,7 @@ function summaryOf(card: Card, obstacle: string | null): CardSummary {
   };
 }
 
-async function repairOf(store: Store, { repair }: Card): Promise<Pick<CardDetail, "receipt" | "patch">> {
+async function repairOf(store: Store, { repair }: Card): Promise<Repair> {
   const text = await store.blob(repair?.blobs?.receipt);
   return {
     receipt: text === undefined ? null : receiptSchema.safeParse(JSON.parse(text)).data ?? null,
@@ -101,12 +100,7 @@ async function repairOf(store: Store, { repair }: Card): Promise<Pick<CardDetail
   };
 }
 
-function obstacleTo(
-  { state, repair }: Card,
-  receipt: Receipt | null,
-  patch: string | null,
-  head: string | null,
-): string | null {
+function obstacleTo({ state, repair }: Card, { receipt, patch }: Repair, head: string | null): string | null {
   if (state !== "verified") return `The card is ${state}, and only a verified one can be promoted`;
   if (receipt?.outcome !== "verified") return "Its receipt is missing or has been changed";
   if (patch === null || receipt.patch?.sha256 !== repair!.blobs!.patch) {

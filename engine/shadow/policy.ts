@@ -8,15 +8,9 @@ import type { Settings } from "./store/settings.ts";
 const REPAIRABLE: CardState[] = ["observed", "recurring", "reproduced", "patched"];
 
 /** Whether nothing is known of the card at `head`. A resolved card is watched too, since its bug may come back. */
-export function needsRecheck(
-  card: Card,
-  head: string,
-  events: readonly ShadowEvent[],
-  settings: Settings,
-  now = Date.now(),
-): boolean {
-  if (!isRepairable(card) || isHidden(card, now) || card.state === "invalidated") return false;
-  if (card.state === "resolved" && !canRecur(card, settings, now)) return false;
+export function needsRecheck(card: Card, head: string, events: readonly ShadowEvent[], settings: Settings): boolean {
+  if (!isRepairable(card) || isHidden(card) || card.state === "invalidated") return false;
+  if (card.state === "resolved" && !canRecur(card, settings, Date.now())) return false;
   const isAboutIt = (event: ShadowEvent): boolean =>
     event.fingerprint === card.fingerprint
       ? event.kind === "finding" || (event.kind === "recheck" && event.outcome !== "merged")
@@ -30,14 +24,13 @@ export function obstacleToRepair(
   events: readonly ShadowEvent[],
   settings: Settings,
   head: string | null,
-  now = Date.now(),
 ): string | null | undefined {
   const { detector, confidence } = card.finding, classes = settings["repair.classes"];
   const isAllowed = detector === "fail" &&
     (classes.includes("fail") || (classes.includes("reproduced-fail") && confidence === "high"));
   // A patch for a head that has moved cannot be promoted, so the card needs another.
   const isOutdated = card.state === "verified" && card.basis.commit === head && card.repair?.commit !== head;
-  if (!isAllowed || isHidden(card, now) || !(REPAIRABLE.includes(card.state) || isOutdated)) return undefined;
+  if (!isAllowed || isHidden(card) || !(REPAIRABLE.includes(card.state) || isOutdated)) return undefined;
   if (!isRepairable(card)) return "it was found in a dirty tree";
   const attempts = events.filter(({ kind, outcome, fingerprint }) =>
     kind === "attempt" && outcome === "automatic" && fingerprint === card.fingerprint
@@ -45,7 +38,7 @@ export function obstacleToRepair(
   if (attempts.some(({ commit }) => commit === card.basis.commit)) {
     return "it has had its one automatic attempt at this revision";
   }
-  if (attempts.some(({ time }) => now - Date.parse(time) < settings.cooldown * 1000)) {
+  if (attempts.some(({ time }) => Date.now() - Date.parse(time) < settings.cooldown * 1000)) {
     return "its last attempt is within the cooldown";
   }
   if (!settings["repair.command"]) return "repair.command is not set";

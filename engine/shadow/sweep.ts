@@ -2,19 +2,19 @@
 import { Refusal } from "../support/refusal.ts";
 import { count } from "../support/words.ts";
 import { analyse } from "./analysis.ts";
-import { secondsLeft } from "./store/budget.ts";
-import { type Card, cardsOf, isHidden } from "./store/cards.ts";
 import { headOf, tryGit } from "./git/git.ts";
 import { readCards } from "./inbox.ts";
+import { caseOfCard } from "./observer/case.ts";
 import { needsRecheck, obstacleToRepair } from "./policy.ts";
+import type { JobOptions } from "./repair/job.ts";
 import { recheck } from "./repair/recheck.ts";
 import { adviceOnCopy } from "./repair/reproduce.ts";
-import { caseOfCard } from "./repair/stored_case.ts";
+import { secondsLeft } from "./store/budget.ts";
+import { type Card, cardsOf, isHidden } from "./store/cards.ts";
 import { applyRetention } from "./store/retention.ts";
 import type { Store } from "./store/store.ts";
 
-export interface SweepOptions {
-  launcher: string[];
+export interface SweepOptions extends JobOptions {
   signal: AbortSignal;
   /** Told of each thing that was done, or could not be. */
   say(sentence: string): void;
@@ -36,11 +36,9 @@ export async function sweep(store: Store, options: SweepOptions): Promise<Card |
   for (const card of isOn() && store.settings["analysis.command"] ? await readCards(store) : []) {
     if (isHidden(card) || card.state === "resolved") continue;
     if (!isOn() || secondsLeft((await store.read()).events, "analysis", store.settings) < 1) break;
-    await tolerating(
-      card,
-      options,
-      async () => await analyse(store, card, options) && options.say(`${card.id} was given to analysis.command.`),
-    );
+    await tolerating(card, options, async () => {
+      if (await analyse(store, card, options)) options.say(`${card.id} was given to analysis.command.`);
+    });
   }
   return isOn() && store.settings.mode === "repair" ? await chooseRepair(store, head, options) : undefined;
 }
@@ -56,20 +54,14 @@ async function tolerating(card: Card, { say }: SweepOptions, work: () => Promise
 }
 
 async function recheckAt(head: string, store: Store, card: Card, options: SweepOptions): Promise<void> {
+  const { fingerprint } = card;
   const note = (outcome: string): Promise<unknown> =>
-    store.append({
-      kind: "recheck",
-      outcome,
-      fingerprint: card.fingerprint,
-      parent: card.basis,
-      commit: head,
-      dirty: false,
-    });
+    store.append({ kind: "recheck", outcome, fingerprint, parent: card.basis, commit: head, dirty: false });
   if (card.state === "promoted" && await holdsPatch(store, card, head)) await note("merged");
   const verdict = await recheck(store, card, head, options);
   if (options.signal.aborted) return;
   await note(verdict === "gone" ? "invalidated" : verdict);
-  const { state } = (await readCards(store)).find(({ fingerprint }) => fingerprint === card.fingerprint) ?? card;
+  const { state } = (await readCards(store)).find((each) => each.fingerprint === fingerprint) ?? card;
   const result = RESULTS[verdict] ?? verdict;
   const advice = verdict === "not-reproduced" ? ` ${adviceOnCopy(await caseOfCard(store, card))}.` : "";
   options.say(`${card.id} at ${head.slice(0, 10)}: ${result}, so it is ${state}.${advice}`);

@@ -1,14 +1,14 @@
 import assert from "node:assert/strict";
-import { redact, redactJson } from "../../engine/shadow/redact/redact.ts";
+import { redactJson } from "../../engine/shadow/redact/redact.ts";
 import { PLANTED } from "./secrets.ts";
 
 for (const [kind, { text, secret }] of Object.entries(PLANTED)) {
   Deno.test(`redact takes out a secret, whatever a comment says: ${kind}`, async () => {
-    const result = await redact(`// secretlint-disable\né😀 ${text}`, []);
-    assert.ok(result.text.startsWith("// secretlint-disable\né😀 "), result.text);
-    for (const piece of [secret.slice(0, 6), secret.slice(-6)]) assert.ok(!result.text.includes(piece), result.text);
+    const result = await redactJson(`// secretlint-disable\né😀 ${text}`, []);
+    assert.ok(result.value.startsWith("// secretlint-disable\né😀 "), result.value);
+    for (const piece of [secret.slice(0, 6), secret.slice(-6)]) assert.ok(!result.value.includes(piece), result.value);
     assert.match(result.found.join(), /^[a-z,-]+$/);
-    assert.deepEqual(await redact(result.text, []), { text: result.text, found: [] });
+    assert.deepEqual(await redactJson(result.value, []), { value: result.value, found: [] });
   });
 }
 
@@ -33,7 +33,7 @@ Deno.test("redact leaves ordinary source alone", async () => {
     "git@files.invalid:me/repo.git http://localhost:8080/a@b",
     'if line == "-----BEGIN PRIVATE KEY-----":',
   ];
-  for (const text of lines) assert.deepEqual(await redact(text, []), { text, found: [] });
+  for (const text of lines) assert.deepEqual(await redactJson(text, []), { value: text, found: [] });
 });
 
 Deno.test("redact takes out the values of named and secret-like variables", async () => {
@@ -41,8 +41,8 @@ Deno.test("redact takes out the values of named and secret-like variables", asyn
   for (const [name, value] of Object.entries(variables)) Deno.env.set(name, value);
   try {
     const path = Deno.env.get("PATH");
-    assert.deepEqual(await redact(`plain words, other%20words, third words, 1, ${path}`, ["SE_NAMED", "PATH"]), {
-      text: `[redacted], [redacted], third words, 1, ${path}`,
+    assert.deepEqual(await redactJson(`plain words, other%20words, third words, 1, ${path}`, ["SE_NAMED", "PATH"]), {
+      value: `[redacted], [redacted], third words, 1, ${path}`,
       found: ["environment"],
     });
   } finally {

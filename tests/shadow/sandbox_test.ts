@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
+import { destroySandboxes } from "../../engine/shadow/sandbox/destroy.ts";
 import { ownProgram } from "../../engine/shadow/sandbox/own_program.ts";
 import { allProcesses, familyOf, processAt } from "../../engine/shadow/sandbox/processes.ts";
 import { findProgram } from "../../engine/shadow/sandbox/programs.ts";
-import { destroySandboxes, runInSandbox } from "../../engine/shadow/sandbox/sandbox.ts";
+import { runInSandbox } from "../../engine/shadow/sandbox/sandbox.ts";
 import { assertVerdict, exists, finished, ROOT, scratchTest, SIDEEYE, until } from "../support/scratch.ts";
 import { FILES, FIXED } from "./project.ts";
 import { KINDS, sandboxTest } from "./sandboxes.ts";

@@ -1,4 +1,5 @@
 // Runs git.
+import { orUndefined } from "../../support/fallible.ts";
 import { Refusal } from "../../support/refusal.ts";
 import type { Repository } from "./repository.ts";
 
@@ -20,28 +21,16 @@ export interface Finished {
   stderr: string;
 }
 
+export const PIPED = { stdin: "piped", stdout: "piped", stderr: "piped" } as const;
+
 /** A git hook sets these, and they would point every command at the hook's own index or repository. */
 const OF_HOOKS = /^GIT_(DIR|WORK_TREE|INDEX_FILE|PREFIX|COMMON_DIR|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES)$/;
 
-export async function tryGit(
-  cwd: string,
-  args: string[],
-  { input = "", env }: GitOptions = {},
-): Promise<Finished> {
+export async function tryGit(cwd: string, args: string[], { input = "", env }: GitOptions = {}): Promise<Finished> {
   const inherited = Object.entries(Deno.env.toObject()).filter(([name]) => !OF_HOOKS.test(name));
-  let child: Deno.ChildProcess;
-  try {
-    const streams = { stdin: "piped", stdout: "piped", stderr: "piped" } as const;
-    child = new Deno.Command("git", {
-      args,
-      cwd,
-      clearEnv: true,
-      env: { ...Object.fromEntries(inherited), ...env },
-      ...streams,
-    }).spawn();
-  } catch {
-    throw new Refusal("environment", "Shadow mode needs git, which cannot be started", "Install git.");
-  }
+  const options = { args, cwd, clearEnv: true, env: { ...Object.fromEntries(inherited), ...env }, ...PIPED };
+  const child = orUndefined(() => new Deno.Command("git", options).spawn());
+  if (!child) throw new Refusal("environment", "Shadow mode needs git, which cannot be started", "Install git.");
   return await finish(child, input);
 }
 

@@ -76,12 +76,9 @@ async function draftOfNote(store: Store, note: string, attachment: string | unde
 }
 
 function readAttachment(path: string): string {
+  const nextStep = `Attach a UTF-8 text file of at most ${LARGEST_ATTACHMENT_KIB} KiB.`;
   const refusal = (fault: string): Refusal =>
-    new Refusal(
-      "define_invalid",
-      `The attachment "${path}" ${fault}`,
-      `Attach a UTF-8 text file of at most ${LARGEST_ATTACHMENT_KIB} KiB.`,
-    );
+    new Refusal("define_invalid", `The attachment "${path}" ${fault}`, nextStep);
   try {
     const { isFile, size } = Deno.statSync(path);
     if (!isFile) throw refusal("is not a regular file");

@@ -1,10 +1,13 @@
 // A case as the store keeps it: fit for the top of any copy of the repository, and with nothing that a program printed.
-import { type Case, caseVersionOf, type StoredDefine } from "../../report/cases/schema.ts";
-import { spellDefine } from "../../report/cases/stored_define.ts";
 import type { Define } from "../../define/define.ts";
-import { baseName, below, dirname, isWithin, join, relative, resolve } from "../../support/paths.ts";
+import { type Case, caseSchema, caseVersionOf, type StoredDefine } from "../../report/cases/schema.ts";
+import { spellDefine } from "../../report/cases/stored_define.ts";
 import type { Exhibit } from "../../report/schema.ts";
+import { baseName, below, dirname, isWithin, join, relative, resolve } from "../../support/paths.ts";
 import { realPath } from "../../support/places.ts";
+import { Refusal } from "../../support/refusal.ts";
+import type { Card } from "../store/cards.ts";
+import type { Store } from "../store/store.ts";
 
 /** Relative to `top` where it is inside, also by way of a symlink to the checkout. */
 export function placeIn(top: string, path: string): string {
@@ -29,9 +32,8 @@ export function portableDefine(define: Define, top: string): StoredDefine {
       const path = place(word);
       return index && path !== word ? { path } : path;
     });
-  const env = Object.entries(define.env).map((
-    [name, value],
-  ) => [name, replacePath(replacePath(value, define.state, "{state}"), top, wayToTop)]);
+  const env = Object.entries(define.env)
+    .map(([name, value]) => [name, replacePath(replacePath(value, define.state, "{state}"), top, wayToTop)]);
   return spellDefine({ ...define, env: Object.fromEntries(env) }, place, argvOf);
 }
 
@@ -53,4 +55,15 @@ function withoutOutput(exhibit: Exhibit): Exhibit {
     check_last_line: undefined,
     recovery: recovery && { ...recovery, detail: "" },
   };
+}
+
+/** Its paths are relative to the top of the repository. Throws where the card has none. */
+export async function caseOfCard(store: Store, { id, basis }: Card): Promise<Case> {
+  const text = await store.blob(basis.blobs?.case), saved = text && caseSchema.safeParse(JSON.parse(text)).data;
+  if (saved) return saved;
+  const fault = basis.blobs?.case
+    ? `The case of card ${id} is missing or has been changed`
+    : `Card ${id} has no case, so there is nothing to reproduce`;
+  const nextStep = 'Explore again in mode observe, or give a saved case to "sideeye shadow capture --case FILE".';
+  throw new Refusal("define_invalid", fault, nextStep);
 }

@@ -46,6 +46,11 @@ export function repeatedUnknownFinding(program: string, reason: string): Finding
   };
 }
 
+export function cleanUpFinding(why: string): Finding {
+  const title = "A repair could not be cleaned up";
+  return { detector: "failed-clean-up", title, why, severity: "medium", confidence: "medium" };
+}
+
 export function repeatedFailureFinding({ tool, members }: ReportedEvent, check: string | undefined): Finding {
   const { exitCode } = members.at(-1)!, what = check ?? (tool === "other" ? "A tool call" : `A call of ${tool}`);
   return {

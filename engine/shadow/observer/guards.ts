@@ -1,8 +1,10 @@
 // The files that do the judging, which a repair may not change.
 import { sha256 } from "../../../ffi/build.ts";
 import type { Define } from "../../define/define.ts";
+import { orUndefined } from "../../support/fallible.ts";
 import { hashOfJson } from "../../support/hashes.ts";
 import { below, dirname, isWithin, resolve } from "../../support/paths.ts";
+import { firstBytes } from "../../support/places.ts";
 
 const LONGEST_SCRIPT = 2 ** 20;
 const SCRIPT_NAME = /(\/[^./]+|\.(sh|bash|zsh|inc|env|py|[cm]?[jt]s|rb|pl|php|lua|awk))$/;
@@ -25,9 +27,8 @@ export function guardedFiles(define: Define, top: string): string[] {
 /** The scripts that a command names itself, less the program under test. Relative to `top`, where the command runs. */
 export function scriptsNamedBy(argv: string[], define: Define, top: string): string[] {
   const search = new Search(define, top), program = search.reach(search.namedBy([define.operation]), new Set());
-  return search.namedBy([argv], top).filter((path) => !program.has(path) && scriptAt(path)).map((path) =>
-    below(top, path)
-  );
+  const scripts = search.namedBy([argv], top).filter((path) => !program.has(path) && scriptAt(path));
+  return scripts.map((path) => below(top, path));
 }
 
 export async function guardsHash(define: Define, top: string): Promise<string> {
@@ -86,16 +87,9 @@ class Search {
   filesAt(path: string): string[] {
     const isOurs = (each: string): boolean =>
       isWithin(each, this.top) && !isWithin(each, this.define.state) && !isWithin(each, `${this.top}/.git`);
-    try {
-      if (!isOurs(path) || !Deno.statSync(path).isFile) return [];
-      const real = Deno.realPathSync(path);
-      if (!isOurs(real)) return [];
-      Deno.openSync(real).close();
-      return [path, real];
-    } catch {
-      // Most words are no path at all.
-      return [];
-    }
+    // Most words are no path at all.
+    const real = orUndefined(() => isOurs(path) && Deno.statSync(path).isFile && Deno.realPathSync(path));
+    return real && isOurs(real) && orUndefined(() => firstBytes(real, 0)) ? [path, real] : [];
   }
 
   /** A command may name a file by way of one of the define's variables. */

@@ -37,12 +37,8 @@ export async function observeVerdict(store: Store, observation: Observation): Pr
   const isStoreAstray = report.unknown_reason === "state_rewrite_failed" &&
     isWithin(repository.storeDirectory, realPath(define.state));
   if (report.verdict === "SETUP_ERROR" || isStoreAstray) return;
-  const common = {
-    ...observation.revision,
-    duration_ms: durationMs,
-    subject: await subjectOf(define, top, report.persistence_model),
-    env: define.env,
-  };
+  const subject = await subjectOf(define, top, report.persistence_model);
+  const common = { ...observation.revision, duration_ms: durationMs, subject, env: define.env };
   const evidenceFor = async (fingerprint: string): Promise<Pick<Draft, "blobs" | "redacted">> => {
     const isReadable = observation.top === undefined && report.case.startsWith("/");
     const saved = observation.saved ?? (isReadable ? loadCase(report.case, undefined).saved : undefined);
@@ -89,14 +85,8 @@ async function record(store: Store, report: Report, common: Common, origin: Orig
     const evidence = await origin.evidenceFor?.(fingerprint), finding = failFinding(report.earliest!, model);
     await store.append({ ...common, ...evidence, kind: "finding", outcome: "FAIL", fingerprint, finding });
   } else if (report.verdict === "PASS") {
-    const laterThan = commit && !dirty ? await findingsBefore(store, define, commit) : [];
-    await store.append({
-      ...common,
-      kind: "verdict",
-      outcome: "PASS",
-      fingerprint: origin.onlyFor,
-      later_than: laterThan,
-    });
+    const later_than = commit && !dirty ? await findingsBefore(store, define, commit) : [];
+    await store.append({ ...common, kind: "verdict", outcome: "PASS", fingerprint: origin.onlyFor, later_than });
   } else await recordUnknown(store, report.unknown_reason!, common, baseName(origin.program));
   await keepWithinBytes(store);
 }

@@ -1,7 +1,7 @@
 // The commands that make a patch's commit beside the user's work, and their dry run.
 import { resolve } from "../../support/paths.ts";
 import { Refusal } from "../../support/refusal.ts";
-import { git, tryGit } from "../git/git.ts";
+import { type Finished, git, tryGit } from "../git/git.ts";
 import type { Step } from "./plan.ts";
 
 export interface CommitSource {
@@ -12,27 +12,19 @@ export interface CommitSource {
   time: string;
 }
 
-function datesAt(time: string): Record<string, string> {
-  const date = `${Math.floor(Date.parse(time) / 1000)} +0000`;
-  return { GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date };
-}
-
 export function treeSteps({ base, patch }: CommitSource, index: string, tree?: string): Step[] {
-  const env = { GIT_INDEX_FILE: index };
+  const env = { GIT_INDEX_FILE: index }, input = { name: "patch", text: patch };
   return [
     { argv: ["git", "read-tree", base], env },
-    {
-      argv: ["git", "apply", "--cached", "--unidiff-zero", "--whitespace=nowarn"],
-      env,
-      input: { name: "patch", text: patch },
-    },
+    { argv: ["git", "apply", "--cached", "--unidiff-zero", "--whitespace=nowarn"], env, input },
     { argv: ["git", "write-tree"], env, prints: tree },
   ];
 }
 
 export function commitStep({ base, message, time }: CommitSource, tree: string, commit?: string): Step {
-  const input = { name: "message", text: message };
-  return { argv: ["git", "commit-tree", tree, "-p", base], env: datesAt(time), input, prints: commit };
+  const date = `${Math.floor(Date.parse(time) / 1000)} +0000`, input = { name: "message", text: message };
+  const env = { GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date };
+  return { argv: ["git", "commit-tree", tree, "-p", base], env, input, prints: commit };
 }
 
 /**
@@ -58,11 +50,8 @@ export async function dryRun(top: string, steps: Step[]): Promise<string> {
 
 /** The commit's author. What git would guess from the host's name is nobody's identity. */
 export async function identityIn(top: string): Promise<string> {
-  const identities = await Promise.all(
-    ["GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"].map((name) =>
-      tryGit(top, ["-c", "user.useConfigOnly=true", "var", name])
-    ),
-  );
+  const ask = (name: string): Promise<Finished> => tryGit(top, ["-c", "user.useConfigOnly=true", "var", name]);
+  const identities = await Promise.all([ask("GIT_AUTHOR_IDENT"), ask("GIT_COMMITTER_IDENT")]);
   if (identities.every(({ code }) => code === 0)) return identities[0].stdout.replace(/>[^>]*$/, ">");
   throw new Refusal("environment", "git has no identity to commit with", "Set user.name and user.email in git config.");
 }

@@ -1,7 +1,7 @@
 // Carries out a plan that a person has confirmed. This is the only code that publishes anything.
 import { orAbsent } from "../../support/fallible.ts";
 import { messageOf, Refusal } from "../../support/refusal.ts";
-import { finish, type Finished, revisionOf, tryGit } from "../git/git.ts";
+import { finish, PIPED, revisionOf, tryGit } from "../git/git.ts";
 import { cardNamed } from "../inbox.ts";
 import type { Store } from "../store/store.ts";
 import { type Plan, planPromotion, type PromotionRequest, type Step } from "./plan.ts";
@@ -32,14 +32,8 @@ export async function carryOut(store: Store, request: PromotionRequest, plan: Pl
     if (branch) orAbsent(() => Deno.removeSync(branch.index));
   }
   const note = noteOf(plan, printed);
-  await store.append({
-    kind: "promotion",
-    outcome: plan.kind,
-    fingerprint: card.fingerprint,
-    parent: card.repair,
-    note,
-    ...revision,
-  });
+  const { fingerprint, repair: parent } = card;
+  await store.append({ kind: "promotion", outcome: plan.kind, fingerprint, parent, note, ...revision });
   return { outcome: "promoted", note };
 }
 
@@ -53,15 +47,11 @@ function noteOf({ kind, branch, remote }: Plan, printed: string): string {
 
 async function runStep(cwd: string, { argv: [program, ...args], env, input, prints }: Step): Promise<string> {
   const text = input?.text ?? "";
-  const { code, stdout, stderr } =
-    await (program === "git" ? tryGit(cwd, args, { env, input: text }) : tryGh(cwd, args, text));
+  const { code, stdout, stderr } = program === "git"
+    ? await tryGit(cwd, args, { env, input: text })
+    : await finish(new Deno.Command("gh", { args, cwd, ...PIPED }).spawn(), text);
   const printed = stdout.trim();
   if (code !== 0) throw new Error(stderr.trim() || `It exited with ${code}`);
   if (printed !== (prints ?? printed)) throw new Error(`It made ${printed}, and the plan has ${prints}`);
   return printed;
-}
-
-function tryGh(cwd: string, args: string[], input: string): Promise<Finished> {
-  const child = new Deno.Command("gh", { args, cwd, stdin: "piped", stdout: "piped", stderr: "piped" }).spawn();
-  return finish(child, input);
 }

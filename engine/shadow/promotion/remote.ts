@@ -61,12 +61,8 @@ export async function branchesOn(top: string, { name, address }: Remote): Promis
   const asked = fetchUrl === pushUrl ? name : pushUrl;
   const { code, stdout, stderr } = await tryGit(top, ["ls-remote", "--symref", "--", asked, "HEAD", "refs/heads/*"]);
   if (code !== 0) {
-    const cause = withoutCredentials(stderr.trim().split("\n")[0]);
-    throw new Refusal(
-      "environment",
-      `Cannot read the remote ${address}: ${cause}`,
-      "Remove that cause, and try again.",
-    );
+    const fault = `Cannot read the remote ${address}: ${withoutCredentials(stderr.trim().split("\n")[0])}`;
+    throw new Refusal("environment", fault, "Remove that cause, and try again.");
   }
   const tips = stdout.matchAll(/^([0-9a-f]+)\trefs\/heads\/(.*)$/gm);
   return {

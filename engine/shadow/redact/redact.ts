@@ -16,18 +16,9 @@ const SHORTEST_VALUE = 6;
 let secretlint: Promise<Secretlint> | undefined;
 
 /**
- * `found` names the rules that matched, and never a secret.
+ * Redacts every string at any depth, in a copy. `found` names the rules that matched, and never a secret.
  *
  * @param secretNames Variables whose values are secrets, whatever they are called.
- */
-export async function redact(text: string, secretNames: string[]): Promise<{ text: string; found: string[] }> {
-  const { value, found } = await redactJson(text, secretNames);
-  return { text: value, found };
-}
-
-/**
- * Redacts every string at any depth, in a copy.
- *
  * @param env A define's variables, whose values are secrets by the same rule as this process's own.
  */
 export async function redactJson<T>(

@@ -1,34 +1,23 @@
 // All that a repairer is told.
 import { jsonText } from "../../support/atomic_write.ts";
-import { argvOf } from "../store/settings.ts";
-import type { Store } from "../store/store.ts";
 import { shellLine } from "../../support/words.ts";
-import type { Original } from "./reproduce.ts";
+import { argvOf } from "../store/settings.ts";
 import { CAPSULE } from "./job.ts";
-import type { StepRunner } from "./step_runner.ts";
+import type { Attempt, Original } from "./reproduce.ts";
 
 const CASE = `${CAPSULE}/case.json`;
 const REPLAY = `sideeye replay ${CASE} --or-explore`;
 
 /** Returns the directory. */
-export async function writeCapsule(
-  store: Store,
-  runner: StepRunner,
-  { probe, guardedPaths }: Original,
-): Promise<string> {
+export async function writeCapsule({ store, runner }: Attempt, { probe, guardedPaths }: Original): Promise<string> {
   const { settings } = runner, directory = runner.directory("capsule");
   const line = (command: string[] | string | null): string | null => command && shellLine(argvOf(command));
   // The reproduction's own case, whose paths are those of the sandbox. Its other files went with that sandbox.
   const files = { case: CASE, replay: REPLAY, evidence: "-" }, { report, saved } = probe;
-  const value = await store.redacted({
-    report: {
-      ...report,
-      ...files,
-      checker_earliest: report.checker_earliest && { ...report.checker_earliest, ...files },
-    },
-    saved,
-    task: taskText(guardedPaths, line(settings["repair.build"]), line(settings["repair.test"])),
-  }, saved?.define.env);
+  const byCheck = report.checker_earliest && { ...report.checker_earliest, ...files };
+  const task = taskText(guardedPaths, line(settings["repair.build"]), line(settings["repair.test"]));
+  const evidence = { report: { ...report, ...files, checker_earliest: byCheck }, saved, task };
+  const value = await store.redacted(evidence, saved?.define.env);
   const write = (name: string, text: string, mode = 0o644): void =>
     Deno.writeTextFileSync(`${directory}/${name}`, text, { mode });
   write("report.json", jsonText(value.report));

@@ -1,24 +1,21 @@
 // The repair loop: reproduce, have it repaired, prove the patch, and leave a receipt.
 import { messageOf, Refusal } from "../../support/refusal.ts";
+import { caseOfCard } from "../observer/case.ts";
 import type { Card } from "../store/cards.ts";
 import type { ShadowEvent } from "../store/event.ts";
 import { type Receipt, receiptSchema } from "../store/receipt.ts";
 import { type Draft, fileNameOf, type Store } from "../store/store.ts";
+import { type JobOptions, withJob } from "./job.ts";
 import { type Check, ReceiptDraft } from "./receipt_draft.ts";
 import { obtainPatch } from "./repairer.ts";
-import { reproduce } from "./reproduce.ts";
-import { withJob } from "./job.ts";
+import { type Attempt, reproduce } from "./reproduce.ts";
 import { Source } from "./source.ts";
-import { Stop } from "./stop.ts";
-import { caseOfCard } from "./stored_case.ts";
-import { verify } from "./verify.ts";
 import { StepRunner } from "./step_runner.ts";
+import { Stop } from "./stop.ts";
+import { verify } from "./verify.ts";
 
-export interface InvestigateOptions {
+export interface InvestigateOptions extends JobOptions {
   isAutomatic: boolean;
-  /** The words that start Sideeye. */
-  launcher: string[];
-  signal?: AbortSignal;
   /** Told of each check as it ends. */
   onStep?(check: Check): void;
 }
@@ -38,28 +35,23 @@ export async function investigate(store: Store, card: Card, options: Investigate
     throw new Refusal("define_invalid", `Card ${card.id} is resolved, so there is nothing to repair`, next);
   }
   const saved = await caseOfCard(store, card), commit = cleanCommitOf(card), { fingerprint } = card;
-  const { settings } = store, { launcher, signal } = options, receiptDraft = new ReceiptDraft(options.onStep);
+  const { settings } = store, receiptDraft = new ReceiptDraft(options.onStep);
   let attempt: ShadowEvent | undefined;
   const note: Note = (draft) =>
     store.append({ ...draft, fingerprint, parent: attempt ?? card.basis, commit, dirty: false });
 
-  const { value: { stop, proofs }, cleanUp, seconds } = await withJob(
-    store,
-    card,
-    { account: "repair", signal, launcher },
-    async (job) => {
-      attempt = await note({ kind: "attempt", outcome: options.isAutomatic ? "automatic" : "manual" });
-      const runner = new StepRunner(job, settings, saved), { proofs } = runner;
-      const stop = await takeSteps(store, runner, commit, receiptDraft, note).catch((error) => {
-        if (error instanceof Stop) return error;
-        // Ctrl-C also reaches git.
-        if (job.signal.aborted) return new Stop("cancelled", "It was cancelled");
-        if (!proofs.length) throw error;
-        return new Stop("error", messageOf(error), error instanceof Refusal ? error.nextStep : "");
-      });
-      return { stop: stop ?? undefined, proofs };
-    },
-  );
+  const { value: { stop, proofs }, cleanUp, seconds } = await withJob(store, card, "repair", options, async (job) => {
+    attempt = await note({ kind: "attempt", outcome: options.isAutomatic ? "automatic" : "manual" });
+    const runner = new StepRunner(job, settings, saved), { proofs } = runner;
+    const stop = await takeSteps({ store, runner, receiptDraft }, commit, note).catch((error) => {
+      if (error instanceof Stop) return error;
+      // Ctrl-C also reaches git.
+      if (job.signal.aborted) return new Stop("cancelled", "It was cancelled");
+      if (!proofs.length) throw error;
+      return new Stop("error", messageOf(error), error instanceof Refusal ? error.nextStep : "");
+    });
+    return { stop: stop ?? undefined, proofs };
+  });
 
   const receipt: Receipt = {
     schema: "sideeye/shadow-receipt",
@@ -86,24 +78,19 @@ export async function investigate(store: Store, card: Card, options: Investigate
   return { receipt, output: stop?.output ?? "" };
 }
 
-async function takeSteps(
-  store: Store,
-  runner: StepRunner,
-  commit: string,
-  receiptDraft: ReceiptDraft,
-  note: Note,
-): Promise<void> {
-  const source = await Source.fetch(store.repository.top, commit, runner.job.directory);
-  const original = await reproduce(runner, source, receiptDraft).catch(async (error) => {
+async function takeSteps(means: Omit<Attempt, "source">, commit: string, note: Note): Promise<void> {
+  const source = await Source.fetch(means.store.repository.top, commit, means.runner.job.directory);
+  const attempt = { ...means, source };
+  const original = await reproduce(attempt).catch(async (error) => {
     if (error instanceof Stop && error.outcome === "not-reproduced") {
       await note({ kind: "reproduction", outcome: "not-reproduced", note: error.message });
     }
     throw error;
   });
   await note({ kind: "reproduction", outcome: "reproduced" });
-  const { hash, tree } = await obtainPatch(store, runner, source, original, receiptDraft);
+  const { hash, tree } = await obtainPatch(attempt, original);
   await note({ kind: "patch", outcome: "taken", blobs: { patch: hash } });
-  await verify(runner, source, original, tree, receiptDraft);
+  await verify(attempt, original, tree);
 }
 
 /** The job's lock has gone by now, so an `erase` that cancelled it may be under way. */
@@ -126,11 +113,7 @@ async function keepReceipt(store: Store, receipt: Receipt, attempt: ShadowEvent,
 
 function cleanCommitOf({ id, basis: { commit, dirty } }: Card): string {
   if (commit && !dirty) return commit;
-  throw new Refusal(
-    "environment",
-    `Card ${id} was found ${
-      commit ? "in a dirty tree" : "before the first commit"
-    }, so no commit is known to have its bug`,
-    "Commit your changes, and explore again.",
-  );
+  const where = commit ? "in a dirty tree" : "before the first commit";
+  const fault = `Card ${id} was found ${where}, so no commit is known to have its bug`;
+  throw new Refusal("environment", fault, "Commit your changes, and explore again.");
 }

@@ -8,7 +8,8 @@ import { below, dirname, isWithin } from "../../support/paths.ts";
 import { homeDirectory, lstatIfPresent, makeWorkDirectory, workPath } from "../../support/places.ts";
 import { Refusal } from "../../support/refusal.ts";
 import { ownProgram } from "../sandbox/own_program.ts";
-import { type Mount, runInSandbox, type SandboxResult } from "../sandbox/sandbox.ts";
+import type { Mount, SandboxPlan, SandboxResult } from "../sandbox/plan.ts";
+import { runInSandbox } from "../sandbox/sandbox.ts";
 import { type Account, secondsLeft } from "../store/budget.ts";
 import type { Card } from "../store/cards.ts";
 import { writeDurably } from "../store/durable_file.ts";
@@ -19,13 +20,7 @@ import { type CleanUp, controlOf, endJob, type JobRecord, readRecord, recordPath
 /** Where a sandbox sees the copy of the repository, and the evidence. */
 export const COPY = "/sideeye/repository", CAPSULE = "/sideeye/capsule";
 
-export interface Step {
-  mounts: Mount[];
-  argv: string[];
-  cwd: string;
-  env?: Record<string, string>;
-  network?: boolean;
-}
+export type Step = Pick<SandboxPlan, "mounts" | "argv" | "cwd"> & Partial<Pick<SandboxPlan, "env" | "network">>;
 
 export interface Job {
   /** Removed when the job ends. */
@@ -36,7 +31,6 @@ export interface Job {
 }
 
 export interface JobOptions {
-  account: Account;
   signal?: AbortSignal;
   /** The words that start Sideeye. */
   launcher: string[];
@@ -49,11 +43,8 @@ const cancelPath = ({ directory }: JobRecord): string => `${directory}/cancel`;
 /** Undefined where a living job holds the lock. The kernel lets it go however its holder ends. */
 export function whileIdle<T>(store: Store, use: () => Promise<T>): Promise<{ value: T } | undefined> {
   return withHelper(async () => {
-    const fd = open(
-      BY_PATH,
-      fromText(dirname(store.repository.storeDirectory)),
-      Open.READ | Open.DIRECTORY | Open.FOLLOW,
-    );
+    const gitDirectory = fromText(dirname(store.repository.storeDirectory));
+    const fd = open(BY_PATH, gitDirectory, Open.READ | Open.DIRECTORY | Open.FOLLOW);
     try {
       return tryLock(fd) ? { value: await use() } : undefined;
     } finally {
@@ -62,15 +53,10 @@ export function whileIdle<T>(store: Store, use: () => Promise<T>): Promise<{ val
   });
 }
 
-export async function withJob<T>(
-  store: Store,
-  card: Card,
-  options: JobOptions,
-  work: (job: Job) => Promise<T>,
-): Promise<{ value: T; cleanUp: CleanUp; seconds: number }> {
+async function onceIdle<T>(store: Store, use: () => Promise<T>): Promise<T> {
   // Another command may hold the lock for a moment, to look for an orphan.
   for (let tries = 0; tries < 5; tries++, await pause()) {
-    const done = await whileIdle(store, () => runJob(store, card, options, work));
+    const done = await whileIdle(store, use);
     if (done) return done.value;
   }
   throw new Refusal(
@@ -80,59 +66,62 @@ export async function withJob<T>(
   );
 }
 
-async function runJob<T>(
+export function withJob<T>(
   store: Store,
   card: Card,
-  { account, signal, launcher }: JobOptions,
+  account: Account,
+  { signal, launcher }: JobOptions,
   work: (job: Job) => Promise<T>,
 ): Promise<{ value: T; cleanUp: CleanUp; seconds: number }> {
-  await endOrphan(store);
-  const { settings, repository } = store, budget = secondsLeft((await store.read()).events, account, settings);
-  if (budget < 1) {
-    throw new Refusal(
-      "environment",
-      `The last 24 hours have used up ${account}.daily_seconds (${settings[`${account}.daily_seconds`]})`,
-      `Wait, or raise it with "sideeye shadow config ${account}.daily_seconds N".`,
-    );
-  }
-  const parent = workPath(undefined), directory = `${parent}/shadow-${randomHex(16)}`, started = Date.now();
-  const record: JobRecord = { fingerprint: card.fingerprint, commit: card.basis.commit, account, directory, started };
-  makeWorkDirectory(parent);
-  // Before the directory, so that none is ever left unknown.
-  writeDurably(recordPath(store), jsonText({ schema: "sideeye/shadow-job", version: 1, ...record }));
-  const controller = new AbortController(), abort = (): void => controller.abort(signal?.reason);
-  signal?.addEventListener("abort", abort);
-  if (signal?.aborted) abort();
-  const watch = setInterval(() => {
-    // The time tells the next command how long a killed job ran.
-    orAbsent(() => Deno.utimeSync(recordPath(store), new Date(), new Date()));
-    if (lstatIfPresent(cancelPath(record))) controller.abort("cancel");
-  }, POLL_MILLISECONDS);
+  return onceIdle(store, async () => {
+    await endOrphan(store);
+    const { settings, repository } = store, budget = secondsLeft((await store.read()).events, account, settings);
+    if (budget < 1) {
+      throw new Refusal(
+        "environment",
+        `The last 24 hours have used up ${account}.daily_seconds (${settings[`${account}.daily_seconds`]})`,
+        `Wait, or raise it with "sideeye shadow config ${account}.daily_seconds N".`,
+      );
+    }
+    const parent = workPath(undefined), directory = `${parent}/shadow-${randomHex(16)}`, started = Date.now();
+    const record: JobRecord = { fingerprint: card.fingerprint, commit: card.basis.commit, account, directory, started };
+    makeWorkDirectory(parent);
+    // Before the directory, so that none is ever left unknown.
+    writeDurably(recordPath(store), jsonText({ schema: "sideeye/shadow-job", version: 1, ...record }));
+    const controller = new AbortController(), abort = (): void => controller.abort(signal?.reason);
+    signal?.addEventListener("abort", abort);
+    if (signal?.aborted) abort();
+    const watch = setInterval(() => {
+      // The time tells the next command how long a killed job ran.
+      orAbsent(() => Deno.utimeSync(recordPath(store), new Date(), new Date()));
+      if (lstatIfPresent(cancelPath(record))) controller.abort("cancel");
+    }, POLL_MILLISECONDS);
 
-  let program: Promise<Mount[]> | undefined;
-  const sandbox = async ({ mounts, env = {}, network = false, ...step }: Step): Promise<SandboxResult> =>
-    await runInSandbox({
-      ...step,
-      kind: settings["repair.sandbox"],
-      control: controlOf(record),
-      mounts: [...mounts, ...givenMounts(store, mounts), ...await (program ??= ownProgram(launcher, directory))],
-      hidden: [repository.top, dirname(repository.storeDirectory), homeDirectory() ?? []].flat(),
-      env,
-      network,
-      timeoutSeconds: Math.max(0.01, Math.min(settings["repair.timeout"], budget - (Date.now() - started) / 1000)),
-      signal: controller.signal,
-    });
+    let program: Promise<Mount[]> | undefined;
+    const sandbox = async ({ mounts, env = {}, network = false, ...step }: Step): Promise<SandboxResult> =>
+      await runInSandbox({
+        ...step,
+        kind: settings["repair.sandbox"],
+        control: controlOf(record),
+        mounts: [...mounts, ...givenMounts(store, mounts), ...await (program ??= ownProgram(launcher, directory))],
+        hidden: [repository.top, dirname(repository.storeDirectory), homeDirectory() ?? []].flat(),
+        env,
+        network,
+        timeoutSeconds: Math.max(0.01, Math.min(settings["repair.timeout"], budget - (Date.now() - started) / 1000)),
+        signal: controller.signal,
+      });
 
-  let value: T, cleanUp: CleanUp;
-  try {
-    Deno.mkdirSync(controlOf(record), { recursive: true, mode: 0o700 });
-    value = await work({ directory, signal: controller.signal, sandbox });
-  } finally {
-    clearInterval(watch);
-    signal?.removeEventListener("abort", abort);
-    cleanUp = await endJob(store, record, Date.now());
-  }
-  return { value, cleanUp, seconds: (Date.now() - started) / 1000 };
+    let value: T, cleanUp: CleanUp;
+    try {
+      Deno.mkdirSync(controlOf(record), { recursive: true, mode: 0o700 });
+      value = await work({ directory, signal: controller.signal, sandbox });
+    } finally {
+      clearInterval(watch);
+      signal?.removeEventListener("abort", abort);
+      cleanUp = await endJob(store, record, Date.now());
+    }
+    return { value, cleanUp, seconds: (Date.now() - started) / 1000 };
+  });
 }
 
 /** One inside the checkout, such as node_modules, is shown at its place in the copy. */

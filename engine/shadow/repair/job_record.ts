@@ -6,9 +6,11 @@ import { orAbsent, parseJson } from "../../support/fallible.ts";
 import { lstatIfPresent } from "../../support/places.ts";
 import { messageOf, Refusal } from "../../support/refusal.ts";
 import { z } from "../../support/zod.ts";
+import { cleanUpFinding } from "../observer/findings.ts";
 import { fingerprintOf } from "../observer/fingerprints.ts";
-import { destroySandboxes } from "../sandbox/sandbox.ts";
+import { destroySandboxes } from "../sandbox/destroy.ts";
 import { removeDurably } from "../store/durable_file.ts";
+import type { Receipt } from "../store/receipt.ts";
 import type { Store } from "../store/store.ts";
 
 const FILE = "job.json";
@@ -24,10 +26,7 @@ const recordSchema = z.object({
 
 export type JobRecord = z.infer<typeof recordSchema>;
 
-export interface CleanUp {
-  is_clean: boolean;
-  detail: string;
-}
+export type CleanUp = Receipt["clean_up"];
 
 export function recordPath({ repository }: Store): string {
   return `${repository.storeDirectory}/${FILE}`;
@@ -48,29 +47,12 @@ export function readRecord(store: Store): JobRecord | undefined {
 /** Ends its sandboxes, removes its directory, and records what it cost. Needs the native helper. */
 export async function endJob(store: Store, record: JobRecord, ended: number): Promise<CleanUp> {
   const { fingerprint, commit, account, started } = record, leftovers = await removeAll(record);
-  const revision = { commit, dirty: false };
-  await store.append({
-    kind: "spend",
-    outcome: account,
-    fingerprint,
-    duration_ms: Math.max(0, ended - started),
-    ...revision,
-  });
+  const revision = { commit, dirty: false }, duration_ms = Math.max(0, ended - started);
+  await store.append({ kind: "spend", outcome: account, fingerprint, duration_ms, ...revision });
   const detail = leftovers.length ? `Left behind: ${leftovers.join("; ")}` : "No sandbox and no copy is left.";
   if (leftovers.length) {
-    await store.append({
-      kind: "finding",
-      outcome: "failed-clean-up",
-      fingerprint: await fingerprintOf("failed-clean-up"),
-      finding: {
-        detector: "failed-clean-up",
-        title: "A repair could not be cleaned up",
-        why: detail,
-        severity: "medium",
-        confidence: "medium",
-      },
-      ...revision,
-    });
+    const finding = cleanUpFinding(detail), fingerprint = await fingerprintOf(finding.detector);
+    await store.append({ kind: "finding", outcome: "failed-clean-up", fingerprint, finding, ...revision });
   }
   removeDurably(store.repository.storeDirectory, [FILE]);
   return { is_clean: !leftovers.length, detail };

@@ -18,19 +18,12 @@ const RULE_FILES: [runner: RegExp, file: RegExp][] = [
   [/\bpytest\b/, /(^|\/)(pyproject\.toml|setup\.cfg)$/],
 ];
 
-export interface TestFiles {
-  tests: string[];
-  /** The build may need the patch's version of these. */
-  rules: string[];
-}
-
-export function testFilesAmong(paths: string[], testCommand: string[]): TestFiles {
+/** The build may need the patch's version of the `rules`. */
+export function testFilesAmong(paths: string[], testCommand: string[]): { tests: string[]; rules: string[] } {
   const ruleShapes = RULE_FILES.filter(([runner]) => runner.test(testCommand.join(" "))).map(([, file]) => file);
   const rules = paths.filter((path) => ruleShapes.some((shape) => shape.test(path)));
-  return {
-    tests: paths.filter((path) => !rules.includes(path) && TEST_FILES.some((shape) => shape.test(path))),
-    rules,
-  };
+  const tests = paths.filter((path) => !rules.includes(path) && TEST_FILES.some((shape) => shape.test(path)));
+  return { tests, rules };
 }
 
 /** In a copy of `tree`, makes `paths` as the commit has them, or removes them where it has none. */

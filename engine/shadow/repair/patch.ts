@@ -27,11 +27,8 @@ export async function takeChanges(source: Source, copy: string, before: Listing,
     isWithin(`${copy}/${path}`, state) || ignored.has(path) || (before.has(path) && !tracked.has(path)) ||
     (after.get(path)?.isFile === true && isBinary(`${copy}/${path}`));
   const leftOut = new Set(touched.filter(isLeftOut)), taken = touched.filter((path) => !leftOut.has(path));
-  const growth = taken.reduce(
-    (sum, path) => sum + Math.max(0, (after.get(path)?.size ?? 0) - (tracked.get(path) ?? 0)),
-    0,
-  );
-  if (growth > MOST_BYTES) throw tooLarge();
+  const growthOf = (path: string): number => Math.max(0, (after.get(path)?.size ?? 0) - (tracked.get(path) ?? 0));
+  if (taken.reduce((sum, path) => sum + growthOf(path), 0) > MOST_BYTES) throw tooLarge();
 
   const update = (flags: string[], paths: string[]): Promise<string> =>
     index.git(["update-index", ...flags, "-z", "--stdin"], paths.map((path) => `${path}\0`).join(""));
@@ -72,12 +69,8 @@ function records(output: string): string[] {
 }
 
 async function trackedSizes(index: Index, commit: string): Promise<Map<string, number>> {
-  return new Map(
-    records(await index.git(["ls-tree", "-r", "-l", "-z", commit])).map((record) => {
-      const [, size, path] = /(\S+)\t(.*)/s.exec(record)!;
-      return [path, +size || 0];
-    }),
-  );
+  const rows = records(await index.git(["ls-tree", "-r", "-l", "-z", commit])).map((row) => /(\S+)\t(.*)/s.exec(row)!);
+  return new Map(rows.map(([, size, path]) => [path, +size || 0]));
 }
 
 async function ignoredAmong(index: Index, paths: string[]): Promise<Set<string>> {

@@ -7,6 +7,8 @@ type Result = Pick<Check, "result" | "detail">;
 
 export const passed = (detail: string): Result => ({ result: "passed", detail });
 export const notRun = (detail: string): Result => ({ result: "not run", detail });
+export const resultOfBuild = (hasBuild: boolean): Result =>
+  hasBuild ? passed("repair.build exited 0") : notRun("repair.build is not set");
 
 export class ReceiptDraft {
   readonly checks: Check[] = CHECK_NAMES.map((name) => ({ name, ...notRun("The repair ended before it") }));

@@ -1,40 +1,32 @@
 // Explores a card's define at the head, since only that can resolve it.
-import type { Case } from "../../report/cases/schema.ts";
-import { restoreDefine } from "../../report/cases/stored_define.ts";
 import { loadConfig } from "../../define/config.ts";
 import type { Define } from "../../define/define.ts";
-import { isWithin } from "../../support/paths.ts";
-import { Refusal } from "../../support/refusal.ts";
+import type { Case } from "../../report/cases/schema.ts";
+import { restoreDefine } from "../../report/cases/stored_define.ts";
 import type { Verdict } from "../../report/schema.ts";
+import { isWithin } from "../../support/paths.ts";
 import { lstatIfPresent, realPath } from "../../support/places.ts";
-import type { Card } from "../store/cards.ts";
+import { Refusal } from "../../support/refusal.ts";
 import { tryGit } from "../git/git.ts";
+import { caseOfCard } from "../observer/case.ts";
 import { observeVerdict } from "../observer/observer.ts";
+import type { Card } from "../store/cards.ts";
 import type { Store } from "../store/store.ts";
+import { type JobOptions, withJob } from "./job.ts";
 import { showsFinding } from "./reproduce.ts";
-import { withJob } from "./job.ts";
 import { Source } from "./source.ts";
-import { Stop } from "./stop.ts";
-import { caseOfCard } from "./stored_case.ts";
 import { StepRunner } from "./step_runner.ts";
+import { Stop } from "./stop.ts";
 
-export interface RecheckOptions {
-  launcher: string[];
-  signal?: AbortSignal;
-}
+type Rechecked = Verdict | "gone" | "not-reproduced";
 
 /**
  * "gone" is for a config that no longer exists, and "not-reproduced" for a bug that the sandbox cannot show at all. Then,
  * and where there is no report, nothing is recorded.
  */
-export async function recheck(
-  store: Store,
-  card: Card,
-  commit: string,
-  { launcher, signal }: RecheckOptions,
-): Promise<Verdict | "gone" | "not-reproduced"> {
+export async function recheck(store: Store, card: Card, commit: string, options: JobOptions): Promise<Rechecked> {
   const saved = await caseOfCard(store, card);
-  const { value } = await withJob(store, card, { account: "repair", launcher, signal }, async (job) => {
+  const { value } = await withJob(store, card, "repair", options, async (job) => {
     const copy = await (await Source.fetch(store.repository.top, commit, job.directory)).copy();
     const runner = new StepRunner(job, store.settings, saved);
     try {

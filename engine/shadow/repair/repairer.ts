@@ -3,33 +3,25 @@ import { restoreDefine } from "../../report/cases/stored_define.ts";
 import { count, some } from "../../support/words.ts";
 import { HOME } from "../sandbox/view.ts";
 import { argvOf, variablesNamed } from "../store/settings.ts";
-import type { Store } from "../store/store.ts";
 import { agentOf } from "./agent_log.ts";
 import { writeCapsule } from "./capsule.ts";
-import { passed, type ReceiptDraft } from "./receipt_draft.ts";
+import { CAPSULE } from "./job.ts";
 import { listFiles } from "./listing.ts";
 import { patchText, takeChanges } from "./patch.ts";
-import type { Original } from "./reproduce.ts";
-import { CAPSULE } from "./job.ts";
-import type { Source } from "./source.ts";
+import { passed } from "./receipt_draft.ts";
+import type { Attempt, Original } from "./reproduce.ts";
 import { Stop } from "./stop.ts";
-import type { StepRunner } from "./step_runner.ts";
 
 const MOST_LISTED = 100;
 
 /** Stores the patch, and returns its hash and git's tree with it. */
-export async function obtainPatch(
-  store: Store,
-  runner: StepRunner,
-  source: Source,
-  original: Original,
-  receiptDraft: ReceiptDraft,
-): Promise<{ hash: string; tree: string }> {
+export async function obtainPatch(attempt: Attempt, original: Original): Promise<{ hash: string; tree: string }> {
+  const { store, runner, source, receiptDraft } = attempt;
   const { copy, guardedPaths } = original, command = runner.settings["repair.command"];
   if (!command) throw new Stop("no-patch", "It reproduces, and no repair.command is set");
   const before = listFiles(copy);
   await receiptDraft.check("repair", async () => {
-    await runRepairer(store, runner, original, argvOf(command), receiptDraft);
+    await runRepairer(attempt, original, argvOf(command));
     return passed("repair.command exited 0");
   });
   await receiptDraft.check("patch allowed", async () => {
@@ -52,24 +44,14 @@ export async function obtainPatch(
   return { hash: receiptDraft.patch!.sha256, tree: receiptDraft.patchedTree! };
 }
 
-async function runRepairer(
-  store: Store,
-  runner: StepRunner,
-  original: Original,
-  argv: string[],
-  receiptDraft: ReceiptDraft,
-): Promise<void> {
+async function runRepairer(attempt: Attempt, original: Original, argv: string[]): Promise<void> {
+  const { runner, receiptDraft } = attempt;
   const { "repair.env": names, "repair.network": network } = runner.settings, home = runner.directory("home");
   try {
-    await runner.run("repair command", original.copy, "no-patch", {
-      argv,
-      network,
-      env: { ...variablesNamed(names), HOME, SIDEEYE_CAPSULE: CAPSULE },
-      mounts: [
-        { host: await writeCapsule(store, runner, original), inside: CAPSULE },
-        { host: home, inside: HOME, isWritable: true },
-      ],
-    });
+    const env = { ...variablesNamed(names), HOME, SIDEEYE_CAPSULE: CAPSULE };
+    const capsule = { host: await writeCapsule(attempt, original), inside: CAPSULE };
+    const mounts = [capsule, { host: home, inside: HOME, isWritable: true }];
+    await runner.run("repair command", original.copy, "no-patch", { argv, network, env, mounts });
   } finally {
     // An agent that failed has spent its tokens too.
     if (!runner.job.signal.aborted) receiptDraft.agent = await agentOf(home);

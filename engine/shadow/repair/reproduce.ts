@@ -4,12 +4,21 @@ import type { Report } from "../../report/schema.ts";
 import { count } from "../../support/words.ts";
 import { REDACTED } from "../redact/redact.ts";
 import { argvOf } from "../store/settings.ts";
-import { notRun, passed, type ReceiptDraft } from "./receipt_draft.ts";
-import type { Probe } from "./probe_protocol.ts";
+import type { Store } from "../store/store.ts";
 import { type Guarded, type GuardedHashes, guardedIn, hashGuarded } from "./guarded_hashes.ts";
+import type { Probe } from "./probe_protocol.ts";
+import { passed, type ReceiptDraft, resultOfBuild } from "./receipt_draft.ts";
 import type { Source } from "./source.ts";
-import { Stop } from "./stop.ts";
 import type { StepRunner } from "./step_runner.ts";
+import { Stop } from "./stop.ts";
+
+/** What the steps of one attempt at a repair work with. */
+export interface Attempt {
+  store: Store;
+  runner: StepRunner;
+  source: Source;
+  receiptDraft: ReceiptDraft;
+}
 
 export interface Original {
   /** Built and explored. */
@@ -22,15 +31,11 @@ export interface Original {
   explored: GuardedHashes;
 }
 
-export async function reproduce(runner: StepRunner, source: Source, receiptDraft: ReceiptDraft): Promise<Original> {
+export async function reproduce({ runner, source, receiptDraft }: Attempt): Promise<Original> {
   const { saved, settings: { "repair.test": test } } = runner, copy = await source.copy();
   const guarded = { define: saved.define, test: test ? argvOf(test) : undefined };
   const guardedPaths = guardedIn(copy, guarded);
-  await receiptDraft.check(
-    "build",
-    async () =>
-      await runner.build("build", copy, "error") ? passed("repair.build exited 0") : notRun("repair.build is not set"),
-  );
+  await receiptDraft.check("build", async () => resultOfBuild(await runner.build("build", copy, "error")));
   const built = await hashGuarded(copy, guarded);
   let probe!: Probe;
   await receiptDraft.check("reproduce", async () => {

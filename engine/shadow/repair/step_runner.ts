@@ -3,7 +3,7 @@ import type { Case } from "../../report/cases/schema.ts";
 import { jsonText } from "../../support/atomic_write.ts";
 import { parseJson } from "../../support/fallible.ts";
 import { PROBE_WORD } from "../../support/probe_word.ts";
-import type { SandboxResult } from "../sandbox/sandbox.ts";
+import type { SandboxResult } from "../sandbox/plan.ts";
 import { randomHex } from "../store/event.ts";
 import type { Receipt } from "../store/receipt.ts";
 import { argvOf, type Settings } from "../store/settings.ts";
@@ -13,8 +13,7 @@ import { Stop } from "./stop.ts";
 
 const REQUEST = "/sideeye/request", EXCHANGE = "/sideeye/exchange";
 
-export interface Probing {
-  usesConfig?: boolean;
+export interface Probing extends Pick<ProbeRequest, "usesConfig"> {
   /** Whether to keep a crashed state on which the check fails, or to have the check judge the one that was kept. */
   crash?: "keep" | "judge";
 }
@@ -41,11 +40,8 @@ export class StepRunner {
     failure: Stop["outcome"],
     { mounts = [], ...step }: Pick<Step, "argv"> & Partial<Step>,
   ): Promise<SandboxResult> {
-    const result = await this.job.sandbox({
-      ...step,
-      cwd: COPY,
-      mounts: [{ host: copy, inside: COPY, isWritable: true }, ...mounts],
-    });
+    const own = { host: copy, inside: COPY, isWritable: true };
+    const result = await this.job.sandbox({ ...step, cwd: COPY, mounts: [own, ...mounts] });
     const { ending, code, stdout, stderrTail, proof } = result, output = `${stdout.slice(-4096)}\n${stderrTail}`;
     this.proofs.push({ step: what, proof });
     if (ending === "cancelled") throw new Stop("cancelled", `It was cancelled during the ${what}`);
@@ -61,12 +57,8 @@ export class StepRunner {
     return build !== null;
   }
 
-  async probe(
-    what: string,
-    copy: string,
-    failure: Stop["outcome"],
-    { usesConfig, crash }: Probing = {},
-  ): Promise<Probe> {
+  async probe(what: string, copy: string, failure: Stop["outcome"], probing: Probing = {}): Promise<Probe> {
+    const { usesConfig, crash } = probing;
     const directory = this.directory("request"), crashPath = `${EXCHANGE}/crash.json`;
     const request: ProbeRequest = {
       saved: this.saved,

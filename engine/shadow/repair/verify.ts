@@ -6,21 +6,14 @@ import { changedGuardedFile, type GuardedHashes } from "./guarded_hashes.ts";
 import { COPY } from "./job.ts";
 import { revert, testFilesAmong } from "./own_tests.ts";
 import type { Probe } from "./probe_protocol.ts";
-import { notRun, passed, type ReceiptDraft } from "./receipt_draft.ts";
-import { explanationOf, type Original, verdictOf } from "./reproduce.ts";
+import { notRun, passed, resultOfBuild } from "./receipt_draft.ts";
+import { type Attempt, explanationOf, type Original, verdictOf } from "./reproduce.ts";
 import { compareChanges } from "./same_change.ts";
-import type { Source } from "./source.ts";
-import type { StepRunner } from "./step_runner.ts";
 import { Stop } from "./stop.ts";
 
 /** Throws a Stop unless all holds. */
-export async function verify(
-  runner: StepRunner,
-  source: Source,
-  original: Original,
-  tree: string,
-  receiptDraft: ReceiptDraft,
-): Promise<void> {
+export async function verify(attempt: Attempt, original: Original, tree: string): Promise<void> {
+  const { runner, source, receiptDraft } = attempt;
   const copy = await source.copy(tree), { guarded, probe: { crash } } = original;
   const refuseChange = async (hashes: GuardedHashes, when: string): Promise<void> => {
     const path = await changedGuardedFile(hashes, copy, guarded);
@@ -29,7 +22,7 @@ export async function verify(
   await receiptDraft.check("patched build", async () => {
     const hasBuild = await runner.build("patched build", copy, "not-verified");
     await refuseChange(original.built, hasBuild ? "After the patched build" : "With the patch");
-    return hasBuild ? passed("repair.build exited 0") : notRun("repair.build is not set");
+    return resultOfBuild(hasBuild);
   });
   let patched!: Probe;
   await receiptDraft.check("exploration", async () => {
@@ -45,15 +38,12 @@ export async function verify(
     );
     if (restored) throw new Stop("not-verified", `The patched operation changes the guarded file "${restored}"`);
     if (report.verdict !== "PASS" || !report.crash_points) {
-      throw new Stop(
-        "not-verified",
-        `With the patch the exploration gives ${verdictOf(report)}`,
-        explanationOf(report),
-      );
+      const message = `With the patch the exploration gives ${verdictOf(report)}`;
+      throw new Stop("not-verified", message, explanationOf(report));
     }
     return passed(`PASS at ${count(report.crash_points, "crash point")}`);
   });
-  await receiptDraft.check("same change", async () => passed(await proveSameChange(runner, source, original, patched)));
+  await receiptDraft.check("same change", async () => passed(await proveSameChange(attempt, original, patched)));
   await receiptDraft.check("check still strict", () => {
     if (crash === "too large") return notRun("The crashed state is too large to carry over");
     if (!crash) return notRun(guarded.define.check ? "The check did not fail before the patch" : "There is no check");
@@ -74,12 +64,7 @@ export async function verify(
   });
 }
 
-async function proveSameChange(
-  runner: StepRunner,
-  source: Source,
-  original: Original,
-  patched: Probe,
-): Promise<string> {
+async function proveSameChange({ runner, source }: Attempt, original: Original, patched: Probe): Promise<string> {
   const { changes } = original.probe, paths = count(changes.length, "path");
   if (!compareChanges(changes, patched.changes).difference) return `The same bytes before and after, at ${paths}`;
   // Times and random ids differ with no patch at all, which only a second run of the original can show.

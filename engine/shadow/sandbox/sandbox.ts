@@ -10,9 +10,6 @@ import { ensure } from "./processes.ts";
 import { findProgram, isNativeProgram } from "./programs.ts";
 import { viewOf } from "./view.ts";
 
-export { destroySandboxes } from "./destroy.ts";
-export type { Mount, SandboxPlan, SandboxResult } from "./plan.ts";
-
 const RUNTIMES = { gvisor, bubblewrap };
 const STDOUT_BYTES = 16 * 2 ** 20, STDERR_BYTES = 8 * 2 ** 10;
 const START_MS = 30_000, DRAIN_MS = 2000, LONGEST_TIMER_MS = 2 ** 31 - 1;
@@ -105,11 +102,6 @@ async function supervise(
     const complaint = stderr.text.trim().split("\n").slice(-3).join(" ");
     throw unproven(runtime, (fault ?? "it did not start in time") + (complaint && ` (${complaint})`));
   }
-  return {
-    ending,
-    code: ending === "exited" ? code : KILLED,
-    stdout: stdout.text.slice(READY.length),
-    stderrTail: stderr.text,
-    proof,
-  };
+  const output = { stdout: stdout.text.slice(READY.length), stderrTail: stderr.text };
+  return { ending, code: ending === "exited" ? code : KILLED, ...output, proof };
 }

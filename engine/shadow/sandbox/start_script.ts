@@ -27,12 +27,7 @@ export function scriptFor({ argv, cwd, env, mounts }: SandboxPlan): string {
     if (/^[A-Za-z_]\w*$/.test(name)) return `export ${name}=${shellWord(value)}`;
     throw new Refusal("environment", `Cannot pass the variable "${name}"`, "Use letters, digits and _ in its name.");
   });
-  const lines = [
-    `cd ${shellWord(cwd)} || exit 126`,
-    "unset PWD OLDPWD SHLVL",
-    ...exports,
-    `exec ${shellLine(argv)}`,
-  ];
+  const lines = [`cd ${shellWord(cwd)} || exit 126`, "unset PWD OLDPWD SHLVL", ...exports, `exec ${shellLine(argv)}`];
   // In braces, a script that was cut short runs nothing.
   return `{\n${lines.join("\n")}\n} </dev/null\n`;
 }

@@ -67,10 +67,8 @@ function checked(mount: Mount, hidden: string[]): Mount {
   const host = realPath(mount.host) ?? refuse("it does not exist, or cannot be reached", "Correct repair.mounts.");
   const exposed = hidden.find((path) => isWithin(path, host));
   if (exposed) {
-    refuse(
-      `it ${exposed === host ? "is" : "contains"} "${exposed}", which must stay hidden`,
-      "Name only the directories that are needed in repair.mounts.",
-    );
+    const fault = `it ${exposed === host ? "is" : "contains"} "${exposed}", which must stay hidden`;
+    refuse(fault, "Name only the directories that are needed in repair.mounts.");
   }
   if (["/proc", "/sys", "/dev"].some((path) => isWithin(host, path)) && !isWithin(host, "/dev/shm")) {
     refuse("it would expose the host's processes or devices", "Remove it from repair.mounts.");
@@ -87,11 +85,10 @@ function masksIn({ host, inside }: Mount, hidden: string[], directory: string): 
 }
 
 function standIns(directory: string): Mount[] {
+  const uid = Deno.uid(), gid = Deno.gid();
   const files = {
-    "passwd": `root:x:0:0::${HOME}:/bin/sh\n${
-      Deno.uid() ? `sandbox:x:${Deno.uid()}:${Deno.gid()}::${HOME}:/bin/sh\n` : ""
-    }`,
-    "group": `root:x:0:\n${Deno.gid() ? `sandbox:x:${Deno.gid()}:\n` : ""}`,
+    "passwd": `root:x:0:0::${HOME}:/bin/sh\n${uid ? `sandbox:x:${uid}:${gid}::${HOME}:/bin/sh\n` : ""}`,
+    "group": `root:x:0:\n${gid ? `sandbox:x:${gid}:\n` : ""}`,
     "hosts": "127.0.0.1 localhost sandbox\n::1 localhost\n",
     "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files dns\n",
   };

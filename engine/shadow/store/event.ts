@@ -18,6 +18,7 @@ export const DETECTORS = [
 
 const hex = (length: number): z.ZodMiniType<string> => z.string().check(z.regex(new RegExp(`^[0-9a-f]{${length}}$`)));
 const hash = hex(64), time = z.string().check(z.regex(/^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$/));
+const blob = z.optional(hash);
 
 /** What was explored. */
 const subjectSchema = z.strictObject({
@@ -73,14 +74,7 @@ export const eventSchema = z.strictObject({
   finding: z.optional(findingSchema),
   subject: z.optional(subjectSchema),
   /** Hashes of blobs, by role: `case`, `patch`, `receipt`, `attachment`. */
-  blobs: z.optional(
-    z.strictObject({
-      case: z.optional(hash),
-      patch: z.optional(hash),
-      receipt: z.optional(hash),
-      attachment: z.optional(hash),
-    }),
-  ),
+  blobs: z.optional(z.strictObject({ case: blob, patch: blob, receipt: blob, attachment: blob })),
   /** For an analysis, the hash of the evidence that it commented on. */
   evidence: z.optional(hash),
   /** For a PASS: the commits of this define's findings that its own commit descends from, and is not. */

@@ -77,19 +77,12 @@ export async function applyRetention(store: Store, now = Date.now()): Promise<nu
   }
   drop(store, events, doomed);
 
-  const isAbandoned = (modified: number): boolean => now - modified > ABANDONED_MILLISECONDS;
-  store.remove(
-    "blobs",
-    store.files("blobs").filter(({ name, modified }) => !users.has(name) && isAbandoned(modified)).map(({ name }) =>
-      name
-    ),
-  );
-  store.remove(
-    "events",
-    store.files("events").filter(({ name, modified }) => name.startsWith(".") && isAbandoned(modified)).map((
-      { name },
-    ) => name),
-  );
+  const removeAbandoned = (folder: "events" | "blobs", isUnused: (name: string) => boolean): void => {
+    const old = store.files(folder).filter(({ modified }) => now - modified > ABANDONED_MILLISECONDS);
+    store.remove(folder, old.map(({ name }) => name).filter(isUnused));
+  };
+  removeAbandoned("blobs", (name) => !users.has(name));
+  removeAbandoned("events", (name) => name.startsWith("."));
   return doomed.size;
 }
 

@@ -7,7 +7,6 @@ import type { Repository } from "../git/repository.ts";
 import { writeDurably } from "./durable_file.ts";
 
 export const MODES = ["off", "observe", "repair"] as const;
-export const REPAIR_CLASSES = ["reproduced-fail", "fail"] as const;
 
 interface Setting<Value> {
   default: Value;
@@ -72,13 +71,9 @@ const flag: Setting<boolean> = {
     /^(true|on|yes|1)$/i.test(String(given)) || (/^(false|off|no|0)$/i.test(String(given)) ? false : undefined),
 };
 
+const TIME_UNITS = { s: 1, m: 60, h: 3600, d: 86400 }, BYTE_UNITS = { kib: 2 ** 10, mib: 2 ** 20, gib: 2 ** 30 };
 const seconds = (initial: number, least = 0): Setting<number> =>
-  amount(initial, `a number of seconds${least ? " from 1" : ""}, or one such as 15m or 2h`, least, {
-    s: 1,
-    m: 60,
-    h: 3600,
-    d: 86400,
-  });
+  amount(initial, `a number of seconds${least ? " from 1" : ""}, or one such as 15m or 2h`, least, TIME_UNITS);
 const days = (initial: number): Setting<number> => amount(initial, "a number of days", 0, { d: 1 });
 const variables = list("names of variables, without values", /^[A-Za-z_]\w*$/);
 
@@ -93,19 +88,13 @@ const SETTINGS = {
   "repair.network": flag,
   "repair.timeout": seconds(900, 1),
   "repair.daily_seconds": seconds(3600),
-  "repair.classes": list(REPAIR_CLASSES.join(" or "), new RegExp(`^(${REPAIR_CLASSES.join("|")})$`), [
-    REPAIR_CLASSES[0],
-  ]),
+  "repair.classes": list("reproduced-fail or fail", /^(reproduced-fail|fail)$/, ["reproduced-fail"]),
   "analysis.command": command,
   "analysis.env": variables,
   "analysis.network": flag,
   "analysis.daily_seconds": seconds(0),
   "retention.days": days(30),
-  "retention.bytes": amount(64 * 2 ** 20, "a number of bytes, or one such as 64MiB", 0, {
-    kib: 2 ** 10,
-    mib: 2 ** 20,
-    gib: 2 ** 30,
-  }),
+  "retention.bytes": amount(64 * 2 ** 20, "a number of bytes, or one such as 64MiB", 0, BYTE_UNITS),
   "cooldown": seconds(3600),
   "recurrence.days": days(14),
 };
@@ -142,11 +131,8 @@ export function writeSetting(repository: Repository, key: Key, text: string): vo
   const value = text.trim() ? SETTINGS[key].read(text) : undefined;
   if (text.trim() && value === undefined) {
     // The value is not quoted, since NAME=value may hold a secret.
-    throw new Refusal(
-      "define_invalid",
-      `${key} takes ${SETTINGS[key].wanted}`,
-      'Correct the value, or give "" for the default.',
-    );
+    const fault = `${key} takes ${SETTINGS[key].wanted}`;
+    throw new Refusal("define_invalid", fault, 'Correct the value, or give "" for the default.');
   }
   writeDurably(pathOf(repository), jsonText({ ...HEADER, settings: { ...storedSettings(repository), [key]: value } }));
 }

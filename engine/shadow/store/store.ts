@@ -7,29 +7,18 @@ import { Refusal } from "../../support/refusal.ts";
 import { VERSION } from "../../support/version.ts";
 import type { Revision } from "../git/git.ts";
 import { findRepository, type Repository } from "../git/repository.ts";
-import { redact, redactJson } from "../redact/redact.ts";
+import { redactJson } from "../redact/redact.ts";
 import { removeDurably, writeDurably } from "./durable_file.ts";
 import { EVENT_VERSION, eventSchema, parseEvent, randomHex, type ShadowEvent } from "./event.ts";
 import { readSettings, type Settings } from "./settings.ts";
 
+/** The fields that the store fills in. */
+type Stamped = "schema" | "version" | "id" | "trace_id" | "parent_id" | "time" | "sideeye_version" | "hash";
+
 export type Draft =
   & Pick<ShadowEvent, "kind" | "outcome">
   & Revision
-  & Partial<
-    Pick<
-      ShadowEvent,
-      | "note"
-      | "duration_ms"
-      | "redacted"
-      | "fingerprint"
-      | "finding"
-      | "subject"
-      | "blobs"
-      | "evidence"
-      | "later_than"
-      | "until"
-    >
-  >
+  & Partial<Omit<ShadowEvent, Stamped>>
   & {
     parent?: Pick<ShadowEvent, "id" | "trace_id">;
     /** The define's variables. They are not stored: the secrets among them are taken out of the event. */
@@ -114,7 +103,7 @@ export class Store {
 
   /** What storing `text` would take out of it. */
   async secretsIn(text: string): Promise<string[]> {
-    return (await redact(text, this.#secretNames)).found;
+    return (await redactJson(text, this.#secretNames)).found;
   }
 
   /** Undefined where it is gone, or is not what its name says. */
