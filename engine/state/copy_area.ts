@@ -14,12 +14,9 @@ import { mountPoints, mountsAbove } from "./unsafe_states.ts";
 import * as files from "../../ffi/files.ts";
 
 export class CopyArea {
-  readonly path: Bytes;
   #names = 0;
 
-  private constructor(path: Bytes) {
-    this.path = path;
-  }
+  private constructor(readonly path: Bytes) {}
 
   /** Tries `preferred`, and then the directories above the state, outermost first. `store` removes it again. */
   static make(store: BackupStore, preferred: string[]): CopyArea | undefined {

@@ -256,12 +256,8 @@ export class HeldState {
     refuseNonDirectory(this.path);
     const finder = this.#originals.finder(), madeParents = missingDirectories(this.path).slice(0, -1);
     const found = await slicer.run(readTree(this.root, store.spool, { found: finder.found }));
-    const ownership = this.ownWrites = new OwnWrites(
-      this.root,
-      found,
-      this.#since,
-      (identity) => this.outside.hasSaved(identity),
-    );
+    const isSaved = (identity: string): boolean => this.outside.hasSaved(identity);
+    const ownership = this.ownWrites = new OwnWrites(this.root, found, this.#since, isSaved);
     const isShared = !!found.tree.lookup("")?.entries?.size;
     const directory = new InPlace(this.path, store, { ownership, rescued: this.rescued, cause: "foreign", isShared });
     finder.pin(found.tree, directory);

@@ -21,23 +21,15 @@ export function holdsAnything(root: Bytes): boolean {
 /** Why no command here can have a copy mounted for it, and be watched in it. `directory` is any that exists. */
 export function mountObstacle(keeperPath: string, directory: string): string | undefined {
   if (IS_MACOS) return "macOS has no private mounts";
-  let keeper: Keeper | undefined;
+  const mount = { copy: fromText(directory), place: fromText(directory) };
+  // With no request to read, the keeper is a program that exits at once.
+  const launch = { role: "probe", argv: [keeperPath], environment: [], mount, answer: () => undefined };
   try {
-    const mount = { copy: fromText(directory), place: fromText(directory) };
-    // With no request to read, the keeper is a program that exits at once.
-    keeper = new Keeper(keeperPath, {
-      role: "probe",
-      argv: [keeperPath],
-      environment: [],
-      mount,
-      answer: () => undefined,
-    });
+    new Keeper(keeperPath, launch).close();
   } catch (error) {
     if (error instanceof MountDenied) return `private mount namespaces are denied here (${error.message})`;
     if (error instanceof GateDenied) return `commands cannot be watched here (${error.message})`;
     throw error;
-  } finally {
-    keeper?.close();
   }
 }
 

@@ -19,16 +19,10 @@ import { asRewriteFailure, type BackEnd } from "./state_directory.ts";
 
 export class PrivateCopy implements BackEnd {
   readonly isolation = "private-copy";
-  readonly root: Bytes;
   readonly storage: Bytes;
-  readonly area: CopyArea;
-  /** The real directory as it was read, unless that is in use as the state. */
-  real?: Snapshot;
 
-  constructor(area: CopyArea, root: Bytes, real?: Snapshot) {
-    this.area = area;
-    this.root = root;
-    this.real = real;
+  /** `real` is the real directory as it was read, unless that is in use as the state. */
+  constructor(readonly area: CopyArea, readonly root: Bytes, public real?: Snapshot) {
     makeDirectory(BY_PATH, this.storage = area.newPath());
   }
 

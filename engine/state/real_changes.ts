@@ -46,9 +46,8 @@ export class RealDirectoryWatch {
   #mappedPaths(): Bytes[] {
     const pids = Array.from(Deno.readDirSync("/proc"), ({ name }) => Number(name)).filter((pid) => pid > 0);
     const maps = pids.flatMap((pid) => sharedMapsOf(pid) ?? []).filter(({ isWritable }) => isWritable);
-    return [...new Set(maps.flatMap(({ identities }) => identities))].flatMap((one) =>
-      this.#copy.realPathOf(one) ?? []
-    );
+    const identities = new Set(maps.flatMap(({ identities }) => identities));
+    return [...identities].flatMap((identity) => this.#copy.realPathOf(identity) ?? []);
   }
 }
 
@@ -84,10 +83,7 @@ function* findChange(root: Bytes, found: Tree, since: bigint): Interruptible<Byt
 
 /** A time that moves on its own is no change. */
 function isAsFound(entry: Entry, status: FileStatus | undefined, then: Inode | undefined): boolean {
-  if (
-    !then || !status || !isIntact(entry, { ...then, attributes: { ...then.attributes, mtime: status.mtime } }, status)
-  ) {
-    return false;
-  }
+  if (!then || !status) return false;
+  if (!isIntact(entry, { ...then, attributes: { ...then.attributes, mtime: status.mtime } }, status)) return false;
   return then.kind !== "symlink" || readLink(entry.directory, entry.name) === then.target;
 }

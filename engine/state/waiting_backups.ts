@@ -13,7 +13,7 @@ import { putBack } from "./backup/put_back.ts";
 import { RescuedFiles } from "./backup/rescued_files.ts";
 import { lockState } from "./backup/state_lock.ts";
 import type { Ownership } from "./disk/write_guard.ts";
-import { InPlace } from "./in_place.ts";
+import { InPlace, type Sharing } from "./in_place.ts";
 import { DANGLING_TARGET, PROBE } from "./probe.ts";
 import { mountPoints } from "./unsafe_states.ts";
 
@@ -138,13 +138,8 @@ export function restoreBackups(store: BackupStore, lasting: string, warn: Warn, 
       warn(`An earlier run did not finish, so these files outside its state were first put back: ${paths}`);
     }
     if (backup) {
-      const directory = new InPlace(to, store, {
-        ownership: ALL_BUT_THE_PROBE,
-        rescued,
-        cause: "displaced",
-        isShared: true,
-      });
-      directory.restore(backup, 0).forEach((warning) => warn(warning));
+      const sharing: Sharing = { ownership: ALL_BUT_THE_PROBE, rescued, cause: "displaced", isShared: true };
+      new InPlace(to, store, sharing).restore(backup, 0).forEach((warning) => warn(warning));
       warn(`An earlier run did not finish, so "${to}" was first put back as that run found it`);
     }
     rescued.persist();

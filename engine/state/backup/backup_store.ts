@@ -61,8 +61,6 @@ export function storedStates(lasting: string): StoredState[] {
 }
 
 export class BackupStore {
-  readonly state: string;
-  readonly directory: string;
   /** Holds the bytes of the backup. */
   readonly spool: Spool;
   readonly outside: OutsideBackup;
@@ -72,9 +70,7 @@ export class BackupStore {
   #pins = 0;
   #mostOpenPins?: number;
 
-  private constructor(state: string, directory: string, lock: number) {
-    this.state = state;
-    this.directory = directory;
+  private constructor(readonly state: string, readonly directory: string, lock: number) {
     this.#lock = lock;
     this.spool = new Spool(() => files.open(lock, BYTES, Open.READ | Open.WRITE | Open.CREATE | Open.EXCLUSIVE));
     this.outside = new OutsideBackup(lock);
@@ -203,9 +199,7 @@ export class BackupStore {
     );
     if (removed.length) files.sync(this.#lock);
     const { copies, made = [] } = this.#readFile(LEFTOVERS, leftoversSchema) ?? {};
-    if (copies && baseName(copies).startsWith(COPY_AREA_PREFIX)) {
-      removeCopy(fromText(copies));
-    }
+    if (copies && baseName(copies).startsWith(COPY_AREA_PREFIX)) removeCopy(fromText(copies));
     for (const path of made.toReversed()) tolerating(() => files.remove(BY_PATH, fromText(path), true));
     for (const name of files.list(this.#lock)) {
       if (name !== STATE_PATH && name !== NOTICE) files.remove(this.#lock, name);

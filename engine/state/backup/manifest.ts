@@ -84,13 +84,7 @@ export function parseManifest(text: string, store: ByteStore, storeSize: number)
   const [first, ...lines] = text.trimEnd().split("\n");
   const header = headerSchema.parse(JSON.parse(first));
   if (lines.length !== header.entries) throw new Error("its list of files is cut short");
-  const backup: Backup = {
-    tree: new Tree(),
-    originals: new Map(),
-    madeParents: header.made_parents,
-    mount: header.mount,
-  };
-  const { tree } = backup;
+  const tree = new Tree(), originals = new Map<InodeId, Original>();
   const idOf = (path: Bytes): InodeId => {
     const inode = tree.lookup(path);
     if (!inode) throw new Error("its list of files is out of order");
@@ -106,9 +100,9 @@ export function parseManifest(text: string, store: ByteStore, storeSize: number)
       const attributes = { mode, uid, gid, xattrs, atime: BigInt(line.atime), mtime: BigInt(line.mtime) };
       const content = new Content(size, extents.map(([at, length, from]) => ({ at, length, store, from })));
       tree.apply({ type: "create", inode, kind, attributes, content, target });
-      if (line.original) backup.originals.set(inode, { identity: line.original.identity, path: line.original.pin });
+      if (line.original) originals.set(inode, { identity: line.original.identity, path: line.original.pin });
     }
     tree.apply({ type: "name", slot, inode });
   }
-  return backup;
+  return { tree, originals, madeParents: header.made_parents, mount: header.mount };
 }

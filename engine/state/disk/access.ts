@@ -1,26 +1,13 @@
 // Opens what its owner has closed even to themselves, such as a file of mode 0200 or a directory of mode 0500.
 import type { Bytes } from "../../../ffi/bytes.ts";
 import { checked, Errno, SystemError } from "../../../ffi/errno.ts";
-import {
-  BY_PATH,
-  close,
-  closing,
-  type FileStatus,
-  hasAnyXattr,
-  Open,
-  open,
-  pathThrough,
-  readXattrs,
-  setMode,
-  stat,
-  statOpen,
-  tryOpen,
-} from "../../../ffi/files.ts";
+import { BY_PATH, type FileStatus, Open } from "../../../ffi/files.ts";
 import { IS_MACOS, OWN_UID } from "../../../ffi/system.ts";
 import type { Attributes } from "../../journal/tree/tree.ts";
 import { orUndefined } from "../../support/fallible.ts";
 import { join } from "../../support/paths.ts";
 import type { Entry } from "./read_tree.ts";
+import * as files from "../../../ffi/files.ts";
 
 const IS_ROOT = OWN_UID === 0 && hasRootPowers();
 
@@ -39,20 +26,20 @@ export function canRecreate({ uid }: Pick<Attributes, "uid">): boolean {
 
 /** Changes the mode of the very file behind a descriptor, even one that is only a handle. */
 export function setModeOf(fd: number, mode: number): void {
-  setMode(BY_PATH, pathThrough(fd), mode);
+  files.setMode(BY_PATH, files.pathThrough(fd), mode);
 }
 
 /** Opens a file or directory, lending its owner the permission for that moment where they lack it. */
 export function openAsOwner(directory: number, name: Bytes, how: number): number {
-  const fd = tryOpen(directory, name, how);
+  const fd = files.tryOpen(directory, name, how);
   if (fd !== -Errno.EACCES) return checked(fd, "open", name);
   if (IS_MACOS) return openLendingByName(directory, name, how);
-  return closing(open(directory, name, Open.HANDLE | (how & (Open.FOLLOW | Open.DIRECTORY))), (handle) => {
-    const status = statOpen(handle);
+  return files.closing(files.open(directory, name, Open.HANDLE | (how & (Open.FOLLOW | Open.DIRECTORY))), (handle) => {
+    const status = files.statOpen(handle);
     if (status.uid !== OWN_UID) checked(fd, "open", name);
     setModeOf(handle, status.mode | 0o600);
     try {
-      return checked(tryOpen(BY_PATH, pathThrough(handle), how | Open.FOLLOW), "open", name);
+      return checked(files.tryOpen(BY_PATH, files.pathThrough(handle), how | Open.FOLLOW), "open", name);
     } finally {
       setModeOf(handle, status.mode);
     }
@@ -65,20 +52,20 @@ export function openEntry({ directory, name, follow }: Omit<Entry, "path">, how:
 
 /** Where there is no handle to be had on a file that cannot be read. */
 function openLendingByName(directory: number, name: Bytes, how: number): number {
-  const status = stat(directory, name, (how & Open.FOLLOW) !== 0);
+  const status = files.stat(directory, name, (how & Open.FOLLOW) !== 0);
   if (status?.uid !== OWN_UID || status.kind === "symlink") throw new SystemError(Errno.EACCES, "open", name);
-  setMode(directory, name, status.mode | 0o600);
+  files.setMode(directory, name, status.mode | 0o600);
   try {
-    return open(directory, name, how);
+    return files.open(directory, name, how);
   } finally {
-    setMode(directory, name, status.mode);
+    files.setMode(directory, name, status.mode);
   }
 }
 
 /** Gives an open file's owner the permission bits in `needed`. Returns the mode to go back to, if it changed. */
 function lend(fd: number, needed: number): number | undefined {
   if (IS_ROOT) return;
-  const { mode, uid } = statOpen(fd);
+  const { mode, uid } = files.statOpen(fd);
   if (uid !== OWN_UID || (mode & needed) === needed) return;
   setModeOf(fd, mode | needed);
   return mode;
@@ -103,7 +90,7 @@ export class Visit {
     try {
       this.#mode = lend(this.fd, needed);
     } catch (error) {
-      close(this.fd);
+      files.close(this.fd);
       throw error;
     }
   }
@@ -115,7 +102,7 @@ export class Visit {
   }
 
   leave(): void {
-    closing(this.fd, () => this.endLoan());
+    files.closing(this.fd, () => this.endLoan());
   }
 }
 
@@ -136,7 +123,7 @@ export function atPath<T>(root: Bytes, path: Bytes, use: (entry: Entry) => T): T
 
 /** Reading their values takes permission on the file, however it was opened. */
 export function xattrsOf(fd: number): Attributes["xattrs"] {
-  return hasAnyXattr(fd) ? lending(fd, 0o400, () => readXattrs(fd)) : undefined;
+  return files.hasAnyXattr(fd) ? lending(fd, 0o400, () => files.readXattrs(fd)) : undefined;
 }
 
 /** Extended attributes are read from `fd`, where one is given. */

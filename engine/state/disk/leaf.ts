@@ -16,10 +16,6 @@ export function fileOnDisk(fd: number, status: FileStatus): Leaf {
 /** A file comes with its descriptor, and a symlink without. */
 export function leafOnDisk({ directory, name }: Entry, status: FileStatus, fd?: number): Leaf {
   if (fd !== undefined) return fileOnDisk(fd, status);
-  return {
-    kind: "symlink",
-    attributes: attributesOf(status),
-    content: new Content(),
-    target: readLink(directory, name),
-  };
+  const target = readLink(directory, name);
+  return { kind: "symlink", attributes: attributesOf(status), content: new Content(), target };
 }

@@ -91,6 +91,8 @@ export function identitiesOnDisk(root: Bytes, tree: Tree): Snapshot["known"] {
   return known;
 }
 
+type NewInode = Omit<Extract<Effect, { type: "create" }>, "type" | "inode">;
+
 const NO_BYTES = new Content();
 
 class Reader {
@@ -115,11 +117,8 @@ class Reader {
       if (status.kind === "directory") return yield* this.#directory(slot, entry, status, like, depth);
       const same = status.kind === "file" ? this.#reading.unchanged?.(status) : undefined;
       if (same) {
-        return void this.#add(slot, entry, status, {
-          kind: "file",
-          attributes: same.attributes,
-          content: same.content,
-        });
+        const { attributes, content } = same;
+        return void this.#add(slot, entry, status, { kind: "file", attributes, content });
       }
       if (status.kind === "file") return yield* this.#file(slot, entry, like);
       const target = status.kind === "symlink" ? readLink(entry.directory, entry.name) : undefined;
@@ -167,12 +166,7 @@ class Reader {
     }
   }
 
-  #add(
-    slot: Slot,
-    entry: Entry,
-    status: FileStatus,
-    fields: Omit<Extract<Effect, { type: "create" }>, "type" | "inode">,
-  ): InodeId {
+  #add(slot: Slot, entry: Entry, status: FileStatus, fields: NewInode): InodeId {
     const inode = newInodeId();
     this.#reading.known.set(status.identity, inode);
     this.#reading.emit({ type: "create", inode, ...fields });

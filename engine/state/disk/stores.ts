@@ -1,32 +1,22 @@
 // Where the bytes of trees and journals live.
 import { fromText } from "../../../ffi/bytes.ts";
-import {
-  BY_PATH,
-  close,
-  dataRanges,
-  type FileStatus,
-  Open,
-  open,
-  read,
-  remove,
-  sync,
-  write,
-} from "../../../ffi/files.ts";
+import { BY_PATH, type FileStatus, Open } from "../../../ffi/files.ts";
 import { type ByteStore, Content, endOf, type Extent } from "../../journal/tree/content.ts";
 import type { Interruptible } from "../../support/time_slicer.ts";
+import * as files from "../../../ffi/files.ts";
 
 const COPY_CHUNK = 1024 * 1024;
 const copyBuffer = new Uint8Array(COPY_CHUNK);
 
 export function storeOfFile(fd: number): ByteStore {
-  return { read: (offset, into) => into.fill(0, read(fd, into, offset)) };
+  return { read: (offset, into) => into.fill(0, files.read(fd, into, offset)) };
 }
 
 /** The bytes of an open file, read only when asked for. */
 export function contentOfFile(fd: number, status: FileStatus): Content {
   const store = storeOfFile(fd);
   const mayHaveHoles = status.allocated < status.size;
-  const ranges = mayHaveHoles ? dataRanges(fd, status.size) : status.size ? [[0, status.size]] : [];
+  const ranges = mayHaveHoles ? files.dataRanges(fd, status.size) : status.size ? [[0, status.size]] : [];
   return new Content(status.size, ranges.map(([at, end]) => ({ at, length: end - at, store, from: at })));
 }
 
@@ -35,7 +25,7 @@ export function copyToFile(content: Content, from: number, to: number, fd: numbe
   for (let at = from; at < to; at += COPY_CHUNK) {
     const piece = copyBuffer.subarray(0, Math.min(COPY_CHUNK, to - at));
     content.read(at, piece);
-    write(fd, piece, at);
+    files.write(fd, piece, at);
   }
 }
 
@@ -57,8 +47,8 @@ export class Spool implements ByteStore {
   static temporary(directory: string): Spool {
     return new Spool(() => {
       const path = fromText(`${directory}/spool-${crypto.randomUUID()}`);
-      const fd = open(BY_PATH, path, Open.READ | Open.WRITE | Open.CREATE | Open.EXCLUSIVE);
-      remove(BY_PATH, path);
+      const fd = files.open(BY_PATH, path, Open.READ | Open.WRITE | Open.CREATE | Open.EXCLUSIVE);
+      files.remove(BY_PATH, path);
       return fd;
     });
   }
@@ -69,7 +59,7 @@ export class Spool implements ByteStore {
 
   read(offset: number, into: Uint8Array): void {
     const inFile = Math.max(0, Math.min(into.length, this.#flushed - offset));
-    if (inFile && read(this.#fd!, into.subarray(0, inFile), offset) < inFile) {
+    if (inFile && files.read(this.#fd!, into.subarray(0, inFile), offset) < inFile) {
       throw new Error("Sideeye's own copy of the state was cut short");
     }
     const start = offset + inFile - this.#flushed;
@@ -103,18 +93,18 @@ export class Spool implements ByteStore {
   /** Makes everything so far survive a power cut. */
   persist(): void {
     if (this.#pending) this.#flush();
-    if (this.#fd !== undefined) sync(this.#fd);
+    if (this.#fd !== undefined) files.sync(this.#fd);
   }
 
   /** Drops what it holds. A temporary spool can then be used again. */
   close(): void {
-    if (this.#fd !== undefined) close(this.#fd);
+    if (this.#fd !== undefined) files.close(this.#fd);
     this.#fd = undefined;
     this.#flushed = this.#pending = 0;
   }
 
   #flush(): void {
-    write(this.#fd ??= this.#openFile(), this.#recent.subarray(0, this.#pending), this.#flushed);
+    files.write(this.#fd ??= this.#openFile(), this.#recent.subarray(0, this.#pending), this.#flushed);
     this.#flushed += this.#pending;
     this.#pending = 0;
   }

@@ -61,11 +61,8 @@ function writeXattrs(fd: number, { xattrs = [] }: Attributes): boolean {
   const differing = [...new Set([...wanted.keys(), ...present.keys()])]
     .filter((name) => wanted.get(name) !== present.get(name));
   // An access list can take away the permission that the others need, and "system." sorts before "user.".
-  const refused = lending(
-    fd,
-    0o200,
-    () => differing.sort().reverse().filter((name) => !tolerating(() => (setXattr(fd, name, wanted.get(name)), true))),
-  );
+  const isRefused = (name: string): boolean => !tolerating(() => (setXattr(fd, name, wanted.get(name)), true));
+  const refused = lending(fd, 0o200, () => differing.sort().reverse().filter(isRefused));
   // A label that the kernel gave a new file is not ours to remove.
   return !refused.some((name) => wanted.has(name));
 }
