@@ -6,6 +6,7 @@ import { familyOf, nameOfProcess } from "../../ffi/macos.ts";
 import { awaitReadable, hangUp, kill, Output, reap, spawnKeeper } from "../../ffi/process.ts";
 import { IS_MACOS } from "../../ffi/system.ts";
 import { stopBytes } from "../../ffi/trace.ts";
+import { getOrMake } from "../support/maps.ts";
 import type { Ending } from "../support/refusal.ts";
 import { cannotStart } from "./cannot_start.ts";
 
@@ -83,11 +84,8 @@ export class Keeper {
     this.#launch = launch;
     this.#output = launch.isForeground || launch.isWatchdog ? undefined : new Output(fromText(launch.marker ?? ""));
     try {
-      ({ pid: this.#keeperPid, control: this.control } = spawnKeeper(
-        fromText(keeperPath),
-        this.#output,
-        launch.watchdog,
-      ));
+      const { pid, control } = spawnKeeper(fromText(keeperPath), this.#output, launch.watchdog);
+      [this.#keeperPid, this.control] = [pid, control];
     } catch (error) {
       this.#output?.close();
       throw error;
@@ -129,11 +127,8 @@ export class Keeper {
   /** Takes the keeper's news, waiting up to `milliseconds` for some. Throws where the command could not start. */
   listen(milliseconds: number): void {
     // A command that makes call after call must not keep the caller from its deadline.
-    for (
-      let wait = milliseconds, most = 64;
-      most-- && !this.isDone && awaitReadable([this.control], wait).length;
-      wait = 0
-    ) {
+    for (let wait = milliseconds, taken = 0; taken < 64 && !this.isDone; taken++, wait = 0) {
+      if (!awaitReadable([this.control], wait).length) return;
       this.#readNotice();
     }
   }
@@ -152,9 +147,7 @@ export class Keeper {
       const fields = /^\d+$/.test(name) &&
         tolerating(() => readAll(`/proc/${name}/stat`))?.match(/.*\) (\S) (\d+)(?: \S+){15} (\d+)/s);
       // A process whose first thread has ended looks like a zombie while its other threads run.
-      if (fields && (fields[1] !== "Z" || +fields[3] > 1)) {
-        children.set(+fields[2], [...children.get(+fields[2]) ?? [], +name]);
-      }
+      if (fields && (fields[1] !== "Z" || +fields[3] > 1)) getOrMake(children, +fields[2], () => []).push(+name);
     }
     const below = (pid: number): number[] => (children.get(pid) ?? []).flatMap((child) => [child, ...below(child)]);
     return below(this.#keeperPid);
@@ -215,12 +208,10 @@ function encodeLaunch({ argv, environment, cwd = "", filter = new Uint8Array(), 
   // In the order of `launch_flags` in keeper.h.
   const flags = [launch.waitsForTracer, launch.isForeground, launch.repeats, launch.answer, launch.isWatchdog]
     .reduce((flags, isSet, bit) => isSet ? flags | 1 << bit : flags, 0);
-  const header = new Uint8Array(
-    Uint32Array.of(flags, argv.length, environment.length, filter.length, text.length).buffer,
-  );
-  const message = new Uint8Array(header.length + filter.length + text.length);
-  message.set(header);
-  message.set(filter, header.length);
-  message.set(text, header.length + filter.length);
+  const header = Uint32Array.of(flags, argv.length, environment.length, filter.length, text.length);
+  const message = new Uint8Array(header.byteLength + filter.length + text.length);
+  message.set(new Uint8Array(header.buffer));
+  message.set(filter, header.byteLength);
+  message.set(text, header.byteLength + filter.length);
   return message;
 }

@@ -48,10 +48,8 @@ type ViewAt = (offset: number, length: number) => DataView;
 function sliceOffsets(head: DataView): number[] {
   const magic = head.getUint32(0), length = head.getUint32(4);
   if ((magic !== FAT && magic !== FAT_64) || length > MOST_SLICES) return [0];
-  return Array.from(
-    { length },
-    (_, index) => magic === FAT ? head.getUint32(16 + 20 * index) : Number(head.getBigUint64(16 + 32 * index)),
-  );
+  if (magic === FAT) return Array.from({ length }, (_, index) => head.getUint32(16 + 20 * index));
+  return Array.from({ length }, (_, index) => Number(head.getBigUint64(16 + 32 * index)));
 }
 
 function readImage(view: ViewAt): Image | undefined {
@@ -85,15 +83,13 @@ function readSignature(view: ViewAt, start: number): Signature | undefined {
     if (magic === CODE_DIRECTORY) [flags, isApples] = [head.getUint32(12), head.getUint8(38) !== 0];
     if (magic === ENTITLEMENTS) plist = textOf(view(at, head.getUint32(4)), 8, MOST_BYTES);
   }
+  const granted = plist.replace(/<!--[^]*?-->/g, "").matchAll(/<key>([^<]*)<\/key>\s*<true\s*\/>/g);
   return {
     isHardened: (flags & CS_RUNTIME) !== 0,
     isRestricted: (flags & CS_RESTRICT) !== 0,
     validatesLibraries: (flags & CS_REQUIRE_LV) !== 0,
     isApples,
-    entitlements: Array.from(
-      plist.replace(/<!--[^]*?-->/g, "").matchAll(/<key>([^<]*)<\/key>\s*<true\s*\/>/g),
-      ([, key]) => key,
-    ),
+    entitlements: Array.from(granted, ([, key]) => key),
   };
 }
 

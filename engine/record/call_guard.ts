@@ -34,6 +34,9 @@ export interface Guarding extends Run {
 }
 
 export class CallGuard {
+  readonly role: string;
+  readonly isOperation: boolean;
+  readonly directory: StateDirectory;
   readonly #run: Guarding;
   readonly #startedAt = Date.now();
   readonly #outside: OutsideGuard;
@@ -44,19 +47,10 @@ export class CallGuard {
 
   constructor(run: Guarding) {
     this.#run = run;
+    this.role = run.role;
+    this.isOperation = run.isOperation;
+    this.directory = run.directory;
     this.#outside = new OutsideGuard(run, run.state.outside, run.isCache);
-  }
-
-  get role(): string {
-    return this.#run.role;
-  }
-
-  get isOperation(): boolean {
-    return this.#run.isOperation;
-  }
-
-  get directory(): StateDirectory {
-    return this.#run.directory;
   }
 
   /** Throws where the call must not run. */
@@ -77,10 +71,8 @@ export class CallGuard {
     const { directory } = this.#run;
     if (directory.isolation !== "private-copy" || place.status?.kind !== "fifo") return;
     const path = absolutePathOf(place);
-    if (!isWithin(path, directory.root) || directory.real?.tree.lookup(below(directory.root, path))?.kind !== "fifo") {
-      return;
-    }
-    this.#refuseInCopy(`writes to the FIFO ${quoted(path)}`);
+    const real = isWithin(path, directory.root) ? directory.real?.tree.lookup(below(directory.root, path)) : undefined;
+    if (real?.kind === "fifo") this.#refuseInCopy(`writes to the FIFO ${quoted(path)}`);
   }
 
   noteRead(status: FileStatus): void {
@@ -146,11 +138,8 @@ export class CallGuard {
   #beforeInside(place: Place, change: Change | "create" | undefined): AfterCall | undefined {
     const { directory, state } = this.#run, { status } = place;
     this.#hasWrittenState = true;
-    if (
-      status && (change === "move" || ((change === "attributes" || change === "remove") && status.kind !== "directory"))
-    ) {
-      state.ownWrites?.noteRenaming(status);
-    }
+    const changesNameOrMode = (change === "attributes" || change === "remove") && status?.kind !== "directory";
+    if (status && (change === "move" || changesNameOrMode)) state.ownWrites?.noteRenaming(status);
     if (status?.kind !== "file") return undefined;
     if (directory.isolation === "in-place" && directory.isShared) {
       const { guard } = directory;

@@ -130,24 +130,20 @@ export class CommandRunner {
     const mountedOn = mount && `${mount.copy} ${birthTime(BY_PATH, mount.place)}`;
     if (mountedOn !== this.#mountedOn) this.close();
     this.#mountedOn = mountedOn;
-    const make = (): Command =>
-      new Command(
-        {
-          role,
-          argv,
-          mount,
-          repeats,
-          watchdog: this.#state.watchdog,
-          filter: commandFilter(false, !repeats),
-          answer: () => answerCall(this.#guard!),
-        },
-        { ...setting, environment: forTracing(setting.environment) },
-      );
-    const guard = this.newGuard(role, {
-      isOperation: role === "repeated operation",
-      seesEnds: false,
-      seesReads: !repeats,
-    });
+    const launch = {
+      role,
+      argv,
+      mount,
+      repeats,
+      watchdog: this.#state.watchdog,
+      answer: () => answerCall(this.#guard!),
+    };
+    const make = (): Command => {
+      const filter = commandFilter(false, !repeats), environment = forTracing(setting.environment);
+      return new Command({ ...launch, filter }, { ...setting, environment });
+    };
+    const isOperation = role === "repeated operation";
+    const guard = this.newGuard(role, { isOperation, seesEnds: false, seesReads: !repeats });
     try {
       return await (repeats ? getOrMake(this.#commands, key, make) : make()).run();
     } finally {

@@ -22,7 +22,6 @@ export class Mirror {
   readonly departed = new Set<string>();
   /** The inodes whose bytes the run has made or changed. */
   readonly written = new Set<InodeId>();
-  readonly spool: Spool;
   readonly #identities = new Map<InodeId, string>();
   readonly #readers = new Map<InodeId, number>();
   readonly #spoolSizeAtStart: number;
@@ -30,11 +29,10 @@ export class Mirror {
   #known?: Map<string, InodeId>;
   #effects: Effect[] = [];
 
-  constructor(snapshot: Snapshot, spool: Spool) {
+  constructor(snapshot: Snapshot, readonly spool: Spool) {
     this.start = snapshot.tree;
     this.tree = snapshot.tree.fork();
     this.#snapshot = snapshot;
-    this.spool = spool;
     this.#spoolSizeAtStart = spool.size;
   }
 

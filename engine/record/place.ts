@@ -43,11 +43,8 @@ export function locate(caller: Caller, request: Request, target: Target, follows
   }
   if (!target.path) return undefined;
   const root = target.isRoot ? caller.pathTo(target.fd) : IS_MACOS ? "/" : `/proc/${caller.tid}/root`;
-  const start = files.tryOpen(
-    BY_PATH,
-    target.path[0] === "/" ? root : caller.pathTo(target.fd),
-    Open.HANDLE | Open.FOLLOW,
-  );
+  const from = target.path[0] === "/" ? root : caller.pathTo(target.fd);
+  const start = files.tryOpen(BY_PATH, from, Open.HANDLE | Open.FOLLOW);
   return start < 0 ? reachable(start, quoted(target.path)) : walk(caller, root, start, target.path, follows);
 }
 

@@ -17,11 +17,10 @@ export function protecting(scope: Scope, directories: readonly Bytes[]): Scope {
       const path = absolutePathOf(place), movesIt = request.action === "rename";
       const directory = directories.find((top) => isWithin(path, top) || (movesIt && isWithin(top, path)));
       if (directory === undefined) return membership;
+      const call = `${request.function} of ${quoted(path)}`;
       throw new Refusal(
         "recording_run_failed",
-        `The operation was stopped before its ${request.function} of ${quoted(path)}, since ${
-          quoted(directory)
-        } is protected`,
+        `The operation was stopped before its ${call}, since ${quoted(directory)} is protected`,
         "Point the program at $SIDEEYE_STATE_DIR instead. If it may change that path, take it out of protect.",
       );
     },

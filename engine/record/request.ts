@@ -82,27 +82,16 @@ export interface Caller extends StoppedThread {
 
 /** Undefined for a call that is no crash point. */
 export function opOf({ action, truncates }: Request): Op | undefined {
-  switch (action) {
-    case "attributes":
-    case "map":
-    case "unseen":
-    case "sync":
-    case "syncfs":
-    case "sync_range":
-    case "msync":
-      return undefined;
-    case "resize":
-      return "truncate";
-    case "rework":
-      return truncates ? "truncate" : "write";
-    case "mknod":
-      return "open";
-    default:
-      return action;
-  }
+  if (action === "attributes" || action === "map" || action === "unseen" || isFlushAction(action)) return undefined;
+  if (action === "rework") return truncates ? "truncate" : "write";
+  return action === "resize" ? "truncate" : action === "mknod" ? "open" : action;
 }
 
 export function isFlush({ action }: Request): boolean {
+  return isFlushAction(action);
+}
+
+function isFlushAction(action: Action): action is "sync" | "syncfs" | "sync_range" | "msync" {
   return action === "sync" || action === "syncfs" || action === "sync_range" || action === "msync";
 }
 

@@ -7,8 +7,7 @@ import type { Frame } from "../../ffi/trace.ts";
 import type { Process } from "../journal/journal.ts";
 import { type Keeper, processName } from "../process/keeper.ts";
 import { getOrMake } from "../support/maps.ts";
-import type { CallScheduler, PendingCall } from "./call_scheduler.ts";
-import type { Gate } from "./gate.ts";
+import type { CallScheduler, Gate, PendingCall } from "./call_scheduler.ts";
 import type { Recorder } from "./recorder.ts";
 import type { Caller } from "./request.ts";
 import { Answer, parseShimMessage, parseShimResult } from "./shim_message.ts";
@@ -77,14 +76,13 @@ export class ShimGate implements Gate {
       this.#recorder.mappings.unprotect(tid, message.unprotects);
       return this.#pass(connection);
     }
-    this.#scheduler.arrive(
-      connection.pending = {
-        caller: this.#caller(pid, tid, message.frame),
-        request: message.request,
-        pass: () => this.#pass(connection),
-        follow: () => answer(connection.fd, Answer.FOLLOW),
-      },
-    );
+    connection.pending = {
+      caller: this.#caller(pid, tid, message.frame),
+      request: message.request,
+      pass: () => this.#pass(connection),
+      follow: () => answer(connection.fd, Answer.FOLLOW),
+    };
+    this.#scheduler.arrive(connection.pending);
   }
 
   #onReturn(connection: Connection, pending: PendingCall): void {

@@ -26,14 +26,12 @@ export function isTracedByUs(tid: number): boolean {
 }
 
 export class TracedThread implements Caller {
-  readonly tid: number;
   /** Set from when it asks for a call until that call is passed or has returned. */
   pending?: PendingCall;
   readonly #all: ReadonlyMap<number, TracedThread>;
   #process?: Process;
 
-  constructor(tid: number, all: ReadonlyMap<number, TracedThread>) {
-    this.tid = tid;
+  constructor(readonly tid: number, all: ReadonlyMap<number, TracedThread>) {
     this.#all = all;
   }
 

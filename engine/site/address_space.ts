@@ -1,6 +1,7 @@
 // Which module holds which address of one process.
 import type { Bytes } from "../../ffi/bytes.ts";
 import { BY_PATH, readAll, readLink, tryStat } from "../../ffi/files.ts";
+import { getOrMake } from "../support/maps.ts";
 import { withElf } from "./elf.ts";
 import { type Instruction, Module, stampOf } from "./module.ts";
 import { isInterpreter } from "./whose_code.ts";
@@ -83,13 +84,7 @@ export class AddressSpace {
     const source = isExecutable ? `/proc/${this.#tid}/exe` : storage, status = tryStat(BY_PATH, source, true);
     // The name may lead to another file by now. Devices are not compared: on overlayfs and btrfs they differ.
     if (typeof status === "number" || !(isExecutable || status.identity.endsWith(`:${inode}`))) return undefined;
-    const key = `${stampOf(status)} ${path}`;
-    if (!this.#modules.has(key)) {
-      this.#modules.set(
-        key,
-        withElf(source, (elf) => new Module(elf, path, isExecutable, storage)),
-      );
-    }
-    return this.#modules.get(key);
+    const read = (): Module => withElf(source, (elf) => new Module(elf, path, isExecutable, storage));
+    return getOrMake(this.#modules, `${stampOf(status)} ${path}`, read);
   }
 }

@@ -76,18 +76,11 @@ export class EhFrame {
 }
 
 function encodedNumber(reader: Reader, encoding: number): number {
-  switch (encoding & Encoding.FORMAT) {
-    case Encoding.U32:
-      return reader.u32();
-    case Encoding.I32:
-      return reader.i32();
-    case Encoding.POINTER:
-    case Encoding.U64:
-    case Encoding.I64:
-      return reader.i64();
-    default:
-      throw new RangeError(`Unknown pointer encoding ${encoding}`);
-  }
+  const format = encoding & Encoding.FORMAT;
+  if (format === Encoding.U32) return reader.u32();
+  if (format === Encoding.I32) return reader.i32();
+  if (format === Encoding.POINTER || format === Encoding.U64 || format === Encoding.I64) return reader.i64();
+  throw new RangeError(`Unknown pointer encoding ${encoding}`);
 }
 
 function restOfSegment(elf: Elf, address: number): Uint8Array {

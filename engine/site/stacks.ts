@@ -3,6 +3,7 @@ import type { Bytes } from "../../ffi/bytes.ts";
 import type { Frame } from "../../ffi/trace.ts";
 import type { Process } from "../journal/journal.ts";
 import type { Stack } from "../journal/stack.ts";
+import { getOrMake } from "../support/maps.ts";
 import { AddressSpace } from "./address_space.ts";
 import type { Instruction, Module } from "./module.ts";
 import { StackMemory } from "./stack_memory.ts";
@@ -93,11 +94,7 @@ export class StackTaker {
       }
       branch = next;
     }
-    let stack = branch.byLibcFunction?.get(libcFunction);
-    if (!stack) {
-      stack = { libcFunction, frames: instructions.slice(0, depth).map(({ code }) => code) };
-      (branch.byLibcFunction ??= new Map()).set(libcFunction, stack);
-    }
-    return stack;
+    const make = (): Stack => ({ libcFunction, frames: instructions.slice(0, depth).map(({ code }) => code) });
+    return getOrMake(branch.byLibcFunction ??= new Map(), libcFunction, make);
   }
 }

@@ -45,14 +45,7 @@ export function unwind(frame: Frame, space: AddressSpace, memory: StackMemory): 
 
 /** NaN where the value is not known. */
 function restore(saved: Saved | undefined, current: number, cfa: number, fp: number, memory: StackMemory): number {
-  switch (saved?.in) {
-    case "register":
-      return current;
-    case "memory at cfa":
-      return memory.pointerAt(cfa + saved.offset);
-    case "memory at fp":
-      return memory.pointerAt(fp + saved.offset);
-    default:
-      return NaN;
-  }
+  if (saved?.in === "register") return current;
+  if (saved?.in === "memory at cfa") return memory.pointerAt(cfa + saved.offset);
+  return saved?.in === "memory at fp" ? memory.pointerAt(fp + saved.offset) : NaN;
 }

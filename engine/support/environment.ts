@@ -19,8 +19,7 @@ export function commandEnvironment(
 ): Bytes[] {
   // A program prefers these to HOME, so they would lead it back to the real home directory.
   const kept = Object.hasOwn(env, "HOME") ? inherited.filter((entry) => !/^XDG_\w+_HOME=/.test(entry)) : inherited;
-  const values = Object.entries(env).map((
-    [name, value],
-  ) => [name, fromText(value.replaceAll("{state}", () => statePath))]);
+  const expand = (value: string): Bytes => fromText(value.replaceAll("{state}", () => statePath));
+  const values = Object.entries(env).map(([name, value]) => [name, expand(value)]);
   return withVariables(kept, { ...Object.fromEntries(values), SIDEEYE_STATE_DIR: fromText(statePath) });
 }

@@ -1,13 +1,11 @@
 // What Sideeye can do on each system.
 import { Refusal } from "./refusal.ts";
 
+const unsupported = (fault: string, nextStep: string): Refusal => new Refusal("platform_unsupported", fault, nextStep);
+
 export function refuseOtherPlatforms(os: string = Deno.build.os): void {
   if (os === "linux" || os === "darwin") return;
-  throw new Refusal(
-    "platform_unsupported",
-    `Sideeye does not run on ${os}`,
-    "Run it on Linux, or in a Linux container.",
-  );
+  throw unsupported(`Sideeye does not run on ${os}`, "Run it on Linux, or in a Linux container.");
 }
 
 /** `sideeye run` watches through ptrace. */
@@ -26,11 +24,8 @@ export function refuseMissingGate(
 }
 
 function needsKernelGate(what: string, otherwise: string): Refusal {
-  return new Refusal(
-    "platform_unsupported",
-    `${what} needs the kernel gate, which macOS does not offer`,
-    `${otherwise}, or run Sideeye in a Linux container.`,
-  );
+  const fault = `${what} needs the kernel gate, which macOS does not offer`;
+  return unsupported(fault, `${otherwise}, or run Sideeye in a Linux container.`);
 }
 
 /** On Linux the cure for a change that the shim missed is the kernel gate. */

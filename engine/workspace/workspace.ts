@@ -61,15 +61,8 @@ export async function withWorkspace<T>(
     try {
       settings.signal?.throwIfAborted();
       progress({ phase: "copying" });
-      const holding: Holding = {
-        ...listener,
-        lasting: makeLastingDirectory(work),
-        work,
-        keeperPath,
-        isolation,
-        spool,
-        slicer,
-      };
+      const lasting = makeLastingDirectory(work);
+      const holding: Holding = { ...listener, lasting, work, keeperPath, isolation, spool, slicer };
       return await HeldState.during(statePath, holding, async (state) => {
         const setting = { keeperPath, environment, cwd: define.cwd, timeoutSeconds, slicer, warn };
         const commands = new CommandRunner(state, setting, shim.path);
@@ -94,43 +87,27 @@ function openShim({ shim }: Settings, parts: NativeParts): { path: string; close
   if (shim === undefined) return { path: parts.shim, close: () => {} };
   const path = resolve(shim), fd = tryOpen(BY_PATH, fromText(path), Open.READ | Open.FOLLOW);
   if (fd < 0) {
-    throw new Refusal(
-      "environment",
-      `The shim "${path}" cannot be read`,
-      "Correct --shim, or drop it to use the built-in one.",
-    );
+    const nextStep = "Correct --shim, or drop it to use the built-in one.";
+    throw new Refusal("environment", `The shim "${path}" cannot be read`, nextStep);
   }
   // LD_PRELOAD splits its value at spaces and colons.
   return { path: !IS_MACOS && /[\s:]/.test(path) ? `/proc/${Deno.pid}/fd/${fd}` : path, close: () => close(fd) };
 }
 
-async function setUp(
-  { define, settings, state, commands, progress }: Pick<
-    Workspace,
-    "define" | "settings" | "state" | "commands" | "progress"
-  >,
-  environment: Bytes[],
-): Promise<Snapshot> {
+type Means = Pick<Workspace, "define" | "settings" | "state" | "commands" | "progress">;
+
+async function setUp({ define, settings, state, commands, progress }: Means, environment: Bytes[]): Promise<Snapshot> {
   if (settings.freshState) state.empty();
   if (define.setup) {
     progress({ phase: "setup" });
     const { ending, output } = await commands.run("setup", define.setup);
     if (ending.code !== 0) {
-      throw new Refusal(
-        "setup_failed",
-        `The setup ${describeEnding(ending)}${showOutput(output)}`,
-        `Run it by hand in "${define.cwd}" with SIDEEYE_STATE_DIR${
-          Object.keys(define.env).length ? " and the define's env" : ""
-        } set, and correct it. It starts from what the state holds now.`,
-        ending,
-      );
+      const variables = `SIDEEYE_STATE_DIR${Object.keys(define.env).length ? " and the define's env" : ""}`;
+      const nextStep = `Run it by hand in "${define.cwd}" with ${variables} set, and correct it. ` +
+        "It starts from what the state holds now.";
+      throw new Refusal("setup_failed", `The setup ${describeEnding(ending)}${showOutput(output)}`, nextStep, ending);
     }
   }
-  verifyApparatus(
-    define,
-    environment,
-    ["preload", "pythonpath"],
-    (path) => storagePathOf(state.directory, path),
-  );
+  verifyApparatus(define, environment, ["preload", "pythonpath"], (path) => storagePathOf(state.directory, path));
   return await state.readStart(define.setup !== undefined || settings.freshState === true);
 }
