@@ -1,19 +1,20 @@
 // Turns verdicts into events. Whether the mode allows that is for the caller to say.
+import type { Define } from "../../define/define.ts";
 import { loadCase } from "../../report/cases/load.ts";
 import type { Case } from "../../report/cases/schema.ts";
-import type { Define } from "../../define/define.ts";
-import { baseName, isWithin } from "../../support/paths.ts";
 import type { Report } from "../../report/schema.ts";
+import { hashOfJson } from "../../support/hashes.ts";
+import { baseName, isWithin } from "../../support/paths.ts";
 import { realPath } from "../../support/places.ts";
-import { hashOfJson, type Subject } from "../store/event.ts";
 import { type Revision, revisionOf, tryGit } from "../git/git.ts";
-import { guardsHash } from "./guards.ts";
+import type { Repository } from "../git/repository.ts";
+import type { Subject } from "../store/event.ts";
+import type { Draft, Store } from "../store/store.ts";
 import { placeIn, portableCase } from "./case.ts";
 import { failFinding, repeatedUnknownFinding, timeOutFinding } from "./findings.ts";
 import { commandHash, defineHash, failFingerprint, fingerprintOf } from "./fingerprints.ts";
+import { guardsHash } from "./guards.ts";
 import { findingsBefore, keepWithinBytes, wasUnknownBefore } from "./history.ts";
-import type { Repository } from "../git/repository.ts";
-import type { Draft, Store } from "../store/store.ts";
 
 export interface Observation {
   report: Report;
@@ -36,12 +37,8 @@ export async function observeVerdict(store: Store, observation: Observation): Pr
   const isStoreAstray = report.unknown_reason === "state_rewrite_failed" &&
     isWithin(repository.storeDirectory, realPath(define.state));
   if (report.verdict === "SETUP_ERROR" || isStoreAstray) return;
-  const common = {
-    ...observation.revision,
-    duration_ms: durationMs,
-    subject: await subjectOf(define, top, report.persistence_model),
-    env: define.env,
-  };
+  const subject = await subjectOf(define, top, report.persistence_model);
+  const common = { ...observation.revision, duration_ms: durationMs, subject, env: define.env };
   const evidenceFor = async (fingerprint: string): Promise<Pick<Draft, "blobs" | "redacted">> => {
     const isReadable = observation.top === undefined && report.case.startsWith("/");
     const saved = observation.saved ?? (isReadable ? loadCase(report.case, undefined).saved : undefined);
@@ -88,14 +85,8 @@ async function record(store: Store, report: Report, common: Common, origin: Orig
     const evidence = await origin.evidenceFor?.(fingerprint), finding = failFinding(report.earliest!, model);
     await store.append({ ...common, ...evidence, kind: "finding", outcome: "FAIL", fingerprint, finding });
   } else if (report.verdict === "PASS") {
-    const laterThan = commit && !dirty ? await findingsBefore(store, define, commit) : [];
-    await store.append({
-      ...common,
-      kind: "verdict",
-      outcome: "PASS",
-      fingerprint: origin.onlyFor,
-      later_than: laterThan,
-    });
+    const later_than = commit && !dirty ? await findingsBefore(store, define, commit) : [];
+    await store.append({ ...common, kind: "verdict", outcome: "PASS", fingerprint: origin.onlyFor, later_than });
   } else await recordUnknown(store, report.unknown_reason!, common, baseName(origin.program));
   await keepWithinBytes(store);
 }

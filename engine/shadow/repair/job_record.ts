@@ -1,13 +1,16 @@
 // The note of a running job, from which any later command can end it.
 import { fromText } from "../../../ffi/bytes.ts";
-import { messageOf, Refusal } from "../../support/refusal.ts";
-import { writeTree } from "../../state/disk/write_tree.ts";
-import { lstatIfPresent } from "../../support/places.ts";
 import { Tree } from "../../journal/tree/tree.ts";
+import { writeTree } from "../../state/disk/write_tree.ts";
+import { orAbsent, parseJson } from "../../support/fallible.ts";
+import { lstatIfPresent } from "../../support/places.ts";
+import { messageOf, Refusal } from "../../support/refusal.ts";
 import { z } from "../../support/zod.ts";
-import { orAbsent, removeDurably } from "../store/durable_file.ts";
+import { cleanUpFinding } from "../observer/findings.ts";
 import { fingerprintOf } from "../observer/fingerprints.ts";
-import { destroySandboxes } from "../sandbox/sandbox.ts";
+import { destroySandboxes } from "../sandbox/destroy.ts";
+import { removeDurably } from "../store/durable_file.ts";
+import type { Receipt } from "../store/receipt.ts";
 import type { Store } from "../store/store.ts";
 
 const FILE = "job.json";
@@ -23,10 +26,7 @@ const recordSchema = z.object({
 
 export type JobRecord = z.infer<typeof recordSchema>;
 
-export interface CleanUp {
-  is_clean: boolean;
-  detail: string;
-}
+export type CleanUp = Receipt["clean_up"];
 
 export function recordPath({ repository }: Store): string {
   return `${repository.storeDirectory}/${FILE}`;
@@ -38,39 +38,21 @@ export function controlOf({ directory }: JobRecord): string {
 
 export function readRecord(store: Store): JobRecord | undefined {
   const text = orAbsent(() => Deno.readTextFileSync(recordPath(store)));
-  try {
-    return text === undefined ? undefined : recordSchema.parse(JSON.parse(text));
-  } catch {
-    throw new Refusal("environment", `"${recordPath(store)}" is damaged`, "If no repair is running, remove that file.");
-  }
+  if (text === undefined) return undefined;
+  const record = recordSchema.safeParse(parseJson(text)).data;
+  if (record) return record;
+  throw new Refusal("environment", `"${recordPath(store)}" is damaged`, "If no repair is running, remove that file.");
 }
 
 /** Ends its sandboxes, removes its directory, and records what it cost. Needs the native helper. */
 export async function endJob(store: Store, record: JobRecord, ended: number): Promise<CleanUp> {
   const { fingerprint, commit, account, started } = record, leftovers = await removeAll(record);
-  const revision = { commit, dirty: false };
-  await store.append({
-    kind: "spend",
-    outcome: account,
-    fingerprint,
-    duration_ms: Math.max(0, ended - started),
-    ...revision,
-  });
+  const revision = { commit, dirty: false }, duration_ms = Math.max(0, ended - started);
+  await store.append({ kind: "spend", outcome: account, fingerprint, duration_ms, ...revision });
   const detail = leftovers.length ? `Left behind: ${leftovers.join("; ")}` : "No sandbox and no copy is left.";
   if (leftovers.length) {
-    await store.append({
-      kind: "finding",
-      outcome: "failed-clean-up",
-      fingerprint: await fingerprintOf("failed-clean-up"),
-      finding: {
-        detector: "failed-clean-up",
-        title: "A repair could not be cleaned up",
-        why: detail,
-        severity: "medium",
-        confidence: "medium",
-      },
-      ...revision,
-    });
+    const finding = cleanUpFinding(detail), fingerprint = await fingerprintOf(finding.detector);
+    await store.append({ kind: "finding", outcome: "failed-clean-up", fingerprint, finding, ...revision });
   }
   removeDurably(store.repository.storeDirectory, [FILE]);
   return { is_clean: !leftovers.length, detail };

@@ -1,5 +1,6 @@
 // Takes what the repairer did to its copy, as data.
 import { isWithin } from "../../support/paths.ts";
+import { firstBytes } from "../../support/places.ts";
 import type { Receipt } from "../store/receipt.ts";
 import type { Store } from "../store/store.ts";
 import { listFiles, type Listing, touchedBetween } from "./listing.ts";
@@ -26,11 +27,8 @@ export async function takeChanges(source: Source, copy: string, before: Listing,
     isWithin(`${copy}/${path}`, state) || ignored.has(path) || (before.has(path) && !tracked.has(path)) ||
     (after.get(path)?.isFile === true && isBinary(`${copy}/${path}`));
   const leftOut = new Set(touched.filter(isLeftOut)), taken = touched.filter((path) => !leftOut.has(path));
-  const growth = taken.reduce(
-    (sum, path) => sum + Math.max(0, (after.get(path)?.size ?? 0) - (tracked.get(path) ?? 0)),
-    0,
-  );
-  if (growth > MOST_BYTES) throw tooLarge();
+  const growthOf = (path: string): number => Math.max(0, (after.get(path)?.size ?? 0) - (tracked.get(path) ?? 0));
+  if (taken.reduce((sum, path) => sum + growthOf(path), 0) > MOST_BYTES) throw tooLarge();
 
   const update = (flags: string[], paths: string[]): Promise<string> =>
     index.git(["update-index", ...flags, "-z", "--stdin"], paths.map((path) => `${path}\0`).join(""));
@@ -71,12 +69,8 @@ function records(output: string): string[] {
 }
 
 async function trackedSizes(index: Index, commit: string): Promise<Map<string, number>> {
-  return new Map(
-    records(await index.git(["ls-tree", "-r", "-l", "-z", commit])).map((record) => {
-      const [, size, path] = /(\S+)\t(.*)/s.exec(record)!;
-      return [path, +size || 0];
-    }),
-  );
+  const rows = records(await index.git(["ls-tree", "-r", "-l", "-z", commit])).map((row) => /(\S+)\t(.*)/s.exec(row)!);
+  return new Map(rows.map(([, size, path]) => [path, +size || 0]));
 }
 
 async function ignoredAmong(index: Index, paths: string[]): Promise<Set<string>> {
@@ -88,10 +82,5 @@ async function ignoredAmong(index: Index, paths: string[]): Promise<Set<string>>
 
 /** As git tells. */
 function isBinary(path: string): boolean {
-  const file = Deno.openSync(path), head = new Uint8Array(8000);
-  try {
-    return head.subarray(0, file.readSync(head) ?? 0).includes(0);
-  } finally {
-    file.close();
-  }
+  return firstBytes(path, 8000).includes(0);
 }
