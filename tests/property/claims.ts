@@ -41,7 +41,7 @@ export function assertWorldsAreReal(recording, real) {
 
 /** Returns how many worlds broke a rule. */
 export function assertJudgesAgree(recording, real, { markerPoint, scratch, judgesCreated }) {
-  // The naive judge sees only pictures, and so neither reads nor appends.
+  // The naive judge sees only pictures: no reads, no appends, and no rows of a database.
   const changes = { ...runToEnd(changesOf(recording)), appended: new Set() };
   const terms = { scratch, invariants: judgesCreated ? ["created"] : [] };
   const policy = new Policy({ ...recording, firstReads: undefined }, changes, terms);

@@ -54,10 +54,10 @@ function madeUpJournal({ edits, unit, markerPoint }) {
   const calls = edits.map((edit) => {
     const effects = effectsOf(edit);
     for (const effect of effects) final.apply(effect);
-    return { kind: "call", effects };
+    return { kind: "call", path: "/state", effects };
   });
   const marker = markerPoint <= calls.length + 1 ? [{ kind: "acknowledgement" }] : [];
-  return journalOf({ start, final }, calls.toSpliced(markerPoint - 1, 0, ...marker));
+  return journalOf({ root: "/state", start, final }, calls.toSpliced(markerPoint - 1, 0, ...marker));
 }
 
 Deno.test("the incremental judge and the fingerprint agree with whole worlds of made-up journals", async () => {

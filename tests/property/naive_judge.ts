@@ -1,4 +1,4 @@
-// The contract's built-in invariants, read word for word, over whole pictures. It shares no code with the engine.
+// The rules for bytes, read word for word, over whole pictures. It shares no code with the engine.
 
 const isSame = (a, b) => a.kind === b.kind && a.target === b.target && a.bytes.equals(b.bytes);
 const startsWith = (entry, prefix) =>
@@ -6,17 +6,10 @@ const startsWith = (entry, prefix) =>
 
 /** Returns "rule path" for each violation, sorted. */
 export function judgeNaively(before, after, world, { hasMarker, scratch, judgesCreated }) {
-  const isDatabase = (path) =>
-    [before, after].some((state) => state.get(path)?.bytes.toString("latin1", 0, 16) === "SQLite format 3\0");
-  const isSidecar = (path) =>
-    ["-journal", "-wal", "-shm"].some((end) => path.endsWith(end) && isDatabase(path.slice(0, -end.length)));
-
   const ruleBrokenAt = (path) => {
     const old = before.get(path), fresh = after.get(path), found = world.get(path);
     if (!fresh) return hasMarker && found && "not_durable";
     if (!found) return old ? "missing" : hasMarker && "not_durable";
-    const hasJournal = ["-journal", "-wal"].some((end) => world.get(path + end)?.bytes.length);
-    if (found.kind === "file" && hasJournal && isDatabase(path)) return false;
     if (!old) return judgesCreated && fresh.kind === "file" && !isSame(found, fresh) && "partial";
     if (old.bytes.length && fresh.bytes.length > old.bytes.length && startsWith(fresh, old)) {
       return !startsWith(found, old) ? "rewritten" : hasMarker && isSame(found, old) && "not_durable";
@@ -26,6 +19,6 @@ export function judgeNaively(before, after, world, { hasMarker, scratch, judgesC
   };
 
   return [...new Set([...before.keys(), ...after.keys()])]
-    .filter((path) => path && !isSidecar(path) && !scratch.some((top) => `${path}/`.startsWith(`${top}/`)))
+    .filter((path) => path && !scratch.some((top) => `${path}/`.startsWith(`${top}/`)))
     .flatMap((path) => ruleBrokenAt(path) ? `${ruleBrokenAt(path)} ${path}` : []).sort();
 }

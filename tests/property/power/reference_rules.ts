@@ -31,8 +31,9 @@ export function referenceOf({ start, steps }, model) {
       return atom;
     };
     const file = fileOf(step.inode);
-    if (step.sets) add({ kind: "name", sets: step.sets });
-    else if (step.op === "truncate") {
+    if (step.sets) {
+      add({ kind: "name", sets: step.sets, isDelayed: file.dirty.some(({ block }) => !file.allocated.has(block)) });
+    } else if (step.op === "truncate") {
       add({ kind: "truncate", length: file.length = step.length });
       for (const block of file.allocated) if (block * size >= step.length) file.allocated.delete(block);
       file.dirty = file.dirty.filter((atom) => atom.block * size < step.length);
@@ -71,7 +72,7 @@ function needsOnExt4(atom, old) {
   if (isChained(atom) && isChained(old)) return true;
   if (atom.inode !== old.inode) return false;
   if (atom.kind === "grow") return !atom.isAllocated && old.event === atom.event && old.block === atom.block;
-  return atom.step.replaced !== undefined && (old.kind === "grow" || old.isAppended === true);
+  return atom.step.replaced !== undefined && atom.isDelayed && (old.kind === "grow" || old.isAppended === true);
 }
 
 function pins(step, atom, atoms) {
