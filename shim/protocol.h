@@ -34,6 +34,7 @@ enum action {
   SYNCFS,
   SYNC_RANGE,
   MSYNC,
+  READ,
 };
 
 enum request_flags {

@@ -97,10 +97,16 @@ static inline int request_flags_of_open(int flags) {
   return (flags & O_NOFOLLOW || exclusive ? 0 : FOLLOWS) | (flags & O_TRUNC ? TRUNCATES : 0);
 }
 
+// The engine only takes note of a read, so the open itself runs outside the gate.
+static inline void note_read(int dir, const char *path, int flags) {
+  if (!path || flags & (O_WRONLY | O_TRUNC | O_DIRECTORY) || IS_HANDLE(flags)) return;
+  (void)AS_CALL("open", 0, .action = READ, .target = {dir, path});
+}
+
 #define AS_OPEN(name, real, dir, path, how)                                                                            \
-  (can_change_file(how)                                                                                                \
-       ? AS_CALL(name, real, .action = OPEN, .target = {dir, path}, .flags = request_flags_of_open(how))               \
-       : real)
+  (note_read(dir, path, how), can_change_file(how) ? AS_CALL(name, real, .action = OPEN, .target = {dir, path},        \
+                                                             .flags = request_flags_of_open(how))                      \
+                                                   : real)
 
 #define WRITES(fd, at) .action = WRITE, .target = DESCRIPTOR(fd), .offset = at
 enum { AT_POSITION = -1 };

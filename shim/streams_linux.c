@@ -43,6 +43,7 @@ static FILE *open_then_stream(const char *path, const char *mode, int flags) {
   INTERPOSE(FILE *, name, (const char *path, const char *mode)) {                                                      \
     __typeof__(&shim_##name) next = NEXT(name);                                                                        \
     int flags = open_flags_of(mode);                                                                                   \
+    note_read(AT_FDCWD, path, flags);                                                                                  \
     if (flags == O_RDONLY) return next(path, mode);                                                                    \
     if (is_gate() && !strchr(mode, ',')) return open_then_stream(path, mode, flags);                                   \
     return AS_STREAM_OPEN("fopen", next(path, mode), .target = PATH(path));                                            \
@@ -50,6 +51,7 @@ static FILE *open_then_stream(const char *path, const char *mode, int flags) {
   INTERPOSE(FILE *, reopen_name, (const char *path, const char *mode, FILE *stream)) {                                 \
     __typeof__(&shim_##reopen_name) next = NEXT(reopen_name);                                                          \
     int flags = open_flags_of(mode);                                                                                   \
+    note_read(AT_FDCWD, path, flags);                                                                                  \
     if (flags == O_RDONLY) return next(path, mode, stream);                                                            \
     flockfile(stream);                                                                                                 \
     if (is_gate()) fflush(stream);                                                                                     \

@@ -74,7 +74,7 @@ export async function exploreRecording(
   const { state, work } = workspace;
   const policy = await policyFor(recording, define, {
     onDisk: (path) => storagePathOf(state.directory, path),
-    chosen: recording.root,
+    chosen: [recording.root],
     cacheHome: variableOf(workspace.environment, "XDG_CACHE_HOME"),
     ...{ work, slicer },
   });

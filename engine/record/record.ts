@@ -75,14 +75,14 @@ export function record(plan: RecordingPlan): Promise<Recording> {
 }
 
 async function recordWith(plan: RecordingPlan, defer: (cleanUp: () => void) => void): Promise<Recording> {
-  const { argv, marker, observe, setting, directory, guard, unjudged } = plan, role = unjudged?.role ?? "operation";
+  const { argv, marker, observe, setting, directory, guard, unjudged, seesReads } = plan,
+    role = unjudged?.role ?? "operation";
   if (observe === "wrappers" && !unjudged) {
     const where = [argv[0], setting.cwd ?? ".", toText(variableOf(setting.environment, "PATH") ?? "")] as const;
     if (IS_MACOS) refuseShimless(...where);
     else if (isStatic(findProgram(...where))) throw shimNeverLoaded(argv[0]);
   }
   const gateName = observe === "wrappers" ? `${GATE_PREFIX}${crypto.randomUUID()}` : undefined;
-  const seesReads = plan.seesReads && !gateName;
   const listener = gateName === undefined ? undefined : listenOn(gateName);
   if (listener !== undefined) defer(() => close(listener));
   if (IS_MACOS && gateName) defer(() => tolerating(() => remove(BY_PATH, gateName)));

@@ -76,6 +76,10 @@ export class ShimGate implements Gate {
       this.#recorder.mappings.unprotect(tid, message.unprotects);
       return this.#pass(connection);
     }
+    if ("reads" in message) {
+      if (this.#recorder.reads) this.#recorder.noteRead(this.#caller(pid, tid, message.frame), message.reads);
+      return this.#pass(connection);
+    }
     connection.pending = {
       caller: this.#caller(pid, tid, message.frame),
       request: message.request,

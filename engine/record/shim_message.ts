@@ -28,6 +28,7 @@ const ACTIONS = [
   "syncfs",
   "sync_range",
   "msync",
+  "read",
 ] as const;
 
 const FOLLOWS = 1, TRUNCATES = 4, PREALLOCATES = 8, IN_ROOT = 16, WRITABLE = 32, SYNCS_ALL = 64, SYNCS_DATA = 128;
@@ -36,6 +37,7 @@ const NO_PATH = -1, NAME_AT = 56, SIZE_AT = 80, THREAD_AT = 88, PATHS_AT = 96;
 export type ShimMessage =
   | { request: Request; frame: Frame; thread: number }
   | { unprotects: Range; thread: number }
+  | { reads: Target; frame: Frame; thread: number }
   | "hello"
   | "io_uring";
 
@@ -56,9 +58,11 @@ export function parseShimMessage(bytes: Uint8Array, descriptors: number[]): Shim
     return { fd, path, isRoot: path?.[0] === "/" || (flags & IN_ROOT) !== 0 };
   });
   const register = (index: number): number => view.getFloat64(24 + 8 * index, true);
+  const frame: Frame = [register(0), register(1), register(2), register(3)];
+  if (action === "read") return { reads: target, frame, thread };
   return {
     thread,
-    frame: [register(0), register(1), register(2), register(3)],
+    frame,
     request: {
       action,
       function: fromArray(bytes, NAME_AT, SIZE_AT).split("\0")[0].replace("$NOCANCEL", ""),

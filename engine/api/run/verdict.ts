@@ -10,6 +10,7 @@ import { exhibitOf } from "../../report/exhibit.ts";
 import { conclusionOf } from "../../report/report.ts";
 import type { Report } from "../../report/schema.ts";
 import { mapWorlds } from "../../report/world_map.ts";
+import { homeDirectory, realPath } from "../../support/places.ts";
 import { messageOf, Refusal } from "../../support/refusal.ts";
 import { TimeSlicer } from "../../support/time_slicer.ts";
 import { type ShowPath, some } from "../../support/words.ts";
@@ -33,7 +34,7 @@ export async function judgeWatched(watched: Watched, run: WatchedRun): Promise<O
   const cacheHome = Deno.env.get("XDG_CACHE_HOME"), model = faultModelFor(options);
   const policy = await policyFor(recording, { scratch: origin.scratch, judge: "data", isWatched: true }, {
     onDisk: (path) => path,
-    chosen: fromText(run.top),
+    chosen: [run.top, homeDirectory()].flatMap((path) => path ? fromText(realPath(path)) : []),
     cacheHome: cacheHome && fromText(cacheHome),
     ...{ work: origin.work, slicer },
   });

@@ -16,8 +16,8 @@ import { sqliteReader } from "./sqlite_reader.ts";
 export interface Surroundings {
   /** Where Sideeye finds an absolute path. The disk is as the run left it. */
   onDisk(path: Bytes): Bytes;
-  /** The directory that the user asked about. Whatever it lies in, it is no cache. */
-  chosen: Bytes;
+  /** The directories that the user asked about. Whatever one lies in, it is no cache. */
+  chosen: Bytes[];
   /** Absolute. */
   cacheHome?: Bytes;
   work: string;
@@ -61,7 +61,7 @@ function cacheTest(
   };
   const isCache = (path: Bytes): boolean =>
     getOrMake(known, path, () =>
-      !isWithin(chosen, path) &&
+      !chosen.some((directory) => isWithin(directory, path)) &&
       (CACHE_FOLDER.test(baseName(path)) || path === cacheHome || path.endsWith("/Library/Caches") ||
         isTagged(path) || isCache(dirname(path))));
   // Asked now, since worlds will take the place of what is on disk.

@@ -6,7 +6,8 @@ import { sameBytes } from "../../journal/tree/compare.ts";
 import type { Content } from "../../journal/tree/content.ts";
 import type { Tree } from "../../journal/tree/tree.ts";
 import { getOrMake } from "../../support/maps.ts";
-import { type DatabaseFiles, databaseOfSidecar, filesOf, isLiveSidecar, recovered } from "./sqlite_files.ts";
+import { type DatabaseFiles, databaseOfSidecar, filesOf, isLiveSidecar } from "./sqlite_files.ts";
+import { Recoverer } from "./sqlite_recovery.ts";
 
 /** What SQLite found in a database. */
 export interface Holding {
@@ -37,6 +38,8 @@ export class Databases {
   readonly #read: ReadDatabase;
   readonly #ends = new Map<Bytes, (Reading | undefined)[]>();
   readonly #recent = new Map<Bytes, Reading[]>();
+  readonly #recoveries = new Map<Bytes, Recoverer>();
+  readonly #ofImages = new WeakMap<Content, Reading>();
   #commits?: Map<string, number>;
 
   constructor(journal: Journal, paths: ReadonlySet<Bytes>, read: ReadDatabase) {
@@ -102,7 +105,12 @@ export class Databases {
 
   /** Most worlds of a transaction recover to the same bytes, and SQLite is asked about those once. */
   #look(path: Bytes, world: Tree, known: (Reading | undefined)[]): Reading | undefined {
-    const files = filesOf(world, path, this.#journal.root), image = files && recovered(files);
-    return image && (known.find((one) => one && sameBytes(one.image, image)) ?? { image, holding: this.#read(files) });
+    const files = filesOf(world, path, this.#journal.root),
+      image = files && getOrMake(this.#recoveries, path, () => new Recoverer()).imageOf(files);
+    if (!image) return undefined;
+    const reading = this.#ofImages.get(image) ?? known.find((one) => one && sameBytes(one.image, image)) ??
+      { image, holding: this.#read(files) };
+    this.#ofImages.set(image, reading);
+    return reading;
   }
 }

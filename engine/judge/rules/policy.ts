@@ -100,7 +100,7 @@ export class Policy {
   /** Whether a path holds a version that the run completed there, by a rename or a commit. */
   isWholeVersion(path: Bytes, world: Tree): boolean {
     const found = world.lookup(path);
-    if (!found) return false;
+    if (!found || (this.#terms.distrusted?.has(path) && isSame(found, this.rulebook.after.lookup(path)!))) return false;
     if (this.rulebook.isDatabase(path) && this.databases!.commitPointOf(path, world) !== undefined) return true;
     return !!this.#versions.get(path)?.some((version) => isSame(version, found));
   }

@@ -187,7 +187,7 @@ scratchTest("the page opens at the failure, and follows clicks and keys", async 
 }, IN_BROWSER);
 
 scratchTest("with thousands of calls and files, the page draws what is in view and reaches the rest", async (s) => {
-  s.write({ "state/early": "old\n", "state/late": "old\n" });
+  s.write({ "state/early": "old\n", "state/late": "older\n" });
   const fill = (from, to) => `for i in $(seq ${from} ${to}); do echo $i > f$i; done`;
   const page = await renderPage(
     ...await explored(s, {

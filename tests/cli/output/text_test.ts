@@ -24,7 +24,7 @@ scratchTest("the text marks the window, and says whether the old bytes survive",
 });
 
 scratchTest("the text groups every window, and stays within a screen", async (s) => {
-  s.write(Object.fromEntries(Array.from({ length: 40 }, (_, index) => [`state/f${index}`, "old"])));
+  s.write(Object.fromEntries(Array.from({ length: 40 }, (_, index) => [`state/f${index}`, `old ${index}`])));
   const report = await s.explore({
     operation: "cat state/*; for i in 1 2; do for f in state/*; do echo x > $f; done; done",
   });
@@ -121,7 +121,7 @@ scratchTest("a refreshed backup counts as one, and another file's equal new byte
 });
 
 scratchTest("the text leads with the worst impact, and gives each other a line", async (s) => {
-  s.write({ "state/app.pid": "1\n", "state/out": "old\n", "state/data": "old\n" });
+  s.write({ "state/app.pid": "1\n", "state/out": "output\n", "state/data": "old\n" });
   const text = plain(
     await s.explore({ operation: "cd state; echo 2 > app.pid; echo 2 > out; cat data; echo 2 > data" }),
   );

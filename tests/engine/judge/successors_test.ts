@@ -22,11 +22,13 @@ const UNSOUND = {
   "gives up its copy too soon": "cp a a.bak; rm a; d=$(cat a.bak); rm a.bak; echo $d! > c",
 };
 
-for (const strategy of ["journal", "rerun"]) {
+const WAYS = { journal: {}, rerun: { strategy: "rerun" }, shim: { observe: "wrappers", allowUnverified: true } };
+
+for (const [way, options] of Object.entries(WAYS)) {
   for (const [what, script] of Object.entries({ ...SOUND, ...UNSOUND })) {
-    scratchTest(`by ${strategy}, a program that ${what} ${what in SOUND ? "passes" : "loses it"}`, async (s) => {
+    scratchTest(`by ${way}, a program that ${what} ${what in SOUND ? "passes" : "loses it"}`, async (s) => {
       s.write(FILES);
-      const report = await s.explore({ operation: `cd state; ${script}`, judge: "data" }, { strategy });
+      const report = await s.explore({ operation: `cd state; ${script}`, judge: "data" }, options);
       if (what in SOUND) return assertVerdict(report, "PASS");
       assertFails(report, "lost", "a");
       assert.deepEqual([report.earliest.impact, report.earliest.reproduced.kills], ["data_loss", 1]);

@@ -83,7 +83,7 @@ const CASES = {
     }],
     ["a temporary file that the check trips on", replace("a"), "tmp", { check: `${WHOLE_A}; [ ! -e tmp ]` }],
   ],
-  "removed before its successor": [["a conversion", "cat b; rm b; echo converted > c", "b"]],
+  "removed before its successor": [["a conversion", "cat d/f; rm d/f; echo converted > c", "d/f"]],
   "mode set too late": [["a chmod after the rename", "echo new > tmp; chmod 666 tmp; mv tmp a; chmod 644 a", ""]],
 };
 
