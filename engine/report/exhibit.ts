@@ -145,7 +145,9 @@ function sentences(
         expected: `${name} (${
           sizeOf(before)
         }) is read and then removed, so it stays until a file written from it is complete.`,
-        observed: `${name} is ${found ? "empty" : "gone"}, and no file that was written since it was read is complete.`,
+        observed: `${name} is ${
+          found ? "overwritten" : "gone"
+        }, and no file that was written since it was read is complete.`,
       };
     case "too_open": {
       const [old, last, now] = [before, after, found].map((inode) => octal(inode!.attributes.mode));

@@ -107,7 +107,7 @@ function differingPaths({ recording, policy: { rulebook, databases } }: Explorat
 function isHalfWritten(window: Window, point: number, left: Tree, { rulebook, successors }: Policy): boolean {
   const { rule, subject = "" } = window, found = left.lookup(subject), old = rulebook.before.lookup(subject);
   if (!covers(window, point) || (found && old && isSame(found, old))) return false;
-  if (rule === "lost") return [...successors.paths].some(rulebook.isUnstable);
+  if (rule === "lost") return rulebook.isAnyUnstable(successors.paths);
   return (rule === "hybrid" || rule === "partial") && found !== undefined && rulebook.isUnstable(subject);
 }
 

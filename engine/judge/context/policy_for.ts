@@ -9,7 +9,7 @@ import type { TimeSlicer } from "../../support/time_slicer.ts";
 import { changesOf } from "../rules/changes.ts";
 import { Databases } from "../rules/databases.ts";
 import { distrustedIn } from "../rules/failed_writes.ts";
-import { Policy, type Terms } from "../rules/policy.ts";
+import { Policy, type Terms, wasRead } from "../rules/policy.ts";
 import { Repositories } from "./git.ts";
 import { sqliteReader } from "./sqlite_reader.ts";
 
@@ -27,11 +27,11 @@ export interface Surroundings {
 const CACHE_FOLDER = /^(\.cache|\.npm|__pycache__|node_modules|\.(pytest|mypy|ruff)_cache)$/;
 
 export async function policyFor(recording: Recording, terms: Terms, around: Surroundings): Promise<Policy> {
-  const changes = await around.slicer.run(changesOf(recording)), { root, start, firstReads } = recording;
-  const unread = [...changes.touched].filter((path) => {
-    const old = start.lookup(path);
-    return old ? !(firstReads?.has(old.id) ?? true) : terms.isWatched || terms.invariants?.includes("created");
-  });
+  const changes = await around.slicer.run(changesOf(recording)), { root, start } = recording;
+  const judgesCreated = terms.isWatched || terms.invariants?.includes("created");
+  const unread = [...changes.touched].filter((path) =>
+    start.lookup(path) ? !wasRead(recording, changes.touched, path) : judgesCreated
+  );
   // A rule that would ignore any name in the state says nothing about one file.
   const anyName = join(root, "sideeye-any-name"), asked = unread.map((path) => join(root, path));
   const ignored = await new Repositories(around.onDisk).ignoredAmong(

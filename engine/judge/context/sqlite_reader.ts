@@ -64,7 +64,8 @@ function hashContents(database: DatabaseSync, hash: Hash): void {
     const values = columns.map((name, index) =>
       `iif(typeof(${name}) = 'text', CAST(${name} AS BLOB), ${name}) AS c${index}`
     );
-    return `SELECT ${values.join()} FROM ${quote(table)} NOT INDEXED`;
+    const [[, , , , isWithoutRowid]] = [...rowsOf(database, `PRAGMA table_list(${quote(table)})`)];
+    return `SELECT ${isWithoutRowid ? "" : "_rowid_ AS id, "}${values.join()} FROM ${quote(table)} NOT INDEXED`;
   });
   const ofSchema = ["PRAGMA user_version", "PRAGMA application_id", "SELECT name, sql FROM sqlite_schema ORDER BY 1"];
   for (const query of [...ofSchema, ...queries]) {

@@ -92,7 +92,9 @@ export class BuiltInJudge {
     const { successors, rulebook } = this.#policy;
     if (!successors.subjects.has(subject)) return false;
     this.#lost.delete(subject);
-    if (world.lookup(subject)?.content.size || [...successors.paths].some(rulebook.isUnstable)) return false;
+    const found = world.lookup(subject);
+    if (found && this.#comparisons.startsWith(found, rulebook.before.lookup(subject)!.content)) return false;
+    if (rulebook.isAnyUnstable(successors.paths)) return false;
     for (const candidates of [successors.likelyPaths(subject, world), this.#copies.changed]) {
       for (const path of candidates) if (successors.isAt(subject, path, world)) return !this.#rely(subject, path);
     }

@@ -3,10 +3,10 @@ import type { Bytes } from "../../../ffi/bytes.ts";
 import { WorldCursor } from "../../journal/cursor.ts";
 import type { Journal } from "../../journal/journal.ts";
 import { sameBytes } from "../../journal/tree/compare.ts";
-import type { Content } from "../../journal/tree/content.ts";
+import { Content } from "../../journal/tree/content.ts";
 import type { Tree } from "../../journal/tree/tree.ts";
 import { getOrMake } from "../../support/maps.ts";
-import { type DatabaseFiles, databaseOfSidecar, filesOf, isLiveSidecar } from "./sqlite_files.ts";
+import { type DatabaseFiles, filesOf, isLiveSidecar } from "./sqlite_files.ts";
 import { Recoverer } from "./sqlite_recovery.ts";
 
 /** What SQLite found in a database. */
@@ -27,6 +27,15 @@ interface Reading {
   holding?: Holding;
 }
 
+interface Commit {
+  image: Content;
+  point: number;
+}
+
+/** So many of the first commits are opened, and so many of the last. */
+const OPENED_COMMITS = 4;
+const UNOPENED_COMMIT: Holding = { digest: "", isSound: true };
+
 /** Besides the old and the new. */
 const REMEMBERED = 4;
 
@@ -40,7 +49,8 @@ export class Databases {
   readonly #recent = new Map<Bytes, Reading[]>();
   readonly #recoveries = new Map<Bytes, Recoverer>();
   readonly #ofImages = new WeakMap<Content, Reading>();
-  #commits?: Map<string, number>;
+  readonly #commits = new Map<Bytes, Commit[]>();
+  readonly #commitsOfImages = new WeakMap<Content, Commit | undefined>();
 
   constructor(journal: Journal, paths: ReadonlySet<Bytes>, read: ReadDatabase) {
     this.#journal = journal;
@@ -64,29 +74,45 @@ export class Databases {
 
   /** The first point at which the run had committed what the database holds in `world`, if it ever did. */
   commitPointOf(path: Bytes, world: Tree): number | undefined {
-    const digest = this.#readingOf(path, world)?.holding?.digest;
-    return (this.#commits ??= this.#findCommits()).get(`${digest} ${path}`);
+    const reading = this.#readingOf(path, world);
+    return reading?.holding?.isSound ? this.#commitOf(path, reading.image)?.point : undefined;
+  }
+
+  /** The point of the last commit up to `limit`. */
+  lastCommitBy(path: Bytes, limit: number): number {
+    return this.#commitsTo(path).findLast(({ point }) => point <= limit)?.point ?? 0;
+  }
+
+  #commitOf(path: Bytes, image: Content): Commit | undefined {
+    if (!this.#commitsOfImages.has(image)) {
+      this.#commitsOfImages.set(image, this.#commitsTo(path).find((commit) => sameBytes(commit.image, image)));
+    }
+    return this.#commitsOfImages.get(image);
   }
 
   /** Without a journal, a state in the middle of a transaction can look sound. So only one that is recovered to counts. */
-  #findCommits(): Map<string, number> {
-    const commits = new Map<string, number>(), cursor = new WorldCursor(this.#journal);
-    const note = (path: Bytes): void => {
-      const holding = this.#readingOf(path, cursor.world)?.holding;
-      if (holding?.isSound) getOrMake(commits, `${holding.digest} ${path}`, () => cursor.point);
-    };
-    const live = new Set<Bytes>();
-    for (let change; (change = cursor.advance());) {
-      for (const sidecar of change.paths) {
-        const path = databaseOfSidecar(sidecar), content = cursor.world.lookup(sidecar)?.content;
-        if (path === undefined || !this.paths.has(path)) continue;
-        const isLive = !!content && isLiveSidecar(content);
-        if (isLive !== live.has(sidecar) || (isLive && sidecar.endsWith("-wal"))) note(path);
-        if (isLive) live.add(sidecar);
-        else live.delete(sidecar);
+  #commitsTo(path: Bytes): Commit[] {
+    return getOrMake(this.#commits, path, () => {
+      const commits: Commit[] = [], cursor = new WorldCursor(this.#journal), recoverer = new Recoverer();
+      const { world } = cursor, journal = `${path}-journal`, log = `${path}-wal`;
+      const isLive = (sidecar: Bytes): boolean => isLiveSidecar(world.lookup(sidecar)?.content ?? new Content());
+      for (let change, wasLive = false, last; (change = cursor.advance());) {
+        const hasTurned: boolean = change.paths.has(journal) && isLive(journal) !== wasLive;
+        if (hasTurned) wasLive = !wasLive;
+        const files = (hasTurned || (change.paths.has(log) && isLive(log))) && filesOf(world, path, this.#journal.root);
+        const image = files && recoverer.imageOf(files);
+        if (!image || image === last) continue;
+        last = image;
+        if (!commits.length || !sameBytes(commits.at(-1)!.image, image)) commits.push({ image, point: cursor.point });
       }
-    }
-    return commits;
+      return commits;
+    });
+  }
+
+  /** Reading a database after each of many commits would take longer than all else. */
+  #isMiddleCommit(path: Bytes, image: Content): boolean {
+    const commits = this.#commitsTo(path), index = commits.indexOf(this.#commitOf(path, image)!);
+    return index >= OPENED_COMMITS && index < commits.length - OPENED_COMMITS;
   }
 
   #endsOf(path: Bytes): (Reading | undefined)[] {
@@ -109,7 +135,10 @@ export class Databases {
       image = files && getOrMake(this.#recoveries, path, () => new Recoverer()).imageOf(files);
     if (!image) return undefined;
     const reading = this.#ofImages.get(image) ?? known.find((one) => one && sameBytes(one.image, image)) ??
-      { image, holding: this.#read(files) };
+      {
+        image,
+        holding: this.#ends.has(path) && this.#isMiddleCommit(path, image) ? UNOPENED_COMMIT : this.#read(files),
+      };
     this.#ofImages.set(image, reading);
     return reading;
   }

@@ -25,6 +25,7 @@ export interface Terms
 }
 
 const LOCK_OR_PID = /^(LOCK|lock|lockfile|pid)$|\.(pid|lck|lock)$/, LOG = /^LOG$|\.log(\.\d+)?$/;
+const IN_GIT = /(^|\/)\.git\//;
 /** A larger one, such as yarn.lock, records something. */
 const LARGEST_LOCK = 256;
 
@@ -55,13 +56,10 @@ export class Policy {
       leavesAll: judge === "check",
       only: isWatched ? touched : undefined,
     });
-    this.successors = new Successors({
-      ...{ journal, touched, databases },
-      wholeVersions: () => this.#versions,
-      holdsData: (path) =>
-        !rulebook.leavesAll && !rulebook.isExempt(path) && !this.#isLockOrPid(path) &&
-        (!LOG.test(baseName(path)) || !!journal.start.lookup(path) !== !!journal.final.lookup(path)),
-    });
+    const mayBeSource = (path: Bytes): boolean =>
+      !rulebook.leavesAll && !rulebook.isExempt(path) && !this.#isLockOrPid(path) && !IN_GIT.test(path);
+    const maySucceed = (path: Bytes): boolean => mayBeSource(path) && !LOG.test(baseName(path));
+    this.successors = new Successors({ journal, touched, databases, distrusted, mayBeSource, maySucceed });
   }
 
   /** The same for worlds that come from other runs, in which these paths end otherwise. */
@@ -79,17 +77,16 @@ export class Policy {
     return this.rulebook.isJudged(path) || (this.bindsCreated && this.rulebook.mustBeWhole(path));
   }
 
-  /** Where reads were not seen, every file may have been. */
   wasRead(path: Bytes): boolean {
-    const { start, firstReads } = this.#journal, old = start.lookup(path);
-    return !!old?.content.size && (firstReads?.has(old.id) ?? true);
+    return wasRead(this.#journal, this.touched, path);
   }
 
   isDisposable(path: Bytes): boolean {
     const { isInCache, isIgnored } = this.#terms;
-    if (isInCache?.(path)) return true;
+    // A process id means nothing after a crash, and a locked pid file is opened for reading whether or not it is read.
+    if (isInCache?.(path) || (path.endsWith(".pid") && this.#isLockOrPid(path))) return true;
     return !this.wasRead(path) &&
-      (/(^|\/)\.git\//.test(path) || this.#isLockOrPid(path) || LOG.test(baseName(path)) || isIgnored?.(path) === true);
+      (IN_GIT.test(path) || this.#isLockOrPid(path) || LOG.test(baseName(path)) || isIgnored?.(path) === true);
   }
 
   /** Whether the policy takes no interest in what becomes of a path. */
@@ -122,4 +119,16 @@ export class Policy {
     return LOCK_OR_PID.test(baseName(path)) &&
       [start, final].every((tree) => (tree.lookup(path)?.content.size ?? 0) <= LARGEST_LOCK);
   }
+}
+
+/** Whether the old bytes may have gone into the new. Where reads were not seen, those of every file may have. */
+export function wasRead(
+  { start, firstReads }: Journal & Pick<Observations, "firstReads">,
+  touched: ReadonlySet<Bytes>,
+  path: Bytes,
+): boolean {
+  // Make reads an object's list of dependencies, but the compiler writes that afresh with the object.
+  if (path.endsWith(".d") && touched.has(path.replace(/d$/, "o"))) return false;
+  const old = start.lookup(path);
+  return !!old?.content.size && (firstReads?.has(old.id) ?? true);
 }

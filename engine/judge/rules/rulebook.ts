@@ -75,7 +75,13 @@ export class Rulebook {
     return this.#options.leavesAll === true;
   }
 
-  readonly isUnstable = (path: Bytes): boolean => this.#options.unstable?.has(path) === true;
+  isUnstable(path: Bytes): boolean {
+    return this.#options.unstable?.has(path) === true;
+  }
+
+  isAnyUnstable(paths: ReadonlySet<Bytes>): boolean {
+    return [...this.#options.unstable ?? []].some((path) => paths.has(path));
+  }
 
   /** Whether built-in atomicity judges a path. The state itself is judged through what it holds. */
   isJudged(path: Bytes): boolean {

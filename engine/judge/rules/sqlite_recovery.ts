@@ -1,7 +1,7 @@
 // The bytes that a database will have once SQLite has recovered it, by its documented file formats. It is asked about one
 // world after another, and reads only what differs from the last.
 import { unsharedRanges } from "../../journal/tree/compare.ts";
-import { Content } from "../../journal/tree/content.ts";
+import { Content, endOf } from "../../journal/tree/content.ts";
 import { type DatabaseFiles, JOURNAL_MAGIC, textAt, viewAt, WAL_MAGIC } from "./sqlite_files.ts";
 
 /** What a sidecar does to its database. */
@@ -20,13 +20,20 @@ interface Frame {
   pageCount: number;
 }
 
+/** Where reading a journal has stopped. With no records left, a segment's header is due. */
+interface JournalPosition {
+  at: number;
+  records: number;
+  nonce: number;
+}
+
 const WAL_HEADER = 32, FRAME_HEADER = 24, NOTHING = new Content();
 
 const isPowerOfTwo = (size: number, least: number): boolean => size >= least && size <= 65536 && !(size & size - 1);
 
 export class Recoverer {
   #last?: Required<DatabaseFiles> & { image: Content };
-  #rollback?: Repair;
+  #rollback?: Repair & { next: JournalPosition };
   #replay?: Repair;
   /** The log's frames as far as their checksums hold, and how many of them the replay took. */
   readonly #frames: Frame[] = [];
@@ -35,7 +42,7 @@ export class Recoverer {
   /** Where nothing that matters has changed, this is the very image that it returned last. */
   imageOf({ database, journal = NOTHING, wal = NOTHING }: DatabaseFiles): Content {
     const last = this.#last, before = [this.#rollback, this.#replay];
-    if (firstChange(last?.journal, journal) < Infinity) this.#rollback = readJournal(journal);
+    this.#followJournal(journal, firstChange(last?.journal, journal));
     this.#followLog(wal, firstChange(last?.wal, wal));
     const repairs = [this.#rollback, this.#replay].flatMap((repair) => repair ?? []);
     const isAlike = last && before[0] === this.#rollback && before[1] === this.#replay &&
@@ -43,6 +50,36 @@ export class Recoverer {
     const image = isAlike ? last.image : repaired(database, repairs);
     this.#last = { database, journal, wal, image };
     return image;
+  }
+
+  #followJournal(source: Content, changedAt: number): void {
+    if (changedAt === Infinity) return;
+    const first = viewAt(source, 0, 28), [pageCount, sector, pageSize] = [16, 20, 24].map((at) => first.getUint32(at));
+    const startsSegment = (at: number): boolean =>
+      at + sector <= source.size && textAt(source, at, 8) === JOURNAL_MAGIC;
+    if (!isPowerOfTwo(sector, 32) || !isPowerOfTwo(pageSize, 512) || !startsSegment(0)) {
+      return this.#rollback = undefined;
+    }
+    const earlier = this.#rollback && changedAt >= this.#rollback.next.at ? this.#rollback : undefined;
+    const repair = earlier ?? { source, pageSize, pageCount, pages: new Map(), next: { at: 0, records: 0, nonce: 0 } };
+    const { next } = repair;
+    let changesImage = !earlier;
+    for (;; next.records--, next.at += pageSize + 8) {
+      while (!next.records && startsSegment(Math.ceil(next.at / sector) * sector)) {
+        const at = Math.ceil(next.at / sector) * sector, header = viewAt(source, at, 16);
+        Object.assign(next, { at: at + sector, records: header.getUint32(8), nonce: header.getUint32(12) });
+      }
+      if (!next.records || next.at + pageSize + 8 > source.size) break;
+      const record = viewAt(source, next.at, pageSize + 8), number = record.getUint32(0);
+      let sum = next.nonce;
+      for (let byte = pageSize - 200; byte > 0; byte -= 200) sum += record.getUint8(4 + byte);
+      if (!number || sum >>> 0 !== record.getUint32(4 + pageSize)) break;
+      repair.pages.set(number, next.at + 4);
+      changesImage ||=
+        textAt(source, next.at + 4, pageSize) !== textAt(this.#last!.image, (number - 1) * pageSize, pageSize);
+    }
+    repair.source = source;
+    this.#rollback = changesImage ? { ...repair } : repair;
   }
 
   #followLog(wal: Content, changedAt: number): void {
@@ -85,28 +122,16 @@ export class Recoverer {
 
 function firstChange(before: Content | undefined, after: Content): number {
   if (!before) return 0;
-  const common = Math.min(before.size, after.size), [range] = unsharedRanges(before, after, 0, common);
+  const common = Math.min(before.size, after.size);
+  const [range] = unsharedRanges(before, after, sharedStart(before, after), common);
   return range?.[0] ?? (before.size === after.size ? Infinity : common);
 }
 
-function readJournal(source: Content): Repair | undefined {
-  const first = viewAt(source, 0, 28), [pageCount, sector, pageSize] = [16, 20, 24].map((at) => first.getUint32(at));
-  const startsSegment = (at: number): boolean => at + sector <= source.size && textAt(source, at, 8) === JOURNAL_MAGIC;
-  if (!isPowerOfTwo(sector, 32) || !isPowerOfTwo(pageSize, 512) || !startsSegment(0)) return undefined;
-  const repair: Repair = { source, pageSize, pageCount, pages: new Map() };
-  for (let at = 0; startsSegment(at); at = Math.ceil(at / sector) * sector) {
-    const header = viewAt(source, at, 16);
-    at += sector;
-    for (let records = header.getUint32(8); records > 0; records--, at += pageSize + 8) {
-      if (at + pageSize + 8 > source.size) return repair;
-      const record = viewAt(source, at, pageSize + 8), number = record.getUint32(0);
-      let sum = header.getUint32(12);
-      for (let byte = pageSize - 200; byte > 0; byte -= 200) sum += record.getUint8(4 + byte);
-      if (!number || sum >>> 0 !== record.getUint32(4 + pageSize)) return repair;
-      repair.pages.set(number, at + 4);
-    }
-  }
-  return repair;
+/** Copies of one content have the very same extents, which is quicker to see than that their bytes are shared. */
+function sharedStart({ extents: a }: Content, { extents: b }: Content): number {
+  let count = 0;
+  while (count < a.length && a[count] === b[count]) count++;
+  return count ? endOf(a[count - 1]) : 0;
 }
 
 function repaired(database: Content, repairs: Repair[]): Content {
@@ -124,7 +149,7 @@ function repaired(database: Content, repairs: Repair[]): Content {
 function differsOnlyWhereRepaired(before: Content, after: Content, repair: Repair | undefined): boolean {
   if (!repair || !before.size || !after.size) return firstChange(before, after) === Infinity;
   const { pageSize, pageCount, pages } = repair;
-  for (const [from, to] of unsharedRanges(before, after, 0, pageCount * pageSize)) {
+  for (const [from, to] of unsharedRanges(before, after, sharedStart(before, after), pageCount * pageSize)) {
     for (let index = Math.floor(from / pageSize); index * pageSize < to; index++) {
       if (!pages.has(index + 1)) return false;
     }

@@ -1,6 +1,6 @@
 // One real run of a user's command, recorded.
 import { SystemError, tolerating } from "../../../ffi/errno.ts";
-import { BY_PATH, stat } from "../../../ffi/files.ts";
+import { BY_PATH, stat, tryStat } from "../../../ffi/files.ts";
 import { ownEnvironment } from "../../../ffi/process.ts";
 import type { Recording } from "../../journal/journal.ts";
 import { Tree } from "../../journal/tree/tree.ts";
@@ -50,6 +50,9 @@ export async function watch(plan: WatchPlan): Promise<Watched> {
     scope = new LazyScope(mirror, plan.isJudgedPath);
   const recorder = new Recorder(mirror, scope, { hasMarker: () => false, seesReads: true }),
     scheduler = new CallScheduler(recorder);
+  const stdin = tryStat(0, "");
+  // The shell opened it, so no call will show that it is read.
+  if (typeof stdin === "object") recorder.reads!.note(stdin, 1);
   const launch = {
     role: "command",
     argv: plan.argv,

@@ -85,6 +85,8 @@ scratchTest("a commit is a successor for an imported file", async (s) => {
   const insert = 'sqlite3 db "insert into a values($n)"';
   assertVerdict(await s.explore(importing(`${insert}; rm $f`)), "PASS");
   assertFails(await s.explore(importing(`rm $f; ${insert}`)), "lost", "1.csv");
+  const afterSchema = `sqlite3 db "create table t$n(n)"; rm $f; ${insert}`;
+  assertFails(await s.explore(importing(afterSchema)), "lost", "1.csv");
 }, needs);
 
 scratchTest("a database is judged again in the world in which its journal goes", async (s) => {
@@ -105,3 +107,18 @@ scratchTest("a journal excuses no file that is not a database, and an empty one 
   assertFails(await s.explore({ operation: beside("a", "j") }), "hybrid", "a");
   assertFails(await s.explore({ operation: beside("db", "") }), "hybrid", "db");
 });
+
+for (const synchronous of ["full", "off"]) {
+  scratchTest(
+    `many commits, each larger than the cache, are whole versions with synchronous=${synchronous}`,
+    async (s) => {
+      const setup = sql("create table t(a); insert into t select randomblob(900) from generate_series(1, 60)");
+      const update = "update t set a = randomblob(900);";
+      const operation = sql(`pragma cache_size=4; pragma synchronous=${synchronous}; ${update.repeat(12)}`);
+      const { windows } = await s.explore({ setup, operation }, { confirm: 0 });
+      assert.deepEqual(windows.map(({ impact }) => impact), ["recoverable"]);
+      assertVerdict(await s.explore({ setup, operation, judge: "data" }), "PASS");
+    },
+    needs,
+  );
+}

@@ -9,6 +9,7 @@ const SOUND = {
   "removes its source last": "gzip a b",
   "has the successor under a temporary name": "tr a-z A-Z < a > t; rm a; mv t c",
   "appends each source to one file": "for f in a b; do cat $f >> all; rm $f; done",
+  "packs each source onto one archive": "for f in a b; do gzip -c $f >> all; rm $f; done",
   "replaces one file after each source": "for f in a b; do cat all $f | tr a-z A-Z > t; mv t all; rm $f; done",
   "keeps a copy meanwhile": "cp a a.bak; rm a; tr a-z A-Z < a.bak > t; mv t c; rm a.bak",
   "never reads what it removes": `rm a; ${BUMP}`,
@@ -19,6 +20,8 @@ const UNSOUND = {
   "removes its source first": "d=$(cat a); rm a; echo $d! > t; mv t c",
   "removes its source halfway": "tr a-z A-Z < a > c; rm a; echo end >> c",
   "had only written something before it read": `${BUMP}; d=$(cat a); rm a; echo $d! > c`,
+  "only logs before it removes": "d=$(cat a); echo moving >> run.log; rm a; echo $d! > c",
+  "converts its only copy in place": "cat a; printf FIR 1<> a; printf 'FIRST!' 1<> a; mv a c",
   "gives up its copy too soon": "cp a a.bak; rm a; d=$(cat a.bak); rm a.bak; echo $d! > c",
 };
 
@@ -46,4 +49,19 @@ scratchTest("a power cut loses the source of an archive that was not synced", as
 scratchTest("a program that only reads and removes has nothing that could fail", async (s) => {
   s.write(FILES);
   assertVerdict(await s.explore({ operation: "cat state/a; rm state/a" }), "UNKNOWN", "nothing_could_fail");
+});
+
+scratchTest("run takes no output that a failed command left empty for a successor", async (s) => {
+  s.write({ a: "first\n" });
+  const { stdout } = await s.sideeye([
+    "run",
+    "--json",
+    "-",
+    "--",
+    "sh",
+    "-c",
+    "cat a > /dev/null; : > b; rm a; exit 1",
+  ]);
+  const { violation, impact } = JSON.parse(stdout).earliest;
+  assert.deepEqual([violation, impact], ["lost", "data_loss"]);
 });

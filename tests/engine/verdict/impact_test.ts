@@ -11,6 +11,12 @@ const CASES = {
     ["a tagged cache, read or not", "mkdir c; mv f c; : > c/CACHEDIR.TAG", `cd c; ${EDIT}`],
     ["a known cache folder", "mkdir __pycache__; mv f __pycache__", `cd __pycache__; ${EDIT}`],
     ["an unread pid file", "mv f app.pid", "echo 2 > app.pid"],
+    ["a pid file that is opened for reading too", "mv f app.pid", "exec 3<> app.pid; : > app.pid; echo 2 >&3"],
+    [
+      "an ignored list of dependencies",
+      "git init -q; echo 'f.*' > .gitignore; mv f f.d",
+      "cat f.d; echo new > f.d; : > f.o",
+    ],
     ["an unread, ignored file", "git init -q; echo f > .gitignore", "echo new > f"],
     ["a file in .git that is only read back", "git init -q; mv f .git", "cd .git; echo new > f; cat f"],
   ],
