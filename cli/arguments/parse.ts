@@ -79,8 +79,23 @@ async function tokensOf({ flags }: CommandSpec, args: string[]): Promise<Token[]
   const { parseArgs } = await import("node:util");
   const names = flags.filter(({ value }) => value).flatMap(({ name, alias }) => alias ? [name, alias] : name);
   const options = Object.fromEntries(names.map((name) => [name, { type: "string" } as const]));
-  // Not strict, since its errors suggest nothing.
-  return parseArgs({ args, options, strict: false, tokens: true }).tokens;
+  const tokens: Token[] = [];
+  // A word at a time, since the Deno of the packaging check gives no tokens. Not strict, since its errors suggest nothing.
+  for (let index = 0; index < args.length; index++) {
+    const { values, positionals } = parseArgs({ args: [args[index]], options, strict: false });
+    const [name, value] = Object.entries(values)[0] ?? [""], inlineValue = typeof value === "string";
+    if (positionals.length) tokens.push({ kind: "positional", index });
+    else {
+      const takesNext = !inlineValue && args[index] === `--${name}` && names.includes(name);
+      tokens.push({
+        kind: "option",
+        index,
+        inlineValue,
+        value: inlineValue ? value : takesNext ? args[++index] : undefined,
+      });
+    }
+  }
+  return tokens;
 }
 
 function addFlag(parsed: Arguments, command: CommandSpec, spelling: string, { value, inlineValue }: Token): void {

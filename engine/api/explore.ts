@@ -75,6 +75,7 @@ export async function exploreRecording(
   const policy = await policyFor(recording, define, {
     onDisk: (path) => storagePathOf(state.directory, path),
     chosen: [recording.root],
+    state: recording.root,
     cacheHome: variableOf(workspace.environment, "XDG_CACHE_HOME"),
     ...{ work, slicer },
   });

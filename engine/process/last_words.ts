@@ -42,7 +42,7 @@ const NOISY_LINES = [
   /^FAIL(?:$|\t)/,
   /^test result: FAILED|^error: test failed, to rerun|^failures:$/,
   /^FAILED \| \d+ passed|^error: Test failed$/,
-  /^[#ℹ] (?:tests|suites|pass|fail|cancelled|skipped|todo|duration_ms) [\d.]+$|^1\.\.\d+$/,
+  /^[#\u2139] (?:tests|suites|pass|fail|cancelled|skipped|todo|duration_ms) [\d.]+$|^1\.\.\d+$/,
   /^ +(?:\.\.\.$|(?:duration_ms|type|location|failureType|code|name|operator): )/,
 ];
 

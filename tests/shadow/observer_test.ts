@@ -125,9 +125,9 @@ scratchTest("a command that keeps failing in a log counts once for each log", as
   await assertNoneStored(project, ["private-tool", PLANTED.github.secret]);
 });
 
-scratchTest("off records nothing, and runs no git", async (s) => {
+scratchTest("off records nothing, and asks git only for the impact of a failure", async (s) => {
   const project = await Project.in(s), env = { PATH: `${s.root}/bin:${Deno.env.get("PATH")}` };
-  s.write({ [`${s.root}/bin/git`]: `#!/bin/sh\ntouch ${s.root}/ran\n`, log: failing("make", 3) });
+  s.write({ [`${s.root}/bin/git`]: `#!/bin/sh\necho "$*" >> ${s.root}/ran\n`, log: failing("make", 3) });
   const useAll = async () => {
     assertVerdict(await s.report(["explore"], { env }), "FAIL");
     await s.sideeye(["run", "--", "true"], { env });
@@ -139,7 +139,7 @@ scratchTest("off records nothing, and runs no git", async (s) => {
   const before = await storeText(project);
   await useAll();
   assert.equal(await storeText(project), before);
-  assert.ok(!exists(`${s.root}/ran`));
+  assert.match(s.read(`${s.root}/ran`), /^(.* (check-ignore|cat-file|--show-object-format).*\n)+$/);
 });
 
 scratchTest("a store that cannot be written is a warning, and the verdict stands", async (s) => {

@@ -35,6 +35,7 @@ export async function judgeWatched(watched: Watched, run: WatchedRun): Promise<O
   const policy = await policyFor(recording, { scratch: origin.scratch, judge: "data", isWatched: true }, {
     onDisk: (path) => path,
     chosen: [run.top, homeDirectory()].flatMap((path) => path ? fromText(realPath(path)) : []),
+    state: origin.isNarrowed ? fromText(run.top) : undefined,
     cacheHome: cacheHome && fromText(cacheHome),
     ...{ work: origin.work, slicer },
   });

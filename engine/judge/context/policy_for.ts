@@ -18,6 +18,8 @@ export interface Surroundings {
   onDisk(path: Bytes): Bytes;
   /** The directories that the user asked about. Whatever one lies in, it is no cache. */
   chosen: Bytes[];
+  /** The directory that was named as the state. A rule that would ignore any name in it says nothing about one file. */
+  state?: Bytes;
   /** Absolute. */
   cacheHome?: Bytes;
   work: string;
@@ -32,11 +34,9 @@ export async function policyFor(recording: Recording, terms: Terms, around: Surr
   const unread = [...changes.touched].filter((path) =>
     start.lookup(path) ? !wasRead(recording, changes.touched, path) : judgesCreated
   );
-  // A rule that would ignore any name in the state says nothing about one file.
-  const anyName = join(root, "sideeye-any-name"), asked = unread.map((path) => join(root, path));
-  const ignored = await new Repositories(around.onDisk).ignoredAmong(
-    terms.isWatched || !asked.length ? asked : [...asked, anyName],
-  );
+  const anyName = join(around.state ?? root, "sideeye-any-name"), asked = unread.map((path) => join(root, path));
+  if (asked.length && around.state !== undefined) asked.push(anyName);
+  const ignored = await new Repositories(around.onDisk).ignoredAmong(asked);
   const isCache = cacheTest(recording, changes.touched, around);
   return new Policy(recording, changes, {
     ...terms,
