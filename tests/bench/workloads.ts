@@ -121,7 +121,7 @@ async function* moreFiles(bench) {
 }
 
 async function* otherCalls(bench) {
-  const WORKLOADS = [["500,000 opens and reads", "read 500000"], ["100,000 pipe writes", "pipe 100000"], [
+  const WORKLOADS = [["50,000 opens and reads", "read 50000"], ["100,000 pipe writes", "pipe 100000"], [
     "100,000 socket writes",
     "socket 100000",
   ]];
