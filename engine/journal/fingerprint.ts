@@ -2,7 +2,7 @@
 import type { Bytes } from "../../ffi/bytes.ts";
 import { ContentHash, type Hash } from "./content_hash.ts";
 import type { Change } from "./cursor.ts";
-import type { Inode, InodeId, Tree } from "./tree/tree.ts";
+import { accessOf, type Inode, type InodeId, type Tree } from "./tree/tree.ts";
 
 /** What one inode adds to the fingerprint. */
 interface Share {
@@ -66,7 +66,8 @@ export class Fingerprint {
 
   #valueOf({ kind, attributes, content, target }: Inode, { names, bytes }: Share): bigint {
     if (!names) return 0n;
-    const { mode, uid, gid, xattrs = [] } = attributes, access = [mode, uid, gid, JSON.stringify(xattrs)];
-    return this.#hash([names, bytes.of(content, this.#hash), content.size, kind, ...access, target].join(" "));
+    return this.#hash(
+      [names, bytes.of(content, this.#hash), content.size, kind, accessOf(attributes), target].join(" "),
+    );
   }
 }

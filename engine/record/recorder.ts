@@ -10,7 +10,7 @@ import {
   type Step,
   type UnnumberedChange,
 } from "../journal/journal.ts";
-import { type Inode, ROOT_SLOT } from "../journal/tree/tree.ts";
+import { accessOf, ROOT_SLOT } from "../journal/tree/tree.ts";
 import { StackTaker } from "../site/stacks.ts";
 import type { AfterCall } from "../state/outside_files.ts";
 import { storagePathOf } from "../state/private_copy.ts";
@@ -204,7 +204,9 @@ export class Recorder {
     const imports = foreign?.place.status !== undefined && foreign.inode === undefined;
     let observe: ReturnType<typeof observerFor>, call: Call | undefined, afterCall: AfterCall | undefined;
     let noteSyncs: ReturnType<Syncs["annotate"]> | undefined, access: string | undefined;
-    const [{ inode }] = operands, accessNow = (): string => accessOf(this.mirror.tree.find(inode ?? -1));
+    const [{ inode }] = operands,
+      accessNow = (): string | undefined =>
+        inode === undefined ? undefined : accessOf(this.mirror.tree.get(inode).attributes);
     return {
       imports,
       cancel,
@@ -305,11 +307,6 @@ export class Recorder {
       for (const [path, found] of tree.walk(top, tree.get(inode))) this.#hooks.guard?.rescue(join(root, path), found);
     }
   }
-}
-
-function accessOf(inode: Inode | undefined): string {
-  const { mode, uid, gid, xattrs = [] } = inode?.attributes ?? {};
-  return JSON.stringify([mode, uid, gid, xattrs]);
 }
 
 export function isStream({ action, target }: Request, { status }: Place): boolean {

@@ -15,6 +15,11 @@ export interface Attributes {
   readonly xattrs?: readonly (readonly [Bytes, Bytes])[];
 }
 
+/** The mode, the owner and the extended attributes, as one text to compare. */
+export function accessOf({ mode, uid, gid, xattrs = [] }: Attributes): string {
+  return JSON.stringify([mode, uid, gid, xattrs]);
+}
+
 /** A name in a directory, whether or not anything is there. */
 export interface Slot {
   readonly directory: InodeId;
