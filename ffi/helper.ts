@@ -26,8 +26,9 @@ const COMMON = {
   se_try_lock: { parameters: ["i32", "i32"], result: "i32" },
   se_error_text: { parameters: ["i32", "buffer", "i32"], result: "i32" },
 
-  se_output_open: { parameters: ["buffer", "i32"], result: "pointer" },
-  se_output_has_marker: { parameters: ["pointer"], result: "i32" },
+  se_output_open: { parameters: ["buffer", "i32", "i32"], result: "pointer" },
+  se_output_progress: { parameters: ["pointer", "buffer"], result: "void" },
+  se_output_copy: { parameters: ["pointer", "buffer", "i32"], result: "void" },
   se_output_take: { parameters: ["pointer", "buffer"], result: "i32" },
   se_output_close: { parameters: ["pointer"], result: "void" },
   se_spawn_keeper: { parameters: ["buffer", "pointer", "i32", "buffer"], result: "i32" },

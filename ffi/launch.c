@@ -19,9 +19,10 @@ enum { CHUNK = 65536, TAIL = 8192, STDOUT = 0, STDERR = 1 };
 struct output {
   pthread_t thread;
   pthread_mutex_t lock;
-  int pipes[2][2], stop[2], marker_seen;
-  size_t tail_size, marker_size, carried;
+  int pipes[2][2], stop[2];
+  size_t tail_size, marker_size, carried, markers, printed, kept_size, most_kept;
   char tail[TAIL], chunk[CHUNK];
+  char *kept;            // the start of stdout
   char *marker, *window; // the window holds stdout's last bytes, for a marker split across reads
 };
 
@@ -33,6 +34,20 @@ static void remember(char *kept, size_t *size, size_t capacity, const char *byte
   *size = keep + count;
 }
 
+static void count_markers(struct output *output, size_t got) {
+  remember(output->window, &output->carried, output->marker_size - 1 + got, output->chunk, got);
+  char *rest = output->window, *end = rest + output->carried;
+  for (char *found; (found = memmem(rest, end - rest, output->marker, output->marker_size)); output->markers++)
+    rest = found + output->marker_size;
+  memmove(output->window, rest, output->carried = end - rest);
+}
+
+static void keep_stdout(struct output *output, size_t got) {
+  size_t room = output->most_kept - output->kept_size, size = got < room ? got : room;
+  if (size) memcpy(output->kept + output->kept_size, output->chunk, size);
+  output->kept_size += size, output->printed += got;
+}
+
 // Takes what the pipe holds now and no more, so a flood cannot hold the caller.
 static void drain(struct output *output, int stream) {
   pthread_mutex_lock(&output->lock);
@@ -40,9 +55,8 @@ static void drain(struct output *output, int stream) {
   ioctl(fd, FIONREAD, &waiting);
   for (ssize_t got; waiting > 0 && (got = read(fd, output->chunk, CHUNK)) > 0; waiting -= got) {
     remember(output->tail, &output->tail_size, TAIL, output->chunk, got);
-    if (stream != STDOUT || !output->marker_size || output->marker_seen) continue;
-    remember(output->window, &output->carried, output->marker_size + got, output->chunk, got);
-    output->marker_seen = memmem(output->window, output->carried, output->marker, output->marker_size) != NULL;
+    if (stream == STDOUT) keep_stdout(output, got);
+    if (stream == STDOUT && output->marker_size) count_markers(output, got);
   }
   pthread_mutex_unlock(&output->lock);
 }
@@ -66,11 +80,12 @@ static void release(struct output *output) {
     close(output->pipes[STDERR][end]);
     close(output->stop[end]);
   }
+  free(output->kept);
   free(output);
 }
 
 // Returns NULL when descriptors, threads or memory have run out.
-EXPORT struct output *se_output_open(const char *marker, int marker_size) {
+EXPORT struct output *se_output_open(const char *marker, int marker_size, int most_kept) {
   struct output *output = calloc(1, sizeof *output + 2 * (size_t)marker_size + CHUNK);
   if (!output) return NULL;
   memset(output->pipes, -1, sizeof output->pipes);
@@ -80,16 +95,27 @@ EXPORT struct output *se_output_open(const char *marker, int marker_size) {
   output->marker_size = marker_size;
   if (marker_size) memcpy(output->marker, marker, marker_size);
   pthread_mutex_init(&output->lock, NULL);
-  if (private_pipe(output->pipes[STDOUT]) || private_pipe(output->pipes[STDERR]) || private_pipe(output->stop) ||
+  output->most_kept = most_kept;
+  // Its pages cost nothing until they are written.
+  if ((most_kept && !(output->kept = malloc(most_kept))) || private_pipe(output->pipes[STDOUT]) ||
+      private_pipe(output->pipes[STDERR]) || private_pipe(output->stop) ||
       fcntl(output->pipes[STDOUT][0], F_SETFL, O_NONBLOCK) || fcntl(output->pipes[STDERR][0], F_SETFL, O_NONBLOCK) ||
       pthread_create(&output->thread, NULL, pump, output))
     return release(output), NULL;
   return output;
 }
 
-EXPORT int se_output_has_marker(struct output *output) {
+// Stores how many bytes and how many markers have reached stdout.
+EXPORT void se_output_progress(struct output *output, double *progress) {
   drain(output, STDOUT);
-  return output->marker_seen;
+  pthread_mutex_lock(&output->lock);
+  progress[0] = output->printed, progress[1] = output->markers;
+  pthread_mutex_unlock(&output->lock);
+}
+
+// `size` is no more than was kept.
+EXPORT void se_output_copy(struct output *output, char *into, int size) {
+  memcpy(into, output->kept, size);
 }
 
 // Moves the last bytes so far into `tail`, which has room for TAIL.

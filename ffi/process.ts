@@ -5,20 +5,33 @@ import { helper } from "./helper.ts";
 export const Signal = { SIGINT: 2, SIGKILL: 9, SIGTERM: 15 } as const;
 
 const POLLIN = 1;
-const tail = new Uint8Array(8192), decoder = new TextDecoder();
+const tail = new Uint8Array(8192), decoder = new TextDecoder(), progress = new Float64Array(2);
 
-/** A command's stdout and stderr, drained by a native thread that keeps only their end. */
+/** How many bytes and how many markers have reached stdout. */
+export interface Printed {
+  size: number;
+  markers: number;
+}
+
+/** A command's stdout and stderr, drained by a native thread that keeps their end, and `mostKept` of stdout. */
 export class Output {
   readonly pointer: Deno.PointerValue;
 
-  constructor(marker: Bytes = "") {
-    this.pointer = helper().se_output_open(toArray(`${marker}\0`), marker.length);
+  constructor(marker: Bytes = "", readonly mostKept = 0) {
+    this.pointer = helper().se_output_open(toArray(`${marker}\0`), marker.length, mostKept);
     if (!this.pointer) throw new SystemError(Errno.EMFILE, "capture a command's output");
   }
 
-  /** Whether the marker has reached stdout by now. */
-  hasMarker(): boolean {
-    return helper().se_output_has_marker(this.pointer) !== 0;
+  printed(): Printed {
+    helper().se_output_progress(this.pointer, progress);
+    return { size: progress[0], markers: progress[1] };
+  }
+
+  /** As much of its start as is kept. */
+  stdout(): Uint8Array {
+    const bytes = new Uint8Array(Math.min(this.printed().size, this.mostKept));
+    if (bytes.length) helper().se_output_copy(this.pointer, bytes, bytes.length);
+    return bytes;
   }
 
   /** Returns the end of what both streams have had since the last call. */

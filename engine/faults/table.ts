@@ -8,7 +8,7 @@ import type { Workspace } from "../workspace/workspace.ts";
 import type { InjectedModel } from "./injected/injected_model.ts";
 import type { Striker } from "./injected/striker.ts";
 import { KILL } from "./kill/kill.ts";
-import type { FaultModel } from "./model/fault_model.ts";
+import { type FaultModel, promisedBy } from "./model/fault_model.ts";
 import { powerLossUnder } from "./power/power_loss.ts";
 import { RERUN } from "./rerun/rerun.ts";
 
@@ -43,7 +43,7 @@ function modelOf(name: InjectedFault): FaultModel {
       name === "io-error" && steps.some((step) => step.kind === "flush" && ["mapping", "device"].includes(step.reach))
         ? ["errors from msync and syncfs: only fsync and fdatasync were made to fail"]
         : [],
-    describeMarker: () => "each run that printed it is held to the new state",
+    describeMarker: (_, journal) => `each run that printed it is held to ${promisedBy(journal)}`,
     describeFailures: (points) => `at ${count(points, "point")}`,
     async survey(workspace) {
       model = await INJECTED_MODELS[name]();

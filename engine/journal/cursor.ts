@@ -1,6 +1,6 @@
 // Steps through a journal's worlds, and says what each step changed.
 import type { Bytes } from "../../ffi/bytes.ts";
-import { baselinePoint, effectsOf, type Journal, partsInto, type Step, stepsInto } from "./journal.ts";
+import { baselinePoint, effectsOf, isPrinting, type Journal, partsInto, type Step, stepsInto } from "./journal.ts";
 import { endOf } from "./tree/content.ts";
 import type { Effect, InodeId, Tree } from "./tree/tree.ts";
 
@@ -19,7 +19,9 @@ export class WorldCursor {
   point = 0;
   /** In an early world, how many such changes have been made since the last call. */
   early?: number;
-  hasMarker = false;
+  /** How many the world comes after, and how many bytes of stdout. */
+  acknowledgements = 0;
+  outputSize = 0;
   readonly #journal: Journal;
   readonly #visitsEarly: boolean;
   #parts: Step[][] = [];
@@ -39,7 +41,10 @@ export class WorldCursor {
     }
     const steps = this.#parts[part];
     this.early = part < this.#parts.length - 1 ? part : undefined;
-    this.hasMarker ||= steps.some(({ kind }) => kind === "acknowledgement");
+    for (const step of steps) {
+      if (step.kind === "acknowledgement") this.acknowledgements++;
+      if (isPrinting(step)) this.outputSize = step.size;
+    }
     for (const effect of effectsOf(steps)) applyNoting(this.world, effect, change);
     return change;
   }

@@ -1,6 +1,7 @@
 // Everything that one run did to the state, as a list of steps. Only calls are numbered for users: crash point k is the
 // moment just before call k, and the point after the last call is the baseline, the world with no crash.
 import type { Bytes } from "../../ffi/bytes.ts";
+import type { Printed } from "../../ffi/process.ts";
 import type { Observe } from "../define/settings.ts";
 import type { Ending, Refusal } from "../support/refusal.ts";
 import type { Stack } from "./stack.ts";
@@ -81,12 +82,12 @@ export interface UnnumberedChange {
   effects: Effect[];
 }
 
-/** The marker has reached stdout. */
-export interface Acknowledgement {
-  kind: "acknowledgement";
+/** More has reached stdout, and in an `acknowledgement` the marker with it. The counts are those of the run so far. */
+export interface Printing extends Printed {
+  kind: "output" | "acknowledgement";
 }
 
-export type Step = Call | Flush | UnnumberedChange | Acknowledgement;
+export type Step = Call | Flush | UnnumberedChange | Printing;
 
 export interface Journal {
   /** The absolute path that the trees' paths are relative to. */
@@ -98,7 +99,9 @@ export interface Journal {
   calls: Call[];
   /** Where each call is among the steps. */
   callIndexes: number[];
-  /** The first point at which the marker had reached stdout. */
+  /** Each with the first point that comes after it. */
+  acknowledgements: { point: number; markers: number }[];
+  /** That of the last. */
   markerPoint?: number;
 }
 
@@ -121,7 +124,10 @@ export interface Observations {
 export interface Outcome {
   ending: Ending;
   output: string;
-  hasMarker?: boolean;
+  /** How many times it printed the marker. */
+  markers?: number;
+  /** Only where a check may read it, and no more than the limit. */
+  stdout?: Uint8Array;
   /** Whether it was killed for taking too long. */
   hasHung?: boolean;
 }
@@ -142,9 +148,11 @@ export interface Recording extends Journal, Observations, Outcome {
 }
 
 export function journalOf({ root, start, final }: Pick<Journal, "root" | "start" | "final">, steps: Step[]): Journal {
-  const journal: Journal = { root, start, final, steps, calls: [], callIndexes: [] };
+  const journal: Journal = { root, start, final, steps, calls: [], callIndexes: [], acknowledgements: [] };
   steps.forEach((step, index) => {
-    if (step.kind === "acknowledgement") journal.markerPoint ??= baselinePoint(journal);
+    if (step.kind === "acknowledgement") {
+      journal.acknowledgements.push({ point: journal.markerPoint = baselinePoint(journal), markers: step.markers });
+    }
     if (step.kind !== "call") return;
     journal.calls.push(step);
     journal.callIndexes.push(index);
@@ -198,8 +206,17 @@ export function* effectsOf(steps: Step[]): Generator<Effect> {
   for (const step of steps) if ("effects" in step) yield* step.effects;
 }
 
-export function isAfterMarker({ markerPoint = Infinity }: Journal, point: number): boolean {
-  return point >= markerPoint;
+export function isAfterMarker({ acknowledgements: [first] }: Journal, point: number): boolean {
+  return first !== undefined && point >= first.point;
+}
+
+export function isPrinting(step: Step): step is Printing {
+  return step.kind === "output" || step.kind === "acknowledgement";
+}
+
+/** How many of the journal's acknowledgements another run has made, which has printed the marker so many times. */
+export function acknowledgementsBy({ acknowledgements }: Journal, printed = 0): number {
+  return acknowledgements.findLastIndex(({ markers }) => markers <= printed) + 1;
 }
 
 /** The steps into a point, cut before each that changes a mode, an owner or an xattr. */
@@ -213,10 +230,13 @@ export function partsInto(journal: Journal, point: number): Step[][] {
 }
 
 /** With `early`, only so many of the changes of access that come before the point's call have been made. */
-export function worldAt(journal: Journal, point: number, early = Infinity): Tree {
-  const world = journal.start.fork(), last = partsInto(journal, point).slice(0, early + 1).flat();
-  for (const effect of effectsOf([...point > 1 ? stepsBetween(journal, 0, point - 1) : [], ...last])) {
-    world.apply(effect);
-  }
+export function stepsUpTo(journal: Journal, point: number, early = Infinity): Step[] {
+  return [point > 1 ? stepsBetween(journal, 0, point - 1) : [], ...partsInto(journal, point).slice(0, early + 1)]
+    .flat();
+}
+
+export function worldAt(journal: Journal, point: number, early?: number): Tree {
+  const world = journal.start.fork();
+  for (const effect of effectsOf(stepsUpTo(journal, point, early))) world.apply(effect);
   return world;
 }

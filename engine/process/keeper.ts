@@ -3,9 +3,10 @@ import { type Bytes, fromText, toArray, toText } from "../../ffi/bytes.ts";
 import { errorText, tolerating } from "../../ffi/errno.ts";
 import { BY_PATH, close, closing, list, Open, open, read, readAll, STREAM, write } from "../../ffi/files.ts";
 import { familyOf, nameOfProcess } from "../../ffi/macos.ts";
-import { awaitReadable, hangUp, kill, Output, reap, Signal, spawnKeeper } from "../../ffi/process.ts";
+import { awaitReadable, hangUp, kill, Output, type Printed, reap, Signal, spawnKeeper } from "../../ffi/process.ts";
 import { IS_MACOS } from "../../ffi/system.ts";
 import { stopBytes } from "../../ffi/trace.ts";
+import { LIMITS } from "../support/limits.ts";
 import { getOrMake } from "../support/maps.ts";
 import type { Ending } from "../support/refusal.ts";
 import { cannotStart } from "./cannot_start.ts";
@@ -23,6 +24,8 @@ export interface Launch {
   environment: readonly Bytes[];
   cwd?: string;
   marker?: string;
+  /** For {@link Keeper.stdout}. */
+  keepsStdout?: boolean;
   mount?: PrivateMount;
   /** A seccomp program, installed just before exec. */
   filter?: Uint8Array;
@@ -72,17 +75,21 @@ export class Keeper {
   ending?: Ending;
   /** Whether the command and all its descendants are gone. */
   isDone = false;
+  /** Once it is closed. It is cut off at the limit. */
+  stdout?: Uint8Array;
   readonly control: number;
   readonly #launch: Launch;
   readonly keeperPid: number;
   readonly #output?: Output;
   #leftOthers = false;
   #tail?: string;
-  #hadMarker = false;
+  #printed: Printed = { size: 0, markers: 0 };
 
   constructor(keeperPath: string, launch: Launch) {
     this.#launch = launch;
-    this.#output = launch.isForeground || launch.isWatchdog ? undefined : new Output(fromText(launch.marker ?? ""));
+    this.#output = launch.isForeground || launch.isWatchdog
+      ? undefined
+      : new Output(fromText(launch.marker ?? ""), launch.keepsStdout ? LIMITS.outputBytes : 0);
     try {
       const { pid, control } = spawnKeeper(fromText(keeperPath), this.#output, launch.watchdog);
       [this.keeperPid, this.control] = [pid, control];
@@ -133,9 +140,12 @@ export class Keeper {
     }
   }
 
-  hasMarker(): boolean {
-    if (this.#tail !== undefined) return this.#hadMarker;
-    return this.#launch.marker !== undefined && this.#output?.hasMarker() === true;
+  /** Bytes count only where they are kept. */
+  printed(): Printed {
+    const { marker, keepsStdout } = this.#launch;
+    if (this.#tail !== undefined || !this.#output || (marker === undefined && !keepsStdout)) return this.#printed;
+    const { size, markers } = this.#output.printed();
+    return this.#printed = { size: keepsStdout ? size : 0, markers };
   }
 
   /** The processes that outlived the command, and still run. */
@@ -166,7 +176,8 @@ export class Keeper {
     if (!this.#launch.isForeground) reap(this.keeperPid);
     close(this.control);
     this.isDone = true;
-    this.#hadMarker = this.hasMarker();
+    this.printed();
+    if (this.#launch.keepsStdout) this.stdout = this.#output?.stdout();
     this.#tail = this.#output?.take() ?? "";
     this.#output?.close();
     return this.#tail;

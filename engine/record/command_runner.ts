@@ -16,6 +16,7 @@ import { getOrMake } from "../support/maps.ts";
 import { Refusal } from "../support/refusal.ts";
 import { CallGuard } from "./call_guard.ts";
 import { answerCall, commandFilter } from "./command_calls.ts";
+import { OutputFile } from "./output_file.ts";
 import { forTracing, record } from "./record.ts";
 
 export type Role = "setup" | "check" | "repeated operation" | "recovery command" | "recovery check";
@@ -42,6 +43,7 @@ export class CommandRunner {
   /** The first way of watching that this machine has not refused. */
   #watcher: "keeper" | "kernel gate" | "shim" = IS_MACOS ? "shim" : "keeper";
   #guard?: CallGuard;
+  #outputFile?: OutputFile;
 
   /** With `copy`, the commands get that in place of the state, and one that needs the real directory throws. */
   constructor(state: HeldState, setting: CommandSetting, shimPath: string, copy?: PrivateCopy) {
@@ -92,7 +94,12 @@ export class CommandRunner {
     return this.#guard = new CallGuard({ ...run, role, state, directory, isCache: this.#isCache });
   }
 
+  get outputFile(): OutputFile {
+    return this.#outputFile ??= new OutputFile(this.#state.makeTemporaryDirectory());
+  }
+
   close(): void {
+    this.#outputFile?.close();
     for (const command of this.#commands.values()) command.close();
     this.#commands.clear();
   }

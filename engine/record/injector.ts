@@ -1,6 +1,7 @@
 // What a fault model sees of a run's calls, and how it may answer them. Only the kernel gate can carry answers out.
 import type { Bytes } from "../../ffi/bytes.ts";
 import type { Errno } from "../../ffi/errno.ts";
+import type { Printed } from "../../ffi/process.ts";
 import type { Call, Op } from "../journal/journal.ts";
 import type { Content, Range } from "../journal/tree/content.ts";
 
@@ -49,7 +50,7 @@ export interface Running {
   /** Also that of its process group. */
   pid: number;
   tids(): number[];
-  hasMarker(): boolean;
+  printed(): Printed;
 }
 
 export interface Injector {

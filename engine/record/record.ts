@@ -3,7 +3,7 @@ import { type Bytes, fromText, toText } from "../../ffi/bytes.ts";
 import { GATE_VARIABLE, listenOn } from "../../ffi/channel.ts";
 import { SystemError, tolerating } from "../../ffi/errno.ts";
 import { BY_PATH, close, remove } from "../../ffi/files.ts";
-import { Signal } from "../../ffi/process.ts";
+import { type Printed, Signal } from "../../ffi/process.ts";
 import { IS_MACOS } from "../../ffi/system.ts";
 import type { Observe } from "../define/settings.ts";
 import type { Outcome, Recording } from "../journal/journal.ts";
@@ -31,13 +31,14 @@ import { describeSurvivors, refuseHiddenSurvivors } from "./survivors.ts";
 import { WITH_EVERY_READ, WITH_READS } from "./syscalls.ts";
 
 export interface RecordingPlan
-  extends Pick<RecorderHooks, "killSwitch" | "injector" | "noHooks" | "guard" | "seesReads"> {
+  extends Pick<RecorderHooks, "killSwitch" | "injector" | "noHooks" | "guard" | "seesReads" | "trapsStoresTo"> {
   /** For a command that is not the operation, and is followed only so that its writes are known for its own. */
   unjudged?: { seesReads: boolean };
   /** Default: "operation". */
   role?: string;
   argv: readonly string[];
   marker?: string;
+  keepsStdout?: boolean;
   /** Runs while the injector holds the command, or else after it. Only under the kernel gate. */
   rival?: { role: string; argv: readonly string[]; usualSeconds: number };
   /** Whether a command that takes too long is killed and recorded as hung, and not refused. */
@@ -89,10 +90,11 @@ async function recordWith(plan: RecordingPlan, defer: (cleanUp: () => void) => v
   defer(() => guard?.end(mirror));
   defer(() => mirror.close());
   const commands: Started[] = [], startTime = performance.now();
-  const hasMarker = (): boolean => commands[0].keeper.hasMarker();
+  const printed = (): Printed => commands[0].keeper.printed();
   const recorder = new Recorder(mirror, protecting(directoryScope(directory, mirror), plan.protect ?? []), {
-    ...{ hasMarker, killSwitch: plan.killSwitch, injector, guard, seesReads },
+    ...{ printed, killSwitch: plan.killSwitch, injector, guard, seesReads },
     noHooks: plan.noHooks,
+    trapsStoresTo: plan.trapsStoresTo,
     isUnjudged: unjudged !== undefined,
     distrustsGate: observe === "wrappers" && !unjudged,
   });
@@ -119,7 +121,7 @@ async function recordWith(plan: RecordingPlan, defer: (cleanUp: () => void) => v
   };
   let leftovers: ReturnType<typeof describeSurvivors>, end: End, hasHung: boolean[], seconds: number;
   try {
-    injector?.onStart?.({ pid: keeper.pid, tids: () => gate.tids!, hasMarker });
+    injector?.onStart?.({ pid: keeper.pid, tids: () => gate.tids!, printed });
     end = await (rival
       ? serveBoth(
         first,
@@ -145,15 +147,16 @@ async function recordWith(plan: RecordingPlan, defer: (cleanUp: () => void) => v
   const journal = recorder.finish(),
     [own, ofRival] = commands.map(({ keeper }, index): Outcome => ({
       ending: keeper.ending ?? { signal: Signal.SIGKILL },
-      hasMarker: keeper.hasMarker(),
       output: keeper.close(),
+      markers: keeper.printed().markers,
+      stdout: keeper.stdout,
       hasHung: hasHung[index],
     }));
   return { ...journal, ...leftovers, ...own, rival: ofRival, observe, seconds, wasKilled: recorder.isKilling };
 }
 
 function launchFor(plan: RecordingPlan, gateName?: string): Omit<Launch, "role" | "argv"> {
-  const { marker, watchdog, directory: { mount }, setting: { cwd }, unjudged, injector, seesReads } = plan;
+  const { marker, keepsStdout, watchdog, directory: { mount }, setting: { cwd }, unjudged, injector, seesReads } = plan;
   const filter = gateName
     ? undefined
     : unjudged
@@ -163,6 +166,7 @@ function launchFor(plan: RecordingPlan, gateName?: string): Omit<Launch, "role" 
     mount,
     watchdog,
     marker,
+    keepsStdout,
     cwd,
     filter,
     environment: environmentFor(plan, gateName),

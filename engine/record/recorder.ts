@@ -1,6 +1,7 @@
 // Turns the calls that a gate stops into a journal.
 import type { Bytes } from "../../ffi/bytes.ts";
 import { Errno } from "../../ffi/errno.ts";
+import type { Printed } from "../../ffi/process.ts";
 import {
   type Call,
   type Journal,
@@ -36,14 +37,14 @@ import { Syncs } from "./syncs.ts";
 
 /** Says when a run is to be killed. */
 export interface KillSwitch {
-  beforeCall(next: Call, point: number, hasMarker: boolean): boolean;
+  beforeCall(next: Call, point: number, markers: number): boolean;
   afterCall?(call: Call): boolean;
   /** After a change of mode, owner or xattr. */
   afterAccessChange?(): boolean;
 }
 
 export interface RecorderHooks {
-  hasMarker(): boolean;
+  printed?(): Printed;
   killSwitch?: KillSwitch;
   injector?: Injector;
   noHooks?: boolean;
@@ -54,6 +55,8 @@ export interface RecorderHooks {
   distrustsGate?: boolean;
   /** Whether the gate stops at opens for reading, and they are to be noted. */
   seesReads?: boolean;
+  /** The files whose stores through mappings are to be steps. Only the kernel gate can do that. */
+  trapsStoresTo?(path: Bytes): boolean;
 }
 
 /** A call inside the state, which must have the state to itself from `begin` until it ends. */
@@ -88,7 +91,7 @@ export class Recorder {
   readonly #steps: Step[] = [];
   readonly #writers = new Set<number>();
   #callCount = 0;
-  #hasSeenMarker = false;
+  #printed: Printed = { size: 0, markers: 0 };
   #metadataCalls = 0;
 
   constructor(mirror: Mirror, scope: Scope, hooks: RecorderHooks) {
@@ -104,7 +107,7 @@ export class Recorder {
       this.injection = new Injection(hooks.injector, { mirror, root: scope.root, stacks: this.stacks, point });
     }
     this.#syncs = new Syncs(scope.root, mirror, (flush) => {
-      this.#lookForMarker();
+      this.#lookAtOutput();
       return () => this.#steps.push(flush);
     });
   }
@@ -150,7 +153,7 @@ export class Recorder {
   finish(): Journal & Observations {
     this.mappings.compare(true);
     this.#addUnnumbered("stores");
-    if (!this.isKilling) this.#lookForMarker();
+    if (!this.isKilling) this.#lookAtOutput();
     return {
       ...journalOf({ root: this.#scope.root, start: this.mirror.start, final: this.mirror.tree }, this.#steps),
       writers: this.#writers.size,
@@ -228,7 +231,7 @@ export class Recorder {
         if (injected === "hold") return injected;
         afterInjection = injected;
         if (call && (request.truncates || op === "truncate")) call.truncates = true;
-        if (!call) this.#lookForMarker(), access = accessNow();
+        if (!call) this.#lookAtOutput(), access = accessNow();
         for (const { status } of places) if (status) this.reads?.settle(status.identity);
         afterCall = guard?.before(request, places, sides);
         if (isUnjudged) this.#absorbDrift(operands);
@@ -276,8 +279,8 @@ export class Recorder {
     }
     this.mappings.compare();
     this.#addUnnumbered("stores");
-    this.#lookForMarker();
-    this.isKilling = this.#hooks.killSwitch?.beforeCall(next, pointAfter(this.#callCount), this.#hasSeenMarker) ??
+    this.#lookAtOutput();
+    this.isKilling = this.#hooks.killSwitch?.beforeCall(next, pointAfter(this.#callCount), this.#printed.markers) ??
       false;
     return !this.isKilling;
   }
@@ -298,10 +301,10 @@ export class Recorder {
     if (effects.length) this.#steps.push({ kind, effects, changesAccess });
   }
 
-  #lookForMarker(): void {
-    if (this.#hasSeenMarker || !this.#hooks.hasMarker()) return;
-    this.#hasSeenMarker = true;
-    this.#steps.push({ kind: "acknowledgement" });
+  #lookAtOutput(): void {
+    const then = this.#printed, now = this.#printed = this.#hooks.printed?.() ?? then;
+    if (now.markers > then.markers) this.#steps.push({ kind: "acknowledgement", ...now });
+    else if (now.size > then.size) this.#steps.push({ kind: "output", ...now });
   }
 
   #refuseDrift(operands: Operand[], caller: Caller, request: Request): void {

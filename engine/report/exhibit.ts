@@ -197,6 +197,12 @@ function sentences(
       return { expected: "The program ends.", observed: `The program hangs: it ${outcome}${said}` };
     case "not_durable":
     case "silent_failure":
+      if (window.isAfterEarlierMarker) {
+        return {
+          expected: `After each marker, ${name} is as it was at that moment, or is a later version.`,
+          observed: `Success was claimed, but ${name} ${outcome}.`,
+        };
+      }
       return {
         expected: `Once ${window.isAfterExit ? "the operation has exited" : "success is claimed"}, ${name} ${
           !after ? "is gone" : before || outcome ? "holds its new content" : "exists"

@@ -18,6 +18,8 @@ type HasCopy = (path: Bytes) => boolean;
 export function patternOf(finding: Finding, hasCopy: HasCopy): Diagnosis {
   const { rule, subject } = finding.window;
   if (subject === undefined) return diagnoseCommand(finding, hasCopy);
+  // What was there when it was acknowledged, and is gone after a kill, was destroyed by a later change.
+  if (finding.window.isAfterEarlierMarker) return diagnosePath(finding, subject, hasCopy);
   if (rule === "not_durable") return { pattern: "success claimed early", path: subject };
   if (rule === "lost") return { pattern: "removed before its successor", path: subject };
   if (rule === "too_open") return { pattern: "mode set too late", path: subject };

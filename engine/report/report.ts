@@ -172,7 +172,7 @@ function markerSentence({ define, recording, decisions, models: [model] }: Accou
   if (define?.marker === undefined) return "no marker configured";
   if (!recording) return NOT_REACHED;
   if (recording.markerPoint === undefined) return "the marker was never printed";
-  return model.describeMarker(recording.markerPoint, recording, !!decisions?.[0].judgement?.explored);
+  return model.describeMarker(recording.acknowledgements[0].point, recording, !!decisions?.[0].judgement?.explored);
 }
 
 function checkSentence({ define, checks, decisions = [], models: [model] }: Account): string {

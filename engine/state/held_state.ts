@@ -224,6 +224,11 @@ export class HeldState {
   }
 
   /** Returns why there can be none. */
+  /** It is removed even where this process is killed. */
+  makeTemporaryDirectory(): string {
+    return this.#store.makeTemporaryDirectory();
+  }
+
   #copyArea(): CopyArea | string {
     const { keeperPath, work, lasting } = this.#holding;
     const area = this.#area ?? mountObstacle(keeperPath, work) ?? CopyArea.make(this.#store, [work, lasting]);

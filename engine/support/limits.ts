@@ -5,6 +5,8 @@ export const LIMITS = {
   stateBytes: 16 * 2 ** 30,
   calls: 1_000_000,
   journalBytes: 32 * 2 ** 30,
+  /** Of the operation's stdout, for a check that reads it. */
+  outputBytes: 64 * 2 ** 20,
   /** Under --power-loss: the pieces that can be lost, and their number at each sampled state's cut, summed. */
   atoms: 2_000_000,
   sampleSteps: 20_000_000_000,

@@ -1,6 +1,6 @@
 // Which failures a FAIL reports. A built-in violation stands by itself; a command's failure must survive a real kill.
 import type { Exploration, Judgement, Reproduction } from "../faults/model/fault_model.ts";
-import { crashedWorldOf, type Finding } from "../faults/model/finding.ts";
+import { crashedWorldOf, type Finding, stdoutOf } from "../faults/model/finding.ts";
 import { type Recovery, tryRecovery } from "../judge/checks/recovery.ts";
 import { isBuiltIn } from "../judge/rules/rulebook.ts";
 import { describeFailure, type Window } from "../judge/rules/windows.ts";
@@ -78,7 +78,13 @@ export async function confirmFailures(
       failures.worst = { ...failures.ofCheck!, own: check, finding: { ...finding, window: failed } };
     }
     for (const one of new Set(Object.values(failures))) {
-      if (one && checks) one.recovery = await tryRecovery(checks, crashedWorldOf(one.finding));
+      if (one && checks) {
+        one.recovery = await tryRecovery(
+          checks,
+          crashedWorldOf(one.finding),
+          stdoutOf(one.finding, exploration.recording),
+        );
+      }
     }
     return failures;
   }

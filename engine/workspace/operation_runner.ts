@@ -6,6 +6,7 @@ import type { Define } from "../define/define.ts";
 import { type Observe, OBSERVE_MODES, type Progress, type Settings } from "../define/settings.ts";
 import type { Recording } from "../journal/journal.ts";
 import type { Tree } from "../journal/tree/tree.ts";
+import { judgedBetweenStores } from "../judge/rules/mapped_files.ts";
 import type { CommandSetting } from "../process/command.ts";
 import { describeEnding, showOutput } from "../process/ending.ts";
 import { GateDenied } from "../process/keeper.ts";
@@ -38,6 +39,10 @@ export interface OperationPlan {
 }
 
 const UNSEEN: Refusal["reason"][] = ["no_shim_marker", "state_changed_unaccounted", "state_changed_without_ops"];
+
+export function isChecked({ check, recovery }: Define): boolean {
+  return check !== undefined || recovery !== undefined;
+}
 
 /** The gate that is tried first. */
 export function observeModeOf({ observe }: Settings): Observe {
@@ -95,6 +100,8 @@ export class OperationRunner {
         ...{ shimPath, directory, spool, setting, killSwitch, watchdog: state.watchdog },
         seesReads: !this.recording && define.judge !== "check",
         injector: this.recording || this.observe === "wrappers" ? undefined : this.#makeSurvey?.(),
+        keepsStdout: isChecked(define),
+        trapsStoresTo: judgedBetweenStores(define, from.tree),
         noHooks: settings.noHooks,
         protect: define.protect.map((path) => fromText(realPath(path))),
         guard: commands.newGuard("operation", { isOperation: true, seesEnds: true, seesReads: false }),

@@ -8,7 +8,7 @@ import { readTree, type Snapshot } from "../state/disk/read_tree.ts";
 import { Spool } from "../state/disk/stores.ts";
 import { NeedsRealDirectory } from "../state/state_directory.ts";
 import { realPath } from "../support/places.ts";
-import { type OperationRunner, unchangedSince } from "./operation_runner.ts";
+import { isChecked, type OperationRunner, unchangedSince } from "./operation_runner.ts";
 
 export interface TrialPlan<Own extends Injector> extends Pick<RecordingPlan, "role" | "rival" | "seesReads"> {
   /** Default: the operation. */
@@ -99,6 +99,7 @@ export class TrialRunner {
         // A child whose parent has died of a signal may still have most of its work before it.
         quietSeconds: first.survivors.length ? undefined : 1 + 2 * first.seconds!,
         setting: { ...setting, timeoutSeconds, isConcurrent: copy !== undefined },
+        keepsStdout: isChecked(define),
         noHooks: settings.noHooks,
         protect: define.protect.map((path) => fromText(realPath(path))),
       });

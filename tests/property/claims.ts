@@ -55,7 +55,7 @@ export function assertJudgesAgree(recording, real, { markerPoint, scratch, judge
     const point = index + 1, hasMarker = point >= markerPoint;
     const expected = judgeNaively(real[0], real.at(-1), picture, { hasMarker, scratch, judgesCreated });
     assert.deepEqual(topmost(named(windows.filter((window) => covers(window, point)))), topmost(expected));
-    assert.deepEqual(named(judgeTree(worldAt(recording, point), policy, hasMarker)), expected);
+    assert.deepEqual(named(judgeTree(worldAt(recording, point), policy, +hasMarker)), expected);
     return expected.length > 0;
   }).length;
 }

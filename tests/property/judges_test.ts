@@ -56,7 +56,7 @@ function madeUpJournal({ edits, unit, markerPoint }) {
     for (const effect of effects) final.apply(effect);
     return { kind: "call", path: "/state", effects };
   });
-  const marker = markerPoint <= calls.length + 1 ? [{ kind: "acknowledgement" }] : [];
+  const marker = markerPoint <= calls.length + 1 ? [{ kind: "acknowledgement", size: 0, markers: 1 }] : [];
   return journalOf({ root: "/state", start, final }, calls.toSpliced(markerPoint - 1, 0, ...marker));
 }
 

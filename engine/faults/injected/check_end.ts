@@ -10,6 +10,7 @@ import type { Injecting } from "./injected_model.ts";
 export interface End {
   world: Tree;
   hasClaimed: boolean;
+  stdout?: Uint8Array;
   /** Where the world is still on disk, the run that left it. */
   leftBy?: Recording;
 }
@@ -19,7 +20,7 @@ const known = new WeakMap<Exploration, Map<string, Violation[]>>();
 export async function checkEnd(
   { recording, checks, shared }: Injecting,
   { directory, commands }: CheckSlot,
-  { world, hasClaimed, leftBy }: End,
+  { world, hasClaimed, stdout, leftBy }: End,
 ): Promise<Violation[]> {
   if (!checks.isUsed) return [];
   const verdicts = known.get(shared) ?? new Map<string, Violation[]>();
@@ -28,11 +29,15 @@ export async function checkEnd(
   const dependsOnOutside = leftBy && [recording, leftBy].some(({ outsideWrites }) => outsideWrites.length);
   const isLike = (end: "start" | "final"): boolean =>
     !diffTrees(recording[end], world, (a, b) => accessOf(a) === accessOf(b)).length;
-  const end = dependsOnOutside ? undefined : (["start", "final"] as const).find(isLike), key = `${end} ${hasClaimed}`;
+  const end = dependsOnOutside || checks.readsOutput ? undefined : (["start", "final"] as const).find(isLike),
+    key = `${end} ${hasClaimed}`;
   if (end && verdicts.has(key)) return verdicts.get(key)!;
   const show = (): void => void directory.show(world, {});
   if (!leftBy) show();
-  const violations = await checks.judge(show, commands, { SIDEEYE_ACKED: hasClaimed ? "1" : "0" });
+  const violations = await checks.judge(show, commands, {
+    stdout,
+    variables: { SIDEEYE_ACKED: hasClaimed ? "1" : "0" },
+  });
   if (end) verdicts.set(key, violations);
   return violations;
 }

@@ -12,6 +12,8 @@ import { CleanRuns, type Left } from "./clean_runs.ts";
 import type { Injecting } from "./injected_model.ts";
 
 export interface Claim {
+  /** Among the clean run's acknowledgements. The exit comes after the last. */
+  number: number;
   /** Whether it was made after the fault, which the program has then kept quiet about. */
   isSilent: boolean;
   /** Whether a clean run has nothing left to do at that moment, so that logs and new files must be whole too. */
@@ -54,7 +56,7 @@ export class FinalStateJudge {
     const policy = this.#policy, { world } = left;
     this.#excused.clear();
     for (const path of this.cleanRuns.excusedIn(left, claim?.isComplete === true)) this.#excused.add(path);
-    const found = judgeTree(world, policy, claim !== undefined), broken = new Set(found.map(({ subject }) => subject));
+    const found = judgeTree(world, policy, claim?.number ?? 0), broken = new Set(found.map(({ subject }) => subject));
     const unfinished = [...claim?.isComplete ? policy.touched : []].filter((path) => !broken.has(path))
       .flatMap((path) => this.#unfinished(path, left) ?? []);
     return [...found, ...unfinished].flatMap((violation) => {

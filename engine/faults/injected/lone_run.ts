@@ -1,6 +1,6 @@
 // One run of the operation alone, with an error or a signal injected, judged once it has ended.
 import type { Bytes } from "../../../ffi/bytes.ts";
-import { baselinePoint, journalOf } from "../../journal/journal.ts";
+import { acknowledgementsBy, baselinePoint, journalOf, type Recording } from "../../journal/journal.ts";
 import { type CheckSlot, ownSlot } from "../../judge/checks/check_slots.ts";
 import type { Window } from "../../judge/rules/windows.ts";
 import { listing } from "../../support/words.ts";
@@ -10,12 +10,12 @@ import { checkEnd } from "./check_end.ts";
 import type { Left } from "./clean_runs.ts";
 import { advise, complaintIn, describeStrike, hangOf, reactionOf } from "./describe.ts";
 import { mistakeOf } from "./diagnose.ts";
-import { FinalStateJudge } from "./final_state.ts";
+import { type Claim, FinalStateJudge } from "./final_state.ts";
 import type { Injecting } from "./injected_model.ts";
 import type { Attempt, Judged } from "./results.ts";
 import type { Series } from "./runs.ts";
 import { judgeSeries } from "./series.ts";
-import type { Aim, Striker, Target } from "./striker.ts";
+import type { Aim, Strike, Striker, Target } from "./striker.ts";
 
 export interface LoneFault<Own extends Striker>
   extends Pick<Series<Target>, "fault" | "targets" | "answered" | "lacks"> {
@@ -33,7 +33,8 @@ export async function judgeLoneRuns<Own extends Striker>(
   focus?: number,
 ): Promise<Judgement> {
   const { recording, policy: { rulebook }, checks, show } = exploration, judge = new FinalStateJudge(exploration);
-  const [failure] = await checkEnd(exploration, ownSlot(checks), { world: recording.final, hasClaimed: true });
+  const clean = { world: recording.final, hasClaimed: true, stdout: recording.stdout };
+  const [failure] = await checkEnd(exploration, ownSlot(checks), clean);
   if (failure) throw baselineFails(failure);
   const attempt: Series<Target>["attempt"] = (...given) => attemptAlone(exploration, fault, judge, ...given);
   const judgement = await judgeSeries(exploration, { ...fault, usualSeconds: recording.seconds!, attempt }, focus);
@@ -65,18 +66,15 @@ async function attemptAlone<Own extends Striker>(
   if (!strike) return trial.removeLeftovers(), void discard();
   const left = fault.leftBy?.(trial) ?? { world: trial.left.tree, spoilt: new Set() }, { world } = left;
   const hasExitClaimed = fault.isExitAClaim && run.ending.code === define.expectedStatus;
-  const hasClaimed = hasExitClaimed || run.hasMarker === true;
+  const hasClaimed = hasExitClaimed || !!run.markers;
   const ofCommands = await checkEnd(exploration, slot, {
     world,
     hasClaimed,
+    stdout: run.stdout,
     leftBy: world === trial.left.tree ? run : undefined,
   })
     .finally(trial.removeLeftovers);
-  const claim = {
-    isSilent: hasExitClaimed || !strike.hadMarker,
-    isComplete: hasExitClaimed || recording.markerPoint === baselinePoint(recording),
-  };
-  const builtIn = await judge.judge(left, hasClaimed ? claim : undefined, slot), { point } = strike;
+  const builtIn = await judge.judge(left, claimOf(recording, run, strike, hasExitClaimed), slot), { point } = strike;
   const describe: Judged["describe"] = async (window: Window) => {
     const journal = journalOf({ ...run, final: recording.final }, run.steps);
     const alsoFailsOutright = target.hasFailedOutright, hasComplained = complaintIn(run.output) !== undefined;
@@ -89,9 +87,33 @@ async function attemptAlone<Own extends Striker>(
       reaction: reactionOf(run, hasClaimed, timeoutSeconds),
       ..."pattern" in mistake && advise(mistake.pattern, mistake.path ? show(mistake.path) : "the state"),
     };
-    return { journal, point, crashed: world, explanation, ..."damagedFrom" in mistake && mistake, wasSeen: true };
+    return {
+      journal,
+      point,
+      crashed: world,
+      stdout: run.stdout,
+      explanation,
+      ..."damagedFrom" in mistake && mistake,
+      wasSeen: true,
+    };
   };
   const violations = [...builtIn, ...ofCommands, ...hangOf(run, timeoutSeconds)];
   if (way === "whole") target.hasFailedOutright = violations.length > 0;
   return { point, violations, describe, discard };
+}
+
+function claimOf(
+  clean: Recording,
+  { markers = 0 }: Recording,
+  strike: Strike,
+  hasExitClaimed: boolean,
+): Claim | undefined {
+  const all = clean.acknowledgements.length,
+    [made, madeBefore] = [markers, strike.markers].map((printed) => acknowledgementsBy(clean, printed));
+  if (hasExitClaimed) return { number: all + 1, isSilent: true, isComplete: true };
+  if (made && made === all) {
+    return { number: made, isSilent: madeBefore < made, isComplete: clean.markerPoint === baselinePoint(clean) };
+  }
+  // A program that has skipped one change and acknowledged the next is on a course that the clean run does not show.
+  return made && markers === strike.markers ? { number: made, isSilent: false, isComplete: false } : undefined;
 }

@@ -34,8 +34,8 @@ export interface Aim {
 export interface Strike {
   call: StoppedCall;
   point: number;
-  /** Whether the marker had been printed by then. */
-  hadMarker: boolean;
+  /** How many times the marker had been printed by then. */
+  markers: number;
   /** What was done to the call. */
   how: Omit<Injected, "op" | "path" | "to" | "call_site">;
 }
@@ -85,7 +85,7 @@ export abstract class Striker implements Injector {
       if (op !== "read") this.#running = target;
     }
     if (aim?.target.key !== key || aim.target.earlier !== earlier) return undefined;
-    this.strike = { call, point, hadMarker: this.command.hasMarker(), how: {} };
+    this.strike = { call, point, markers: this.command.printed().markers, how: {} };
     return this.answer(this.strike, ways.includes(aim.way) ? aim.way : "whole");
   }
 

@@ -7,12 +7,21 @@ import type { CheckRunner } from "../../judge/checks/check_runner.ts";
 import { checkSeries, type Series, type Verdicts } from "../../judge/checks/check_series.ts";
 import { WindowLog } from "../../judge/rules/windows.ts";
 import { getOrMake } from "../../support/maps.ts";
-import { asRefusalOrThrow } from "../../support/refusal.ts";
+import { asRefusalOrThrow, type Refusal } from "../../support/refusal.ts";
 import type { Interruptible } from "../../support/time_slicer.ts";
 import type { Exploration, Judgement } from "../model/fault_model.ts";
 
 /** Stands for the starting state, on which the check has passed already. */
 const START = 0;
+
+interface World {
+  number: number;
+  point: number;
+  early?: number;
+  /** The number of the first world that has the same files. */
+  state: number;
+  outputSize: number;
+}
 
 /** With `only`, the other points are passed over. */
 export async function checkWorlds(
@@ -20,20 +29,38 @@ export async function checkWorlds(
   checks: CheckRunner,
   only?: number[],
 ): Promise<Pick<Judgement, "windows" | "explored" | "distinctWorlds" | "cutShort">> {
-  const worlds = await slicer.run(listWorlds(journal, await Fingerprint.from(journal.start), !checks.reruns, only));
+  const worlds = await slicer.run(listWorlds(journal, await Fingerprint.from(journal.start), only));
   const verdicts: Verdicts = new Map(checks.reruns ? [] : [[START, []]]), log = new WindowLog();
-  const numbers = [...new Set(Array.from(worlds.values(), ({ standIn }) => standIn))].filter((one) => one !== START);
-  const pointOf = (number: number): number => worlds.get(number)!.point;
-  const series: Series = { journal, numbers, open: () => openWorlds(journal), pointOf };
-  const cutShort = await checkSeries(checks, series, verdicts).then(() => undefined, asRefusalOrThrow);
-  const judged = [...worlds.values()].filter(({ standIn }) => verdicts.has(standIn));
-  for (const { point, early, standIn } of judged) {
+  const series: Omit<Series, "numbers"> = {
+    journal,
+    open: () => openWorlds(journal),
+    pointOf: (number) => worlds.get(number)!.point,
+    circumstancesOf: (number) => ({ stdout: journal.stdout?.subarray(0, worlds.get(number)!.outputSize) }),
+  };
+  let standIns: Map<World, number>, cutShort: Refusal | undefined, readsOutput: boolean;
+  // A check may turn out to read the output only in some state.
+  do {
+    standIns = standInsOf(worlds.values(), !checks.reruns, readsOutput = checks.readsOutput);
+    const numbers = [...new Set(standIns.values())].filter((number) => !verdicts.has(number));
+    cutShort = await checkSeries(checks, { ...series, numbers }, verdicts).then(() => undefined, asRefusalOrThrow);
+  } while (!cutShort && readsOutput !== checks.readsOutput);
+  const judged = [...standIns].filter(([, standIn]) => verdicts.has(standIn));
+  for (const [{ point, early }, standIn] of judged) {
     for (const violation of verdicts.get(standIn)!) {
       log.add(violation, point, point, { early, endsEarly: early !== undefined });
     }
   }
-  const explored = new Set(judged.map(({ point }) => point)).size;
+  const explored = new Set(judged.map(([{ point }]) => point)).size;
   return { windows: log.windows(), explored, distinctWorlds: cutShort ? 0 : verdicts.size, cutShort };
+}
+
+/** For each world, the number of the first that is the same to the check. */
+function standInsOf(worlds: Iterable<World>, isStartJudged: boolean, readsOutput: boolean): Map<World, number> {
+  const keyOf = (state: number, outputSize: number): string => `${state} ${readsOutput && outputSize}`;
+  const firsts = new Map(isStartJudged ? [[keyOf(START, 0), START]] : []);
+  return new Map(
+    Array.from(worlds, (world) => [world, getOrMake(firsts, keyOf(world.state, world.outputSize), () => world.number)]),
+  );
 }
 
 function openWorlds(journal: Journal): ReturnType<Series["open"]> {
@@ -50,20 +77,14 @@ function openWorlds(journal: Journal): ReturnType<Series["open"]> {
   return { world: cursor.world, moveTo };
 }
 
-/** By number, in order. `standIn` is the first world that is the same. */
-function* listWorlds(
-  journal: Journal,
-  fingerprint: Fingerprint,
-  isStartJudged: boolean,
-  only?: number[],
-): Interruptible<Map<number, { point: number; early?: number; standIn: number }>> {
-  const firsts = new Map<bigint, number>(isStartJudged ? [[fingerprint.value, START]] : []);
-  const cursor = new WorldCursor(journal, true), worlds = new Map();
+/** By number, in order. */
+function* listWorlds(journal: Journal, fingerprint: Fingerprint, only?: number[]): Interruptible<Map<number, World>> {
+  const firsts = new Map([[fingerprint.value, START]]), cursor = new WorldCursor(journal, true), worlds = new Map();
   for (let change, number = START + 1; (change = cursor.advance()); number++, yield) {
-    const { world, point, early } = cursor;
+    const { world, point, early, outputSize } = cursor;
     fingerprint.update(world, change);
     if (only && !only.includes(point)) continue;
-    worlds.set(number, { point, early, standIn: getOrMake(firsts, fingerprint.value, () => number) });
+    worlds.set(number, { number, point, early, outputSize, state: getOrMake(firsts, fingerprint.value, () => number) });
   }
   return worlds;
 }

@@ -6,7 +6,7 @@ import { tornWriteWarnings } from "../../judge/rules/torn_writes.ts";
 import { countWorlds, covers, sortWindows, type Window } from "../../judge/rules/windows.ts";
 import { getOrMake } from "../../support/maps.ts";
 import { count, listing } from "../../support/words.ts";
-import type { Exploration, FaultModel, Judgement } from "../model/fault_model.ts";
+import { type Exploration, type FaultModel, type Judgement, promisedBy } from "../model/fault_model.ts";
 import { type Finding, findingAt } from "../model/finding.ts";
 import { checkWorlds } from "./check_worlds.ts";
 import { reproduceByKill } from "./real_kill.ts";
@@ -32,7 +32,7 @@ export const KILL: FaultModel = {
         show,
         "try --power-loss posix",
       ),
-      ...recording.markerPoint === baselinePoint(recording)
+      ...recording.acknowledgements[0]?.point === baselinePoint(recording)
         ? ["crashes after the marker: it reached stdout only after the last call (buffered output appears at exit)"]
         : [],
     ];
@@ -40,7 +40,7 @@ export const KILL: FaultModel = {
 
   describeMarker: (point, journal, isJudged) =>
     `${count(baselinePoint(journal) - point, "crash world")} after the marker${
-      isJudged ? ", each held to the new state" : ""
+      isJudged ? `, each held to ${promisedBy(journal)}` : ""
     }`,
   describeFailures: (points) => `in ${count(points, "world")}`,
 
@@ -92,7 +92,7 @@ export async function judgementOfKills(
     distinctWorlds: 0,
     isFocused: only !== undefined,
     baseline: windows.find((window) => covers(window, last) && !window.endsEarly),
-    hasWorldsAfterClaim: (recording.markerPoint ?? last) < last,
+    hasWorldsAfterClaim: (recording.acknowledgements[0]?.point ?? last) < last,
     warnings: await slicer.run(tornWriteWarnings(recording, policy.rulebook, all, show)),
     async *findings() {
       for (const window of windows) yield findingOf(window);

@@ -5,7 +5,7 @@ import type { Finding } from "../model/finding.ts";
 import { callShaper, isSameShape, openerOf } from "../model/opener.ts";
 
 /**
- * Kills as the opener returns; or, where the world needs changes that trailed it, just before the next call. With
+ * Kills as the opener returns; or, where the world needs changes or output that trailed it, just before the next call. With
  * `isCoarse`, any name that the run makes up may stand for any other.
  */
 export function killSwitchFor(finding: Finding, isCoarse = false): KillSwitch {
@@ -13,9 +13,12 @@ export function killSwitchFor(finding: Finding, isCoarse = false): KillSwitch {
   if (finding.early !== undefined) {
     return killSwitchAfter(point > 1 ? counterpartTest(journal, point, isCoarse) : undefined, finding.early);
   }
-  if (kind !== "call") return { beforeCall: (_next, _point, hasMarker) => kind === "start" || hasMarker };
+  if (kind !== "call") {
+    const wanted = kind === "start" ? 0 : journal.acknowledgements.at(-1)!.markers;
+    return { beforeCall: (_next, _point, markers) => markers >= wanted };
+  }
   const isOpener = counterpartTest(journal, point, isCoarse);
-  const waitsForNextCall = stepsInto(journal, point).some(({ kind }) => kind === "stores" || kind === "metadata");
+  const waitsForNextCall = stepsInto(journal, point).some(({ kind }) => kind !== "call" && kind !== "flush");
   let isArmed = false;
   return { beforeCall: () => isArmed, afterCall: (call) => (isArmed ||= isOpener(call)) && !waitsForNextCall };
 }

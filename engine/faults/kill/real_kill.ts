@@ -1,6 +1,6 @@
 // Proves a finding: the operation runs again and is really killed at that point.
 import type { Bytes } from "../../../ffi/bytes.ts";
-import { callBefore, type Journal } from "../../journal/journal.ts";
+import { acknowledgementsBy, callBefore, type Journal } from "../../journal/journal.ts";
 import { isSame } from "../../journal/tree/diff.ts";
 import { judgeTree } from "../../judge/rules/built_in.ts";
 import { isBuiltIn } from "../../judge/rules/rulebook.ts";
@@ -11,20 +11,20 @@ import { killSwitchFor } from "./kill_switch.ts";
 
 /** A random name can look like a chosen one. Once a run has `missed` the point, no new name is trusted. */
 export async function reproduceByKill(
-  { workspace, checks, policy }: Exploration,
+  { recording, workspace, checks, policy }: Exploration,
   finding: Finding,
   missed: boolean,
 ): Promise<Reproduction | undefined> {
   const killed = await workspace!.operation.recordUntilKilled(killSwitchFor(finding, missed));
   if (!killed) return undefined;
   const { run, left } = killed, { rule, subject } = finding.window;
-  const check = finding.check !== undefined && await checks!.check() !== undefined;
+  const check = finding.check !== undefined && await checks!.check(undefined, { stdout: run.stdout }) !== undefined;
   if (rule === "partial") {
     const found = left.lookup(newNameOf(finding, run));
     return { own: found !== undefined && !isSame(found, policy.rulebook.after.lookup(subject!)!), check };
   }
   if (!isBuiltIn(rule)) return { own: rule === "checker" ? check : await checks!.rerun() !== undefined, check };
-  const violations = judgeTree(left, policy, run.markerPoint !== undefined);
+  const violations = judgeTree(left, policy, acknowledgementsBy(recording, run.markers));
   return { own: violations.some((found) => found.rule === rule && found.subject === subject), check };
 }
 

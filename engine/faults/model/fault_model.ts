@@ -26,7 +26,7 @@ export interface FaultModel {
   leavesOut: string[];
   /** What it leaves out of this run besides. */
   leavesOutOf(recording: Recording, define: Define | undefined, show: ShowPath): string[];
-  /** What the marker, which was printed at `point`, did to the worlds. */
+  /** What the marker, which was first printed at `point`, did to the worlds. */
   describeMarker(point: number, journal: Journal, isJudged: boolean): string;
   /** Completes "failed", for a check that did so at this many points. */
   describeFailures(points: number): string;
@@ -96,6 +96,15 @@ export interface Judgement {
 export interface Reproduction {
   own: boolean;
   check: boolean;
+}
+
+/** Completes "held to". */
+export function promisedBy({ acknowledgements }: Journal): string {
+  return acknowledgements.length > 1
+    ? `what had been acknowledged by then, and after the last of ${
+      acknowledgements.at(-1)!.markers
+    } markers to the new state`
+    : "the new state";
 }
 
 export function baselineFails(window: Violation): Refusal {

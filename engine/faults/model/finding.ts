@@ -1,4 +1,4 @@
-import { type Journal, worldAt } from "../../journal/journal.ts";
+import { isPrinting, type Journal, type Recording, stepsUpTo, worldAt } from "../../journal/journal.ts";
 import type { Tree } from "../../journal/tree/tree.ts";
 import { isBuiltIn } from "../../judge/rules/rulebook.ts";
 import { covers, type Window } from "../../judge/rules/windows.ts";
@@ -18,6 +18,8 @@ export interface Finding {
   builtIn: Window[];
   /** What the fault left, where that is not the journal's own world at the point. */
   crashed?: Tree;
+  /** The same for what had been printed. */
+  stdout?: Uint8Array;
   explanation?: Explanation;
   /** Whether a real fault left it, so that it needs no more proof. */
   wasSeen?: boolean;
@@ -29,6 +31,10 @@ export interface Finding {
 
 export function crashedWorldOf({ journal, point, early, crashed }: Finding): Tree {
   return crashed ?? worldAt(journal, point, early);
+}
+
+export function stdoutOf({ journal, point, early, stdout }: Finding, first: Recording): Uint8Array | undefined {
+  return stdout ?? first.stdout?.subarray(0, stepsUpTo(journal, point, early).findLast(isPrinting)?.size ?? 0);
 }
 
 /** `windows` are sorted. Returns undefined where the world holds. Without `about`, it is about the first that it breaks. */

@@ -70,13 +70,15 @@ export type Sync = SyncTarget & {
 };
 
 export interface Event {
-  what: Op | "marker" | "exit";
+  what: Op | "output" | "marker" | "exit";
   /** The number of the call that it is, or is a part of. */
   call?: number;
   /** The crash point that a cut just after it belongs to. */
   point: number;
   atoms: Atom[];
   sync?: Sync;
+  /** For `output` and `marker`, how many bytes of stdout there are by then. */
+  outputSize?: number;
 }
 
 /** Cut k is the moment after the first k events. */

@@ -72,6 +72,8 @@ function describeSync(
   const isImport = after.point === after.call, afterCall = isImport ? after.call! - 1 : after.call!;
   const beforeWhat = isAck(before)
     ? before.what === "marker" ? "success is claimed" : "the exit"
+    : before.what === "output"
+    ? "the next output on stdout"
     : before.call === undefined || before.call === afterCall + 1
     ? `the ${before.what}`
     : `the ${before.what} at call ${before.call}`;

@@ -8,6 +8,7 @@ import {
   callBefore,
   effectsOf,
   type Flush,
+  isPrinting,
   type Journal,
   stepsInto,
 } from "../../journal/journal.ts";
@@ -36,7 +37,8 @@ export function* historyOf(
     for (const step of steps) {
       const sync = step.kind === "flush" && syncOf(step, isMacos);
       if (sync) events.push({ what: "fsync", point, atoms: [], sync });
-      if (step.kind === "acknowledgement") events.push({ what: "marker", point, atoms: [] });
+      if (!isPrinting(step)) continue;
+      events.push({ what: step.kind === "output" ? "output" : "marker", point, atoms: [], outputSize: step.size });
     }
     if (point % 256 === 0) yield;
   }

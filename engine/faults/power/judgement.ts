@@ -123,7 +123,7 @@ export class PowerLossJudgement implements Judgement {
       state = this.#statesOfFindings.get(finding);
     const violations = state
       ? await (await StateJudge.of(this.#history, exploration)).violationsIn(state, this.#ordering)
-      : judgeTree(crashedWorldOf(finding), exploration.policy, false);
+      : judgeTree(crashedWorldOf(finding), exploration.policy, 0);
     return {
       own: violations.some((found) => found.rule === rule && found.subject === subject),
       check: violations.some(isOfCheck),
@@ -226,7 +226,13 @@ export class PowerLossJudgement implements Judgement {
       return { ...violation, first: point, last: all.find(isIt)?.last ?? point };
     });
     const explanation = await describeLoss(loss, fix, ordering, recording, cwd);
-    const finding = { ...findingAt(recording, sortWindows(windows), point)!, crashed: cursor.world, explanation };
+    const stdout = recording.stdout?.subarray(0, ordering.outputAt[state.cut]);
+    const finding = {
+      ...findingAt(recording, sortWindows(windows), point)!,
+      crashed: cursor.world,
+      stdout,
+      explanation,
+    };
     this.#statesOfFindings.set(finding, state);
     return finding;
   }

@@ -11,9 +11,10 @@ export type Kept = Uint8Array;
 
 export class Ordering {
   readonly events: readonly Event[];
-  /** For each cut, how many atoms and how many acks come before it. */
+  /** For each cut, how many atoms, acks and bytes of stdout come before it. */
   readonly atomsAt: Int32Array;
-  readonly acksAt: Uint8Array;
+  readonly acksAt: Int32Array;
+  readonly outputAt: Float64Array;
   /** For each atom, the index of its event. */
   readonly eventOf: Int32Array;
   /** For each atom, the first cut at which it is pinned. */
@@ -28,7 +29,8 @@ export class Ordering {
     const atoms = events.reduce((sum, event) => sum + event.atoms.length, 0);
     this.events = events;
     this.atomsAt = new Int32Array(events.length + 1);
-    this.acksAt = new Uint8Array(events.length + 1);
+    this.acksAt = new Int32Array(events.length + 1);
+    this.outputAt = new Float64Array(events.length + 1);
     this.eventOf = new Int32Array(atoms);
     this.pinnedAt = new Int32Array(atoms).fill(NEVER);
     this.structuralAt = new Int32Array(atoms).fill(NEVER);
@@ -70,6 +72,7 @@ export class Ordering {
     const event = this.events[index], cut = index + 1, { sync } = event;
     this.atomsAt[cut] = this.atomsAt[index] + event.atoms.length;
     this.acksAt[cut] = this.acksAt[index] + +isAck(event);
+    this.outputAt[cut] = event.outputSize ?? this.outputAt[index];
     for (const atom of event.atoms) {
       const isMapped = atom.kind === "data" && atom.isMapped;
       for (const rule of isMapped ? [] : model.needs) {

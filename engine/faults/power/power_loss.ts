@@ -1,7 +1,7 @@
 // A model of the disk turns one journal into the worlds of every power cut. The rest of this folder is loaded late.
 import type { PersistenceModel } from "../../define/persistence_models.ts";
 import { count } from "../../support/words.ts";
-import type { FaultModel } from "../model/fault_model.ts";
+import { type FaultModel, promisedBy } from "../model/fault_model.ts";
 
 export function powerLossUnder(model: PersistenceModel): FaultModel {
   return {
@@ -17,7 +17,8 @@ export function powerLossUnder(model: PersistenceModel): FaultModel {
       define?.marker !== undefined || define?.invariants.includes("durable") ? [] : [
         'that a finished change lasts: the old state counts as good (explore with a marker, or invariant = ["durable"])',
       ],
-    describeMarker: (point) => `printed at crash point ${point}; each state after it is held to the new state`,
+    describeMarker: (point, journal) =>
+      `printed at crash point ${point}; each state after it is held to ${promisedBy(journal)}`,
     describeFailures: (points) => `at ${count(points, "crash point")}`,
     describeSample: (explored) =>
       `${model === "ext4" ? "ext4 (data=ordered, delalloc, auto_da_alloc)" : model}; a sample of ${

@@ -81,7 +81,7 @@ function lossesOfOneCall(ordering: Ordering): CrashState[][] {
       if (cut <= index || cuts.indexOf(cut) < which) return;
       (byCut[cut] ??= []).push(losing(atoms, cut, `one ${event.what} ${which}`, ordering));
     });
-    if (isAck(event)) nextAck = index + 1;
+    if (isAck(event) || event.what === "output") nextAck = index + 1;
     if (atoms.some(({ kind }) => kind === "name")) nextName = index + 1;
   }
   return byCut.map((states) => states.reverse());

@@ -1,21 +1,26 @@
 // Judges crash states with the same rules and commands as a kill's worlds.
 import type { Bytes } from "../../../ffi/bytes.ts";
 import { Fingerprint } from "../../journal/fingerprint.ts";
-import { worldAt } from "../../journal/journal.ts";
 import { checkSeries, type Verdicts } from "../../judge/checks/check_series.ts";
-import { BuiltInJudge, type Claim, type Excused } from "../../judge/rules/built_in.ts";
-import { Promises } from "../../judge/rules/promises.ts";
+import { BuiltInJudge, type Excused } from "../../judge/rules/built_in.ts";
 import type { Violation } from "../../judge/rules/windows.ts";
 import { groupBy } from "../../support/maps.ts";
 import type { Interruptible } from "../../support/time_slicer.ts";
 import type { Exploration } from "../model/fault_model.ts";
-import { type History, isAck } from "./atoms.ts";
+import type { History } from "./atoms.ts";
 import type { Ordering } from "./ordering.ts";
 import type { CrashState } from "./sample.ts";
 import { StateCursor } from "./state_cursor.ts";
 
 /** `violations` is only valid during the call. A state may come once for each judge. */
 type OnFailure = (position: number, violations: Iterable<Violation>, judge: "built-in" | "commands") => void;
+
+interface Visit {
+  position: number;
+  /** Equal for states with the same atoms, and `tree` for those with the same files. */
+  key: string;
+  tree: string;
+}
 
 const FIRST_BATCH = 16;
 
@@ -29,23 +34,15 @@ export class StateJudge {
   readonly #builtIn: BuiltInJudge;
   /** Only where commands judge too. */
   readonly #fingerprint?: Fingerprint;
-  /** For each number of acks. */
-  readonly #claims: (Claim | undefined)[];
   /** What the commands said of each distinct tree. */
   readonly #verdicts = new Map<string, Violation[]>();
 
   private constructor(history: History, exploration: Exploration, fingerprint?: Fingerprint) {
-    const { recording, policy } = exploration;
     this.#history = history;
     this.#exploration = exploration;
     this.#fingerprint = fingerprint;
     this.#cursor = new StateCursor(history);
-    this.#builtIn = new BuiltInJudge(policy);
-    const claims = history.events.filter(isAck).map(({ what, point }, index) => ({
-      promises: new Promises(policy.rulebook, worldAt(recording, point)),
-      isTheExit: what === "exit" && index === 0,
-    }));
-    this.#claims = [undefined, ...claims];
+    this.#builtIn = new BuiltInJudge(exploration.policy, true);
   }
 
   static async of(history: History, exploration: Exploration): Promise<StateJudge> {
@@ -67,12 +64,15 @@ export class StateJudge {
   async judge(states: CrashState[], ordering: Ordering, onFailure: OnFailure): Promise<void> {
     const visits = await this.#exploration.slicer.run(this.#judgeBuiltIn(states, ordering, onFailure));
     if (!this.#fingerprint) return;
-    const unknown = new Map(visits.filter(({ tree }) => !this.#verdicts.has(tree)).map((visit) => [visit.tree, visit]));
-    if (unknown.size) {
-      await this.#check([...unknown].map(([tree, { position }]) => [tree, states[position]]), ordering);
+    const checks = this.#exploration.checks!;
+    const worldOf = ({ tree, position }: Visit): string =>
+      checks.readsOutput ? `${tree} ${ordering.outputAt[states[position].cut]}` : tree;
+    // A check may turn out to read the output only in some state, and then none of its verdicts counts any more.
+    for (let unknown; (unknown = visits.filter((visit) => !this.#verdicts.has(worldOf(visit)))).length;) {
+      await this.#check([...new Map(unknown.map((visit) => [worldOf(visit), states[visit.position]]))], ordering);
     }
-    for (const { position, key, tree } of visits) {
-      const violations = this.#verdicts.get(tree)!;
+    for (const visit of visits) {
+      const violations = this.#verdicts.get(worldOf(visit))!, { position, key } = visit;
       if (!violations.length) continue;
       this.failed.add(key);
       onFailure(position, violations, "commands");
@@ -107,14 +107,17 @@ export class StateJudge {
     states: CrashState[],
     ordering: Ordering,
     onFailure: OnFailure,
-  ): Interruptible<{ position: number; key: string; tree: string }[]> {
+  ): Interruptible<Visit[]> {
     const visits = [];
     for (const positions of groupBy(states.keys(), (position) => states[position].kind).values()) {
       for (const position of positions) {
         const state = states[position], acks = ordering.acksAt[state.cut], { world } = this.#cursor;
-        const change = this.#cursor.moveTo(state, ordering), key = `${this.#cursor.key} ${acks}`;
+        const change = this.#cursor.moveTo(state, ordering);
+        const key = `${this.#cursor.key} ${acks} ${
+          this.#exploration.checks?.readsOutput && ordering.outputAt[state.cut]
+        }`;
         this.#fingerprint?.update(world, change);
-        this.#builtIn.update(world, change, this.#claims[acks]);
+        this.#builtIn.update(world, change, acks);
         this.seen.add(key);
         if (this.#fingerprint) visits.push({ position, key, tree: `${this.#fingerprint.value} ${acks > 0}` });
         if (this.#builtIn.violations.size) {
@@ -142,7 +145,10 @@ export class StateJudge {
         return { world: cursor.world, moveTo };
       },
       pointOf: (number) => ordering.pointOf(cutOf(number)),
-      variablesOf: (number) => ({ SIDEEYE_ACKED: ordering.acksAt[cutOf(number)] ? "1" : "0" }),
+      circumstancesOf: (number) => ({
+        stdout: this.#exploration.recording.stdout?.subarray(0, ordering.outputAt[cutOf(number)]),
+        variables: { SIDEEYE_ACKED: ordering.acksAt[cutOf(number)] ? "1" : "0" },
+      }),
     }, verdicts);
     for (const [number, violations] of verdicts) this.#verdicts.set(trees[number][0], violations);
   }

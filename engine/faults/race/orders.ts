@@ -3,7 +3,7 @@ import type { Bytes } from "../../../ffi/bytes.ts";
 import type { Outcome, Recording } from "../../journal/journal.ts";
 import { diffTrees, isSame } from "../../journal/tree/diff.ts";
 import type { Tree } from "../../journal/tree/tree.ts";
-import { type RaceRole, ROLES, succeeded } from "../../judge/checks/check_runner.ts";
+import { type Circumstances, type RaceRole, ROLES, succeeded } from "../../judge/checks/check_runner.ts";
 import type { CheckSlot } from "../../judge/checks/check_slots.ts";
 import type { Policy } from "../../judge/rules/policy.ts";
 import { describeFailure, type Violation } from "../../judge/rules/windows.ts";
@@ -89,10 +89,14 @@ export class Orders {
         }
       }
       this.#inOrder.set(first, tree);
-      const failure = checks.hasCheck ? await checks.check(slot.commands, succeeded(roles)) : undefined;
+      const failure = checks.hasCheck ? await checks.check(slot.commands, this.circumstancesOf(run, first)) : undefined;
       trial.removeLeftovers();
       if (failure) throw rejectsOrder(first, failure);
     }
+  }
+
+  circumstancesOf(run: Recording, first: RaceRole): Circumstances {
+    return { stdout: this.outcomesOf(run, first).operation.stdout, variables: succeeded(this.successesIn(run, first)) };
   }
 
   outcomesOf(run: Recording, first: RaceRole): Record<RaceRole, Outcome> {
@@ -163,9 +167,10 @@ export class Orders {
   }
 
   /** A rival of its own need not end as the operation does. */
-  #hasSucceeded({ ending: { code }, hasMarker }: Outcome, role: RaceRole): boolean {
+  #hasSucceeded({ ending: { code }, markers = 0 }: Outcome, role: RaceRole): boolean {
     const { expectedStatus } = this.#exploration.workspace.define, isOwn = role === "rival" && this.starters.length > 1;
-    return hasMarker || code === (isOwn && this.alone.rival.ending.code !== expectedStatus ? 0 : expectedStatus);
+    const hasLastMarker = markers >= Math.max(1, this.alone[role].markers ?? 0);
+    return hasLastMarker || code === (isOwn && this.alone.rival.ending.code !== expectedStatus ? 0 : expectedStatus);
   }
 
   #refuseHang({ hasHung, output }: Outcome, role: RaceRole): void {

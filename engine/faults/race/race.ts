@@ -1,6 +1,6 @@
 // One command is held before a call while the other runs to its end, or until it blocks. Then both finish.
 import { journalOf } from "../../journal/journal.ts";
-import { type RaceRole, ROLES, succeeded } from "../../judge/checks/check_runner.ts";
+import { type RaceRole, ROLES } from "../../judge/checks/check_runner.ts";
 import { type CheckSlot, ownSlot } from "../../judge/checks/check_slots.ts";
 import type { Answer } from "../../record/injector.ts";
 import { Refusal } from "../../support/refusal.ts";
@@ -80,7 +80,9 @@ async function attemptRace(
   if (!strike) return trial.removeLeftovers(), void discard();
   const successes = orders.successesIn(run, held), outcomes = orders.outcomesOf(run, held), { point } = strike;
   const ofCheck =
-    await (checks.hasCheck ? checks.check(slot.commands, succeeded(successes)) : Promise.resolve(undefined))
+    await (checks.hasCheck
+      ? checks.check(slot.commands, orders.circumstancesOf(run, held))
+      : Promise.resolve(undefined))
       .finally(trial.removeLeftovers);
   let comparison = orders.compare(world, successes);
   // Unless it is plainly one command's work, a clock may have ticked since the orders were run.

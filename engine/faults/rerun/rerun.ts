@@ -1,6 +1,7 @@
 // The operation runs again for each point, and is really killed there.
 import type { Bytes } from "../../../ffi/bytes.ts";
 import {
+  acknowledgementsBy,
   baselinePoint,
   type Call,
   type Journal,
@@ -51,10 +52,11 @@ export const RERUN: FaultModel = {
       point: number,
       early?: number,
     ): Promise<void> => {
-      const builtIn = run.wasKilled ? judgeTree(left, policy, run.markerPoint !== undefined) : [];
+      const builtIn = run.wasKilled ? judgeTree(left, policy, acknowledgementsBy(recording, run.markers)) : [];
       const halfWritten = isAligned ? recorded.filter((window) => isHalfWritten(window, point, left, policy)) : [];
       const others = builtIn.filter(({ subject }) => !halfWritten.some((window) => window.subject === subject));
-      for (const violation of [...halfWritten, ...others, ...await checks.judge(() => workspace.state.show(left))]) {
+      const ofCommands = await checks.judge(() => workspace.state.show(left), undefined, { stdout: run.stdout });
+      for (const violation of [...halfWritten, ...others, ...ofCommands]) {
         log.add(violation, point, point, { early, endsEarly: early !== undefined });
         // Only a violation's first world can be reported, so only that run is kept.
         const key = `${violation.rule} ${violation.subject}`;

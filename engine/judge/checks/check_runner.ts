@@ -8,9 +8,10 @@ import type { Tree } from "../../journal/tree/tree.ts";
 import { didNotRun, type Ran } from "../../process/command.ts";
 import { describeEnding, sameEnding, showOutput } from "../../process/ending.ts";
 import { lastWords } from "../../process/last_words.ts";
-import type { CommandRunner } from "../../record/command_runner.ts";
+import type { CommandRunner, Role } from "../../record/command_runner.ts";
 import type { HeldState } from "../../state/held_state.ts";
 import { corrupted } from "../../state/probe.ts";
+import { LIMITS } from "../../support/limits.ts";
 import { type Ending, Refusal } from "../../support/refusal.ts";
 import { some } from "../../support/words.ts";
 import type { Violation } from "../rules/windows.ts";
@@ -36,12 +37,23 @@ export function succeeded(roles: readonly RaceRole[]): Record<string, Bytes> {
   return { SIDEEYE_SUCCEEDED: roles.join(" ") };
 }
 
+/** What a check is told about a world, besides its files. */
+export interface Circumstances {
+  /** The operation's stdout up to that world. Default: none yet. */
+  stdout?: Uint8Array;
+  variables?: Record<string, Bytes>;
+}
+
+const NO_OUTPUT = new Uint8Array();
+
 export class CheckRunner {
   readonly setting: CheckSetting;
   /** How many times the check has run. */
   runs = 0;
   /** Whether it failed on a corrupted state and passed on the clean one. */
   isProved = false;
+  /** Whether any run of it has used $SIDEEYE_OUTPUT. Until then, equal states are one world whatever was printed. */
+  readsOutput = false;
   /** What the check is known to miss, where it is the only judge. */
   notTested: string[] = [];
   readonly #recording: Recording;
@@ -80,10 +92,12 @@ export class CheckRunner {
     const { define, state, progress } = this.setting, { start, final, outsideWrites } = this.#recording;
     if (this.hasCheck) {
       progress({ phase: "testing the check" });
-      await this.falsify("check", async () => {
-        const ran = await this.#runCheck();
+      await this.falsify("check", async (stdout) => {
+        const ran = await this.#runCheck(undefined, { stdout });
         // A check for a race may ask nothing of a command that did not succeed.
-        return ran.ending.code === 0 && this.#races ? await this.#runCheck(undefined, succeeded(ROLES)) : ran;
+        return ran.ending.code === 0 && this.#races
+          ? await this.#runCheck(undefined, { stdout, variables: succeeded(ROLES) })
+          : ran;
       });
       state.show(start);
       let clean = await this.#runCheck();
@@ -93,7 +107,11 @@ export class CheckRunner {
       if (clean.ending.code !== 0) throw rejectsStart(clean, outsideWrites);
       this.isProved = true;
       if (define.judge === "check") {
-        this.notTested = await unnoticedCorruptions(this.#recording, this.#touched, (world) => this.#passesOn(world));
+        this.notTested = await unnoticedCorruptions(
+          this.#recording,
+          this.#touched,
+          (world, isFinal) => this.#passesOn(world, isFinal ? this.#recording.stdout : undefined),
+        );
       }
     }
     if (!this.reruns) return;
@@ -103,16 +121,18 @@ export class CheckRunner {
   }
 
   /** Throws unless `run` fails on a corrupted state. */
-  async falsify(role: string, run: () => Promise<Ran>): Promise<void> {
-    const { define, state } = this.setting, { start, final } = this.#recording;
+  async falsify(role: string, run: (stdout?: Uint8Array) => Promise<Ran>): Promise<void> {
+    const { define, state } = this.setting, { start, final, stdout } = this.#recording;
     // A check may read only what the operation creates, and the starting state has none of that to corrupt.
     const createsFiles = [...this.#touched].some((path) => isLeaf(final, path) && !isLeaf(start, path));
     let ran: Ran | undefined;
-    for (const tree of createsFiles ? [start, final] : [start]) {
+    for (const tree of [start, final]) {
+      // And it may ask only for what was acknowledged.
+      if (tree === final && !createsFiles && !(this.readsOutput && stdout?.length)) break;
       const probe = corrupted(tree, sparedPaths(define, state.path, tree, this.#touched));
       if (!probe) continue;
       state.show(probe);
-      ran = await run();
+      ran = await run(tree === final ? stdout : undefined);
       if (ran.ending.code !== 0) break;
     }
     if (!ran) {
@@ -125,8 +145,8 @@ export class CheckRunner {
     if (ran.ending.code === 0 || didNotRun(ran)) throw notFalsified(role, ran);
   }
 
-  async check(commands?: CommandRunner, variables?: Record<string, Bytes>): Promise<Violation | undefined> {
-    const ran = await this.#runCheck(commands, variables);
+  async check(commands?: CommandRunner, circumstances?: Circumstances): Promise<Violation | undefined> {
+    const ran = await this.#runCheck(commands, circumstances);
     return ran.ending.code === 0 ? undefined : violation("checker", ran);
   }
 
@@ -148,28 +168,44 @@ export class CheckRunner {
   async judge(
     showAgain: () => void,
     commands?: CommandRunner,
-    variables?: Record<string, Bytes>,
+    circumstances?: Circumstances,
   ): Promise<Violation[]> {
-    const failure = this.hasCheck ? await this.check(commands, variables) : undefined;
+    const failure = this.hasCheck ? await this.check(commands, circumstances) : undefined;
     if (this.hasCheck && this.reruns) showAgain();
     if (this.reruns && commands === this.setting.commands) this.setting.state.outside.putBackOperation();
     return [failure ?? [], (this.reruns ? await this.rerun(commands) : undefined) ?? []].flat();
   }
 
+  /** For the check, and the recovery's. */
+  async runAsCheck(
+    role: Role,
+    argv: readonly string[],
+    { stdout = NO_OUTPUT, variables }: Circumstances = {},
+    commands = this.setting.commands,
+  ): Promise<Ran> {
+    const file = commands.outputFile;
+    file.show(stdout);
+    const ran = await commands.run(role, argv, { ...variables, SIDEEYE_OUTPUT: file.path });
+    this.readsOutput ||= file.wasUsed;
+    if (stdout.length >= LIMITS.outputBytes && file.wasUsed) throw outputTooLong(role);
+    return ran;
+  }
+
   /** A check that hangs on a corrupted file has not passed it. */
-  async #passesOn(world: Tree): Promise<boolean> {
+  async #passesOn(world: Tree, stdout?: Uint8Array): Promise<boolean> {
     this.setting.state.show(world);
     try {
-      return (await this.#runCheck()).ending.code === 0;
+      return (await this.#runCheck(undefined, { stdout })).ending.code === 0;
     } catch (error) {
       if (!(error instanceof Refusal) || error.reason !== "child_timed_out") throw error;
       return false;
     }
   }
 
-  #runCheck(commands = this.setting.commands, variables?: Record<string, Bytes>): Promise<Ran> {
+  #runCheck(commands?: CommandRunner, { stdout, variables }: Circumstances = {}): Promise<Ran> {
     this.runs++;
-    return commands.run("check", this.setting.define.check!, { ...succeeded([]), ...variables });
+    const circumstances = { stdout, variables: { ...succeeded([]), ...variables } };
+    return this.runAsCheck("check", this.setting.define.check!, circumstances, commands);
   }
 
   get #races(): boolean {
@@ -188,6 +224,16 @@ function isLeaf(tree: Tree, path: Bytes): boolean {
 
 function violation(rule: Violation["rule"], { ending, output }: Ran): Violation {
   return { rule, outcome: describeEnding(ending), lastLine: lastWords(output) };
+}
+
+function outputTooLong(role: string): Refusal {
+  return new Refusal(
+    "budget_exhausted",
+    `The ${role} reads $SIDEEYE_OUTPUT, and the operation printed more than the ${
+      LIMITS.outputBytes / 2 ** 20
+    } MiB that it can hold`,
+    "Have the operation print only its acknowledgements on stdout.",
+  );
 }
 
 const FIX_MISSING_COMMAND = "A command in it was not found or cannot run. Run it by hand, and correct that.";

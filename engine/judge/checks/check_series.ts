@@ -5,7 +5,7 @@ import type { Tree } from "../../journal/tree/tree.ts";
 import { isSmall, WorldWriter } from "../../state/world_writer.ts";
 import { Refusal } from "../../support/refusal.ts";
 import type { Violation } from "../rules/windows.ts";
-import type { CheckRunner } from "./check_runner.ts";
+import type { CheckRunner, Circumstances } from "./check_runner.ts";
 import { type CheckSlot, withCheckSlots } from "./check_slots.ts";
 
 /** Worlds of one run, each known by a number. */
@@ -16,8 +16,7 @@ export interface Series {
   /** `moveTo` changes `world` in place, and returns the paths at which it may differ. */
   open(): { world: Tree; moveTo(number: number): Iterable<Bytes> };
   pointOf(number: number): number;
-  /** For the check's environment. */
-  variablesOf?(number: number): Record<string, Bytes>;
+  circumstancesOf(number: number): Circumstances;
 }
 
 export type Verdicts = Map<number, Violation[]>;
@@ -28,6 +27,7 @@ const LITTLE = { names: 64, bytes: 1024 * 1024 };
 /** Adds to `verdicts` as it goes, so that they tell how far it came where it throws. */
 export async function checkSeries(checks: CheckRunner, series: Series, verdicts: Verdicts): Promise<void> {
   const { journal, numbers } = series, runsBefore = checks.runs;
+  if (!numbers.length) return;
   await withCheckSlots(checks, journal, { name: "check", count: numbers.length }, async (slots) => {
     checks.runs = runsBefore;
     const pass = (watches: boolean): Promise<boolean> => checkIn(slots, { checks, series, verdicts, watches });
@@ -63,10 +63,10 @@ async function checkIn(slots: CheckSlot[], { checks, series, verdicts, watches }
     let number: number | undefined;
     try {
       while (taken < numbers.length && !failures.length) {
-        const changed = moveTo(number = numbers[taken++]), variables = series.variablesOf?.(number);
+        const changed = moveTo(number = numbers[taken++]), circumstances = series.circumstancesOf(number);
         checks.setting.progress({ phase: "judging", done, total: numbers.length });
         writer.show(world, changed);
-        verdicts.set(number, await checks.judge(() => writer.show(world, []), commands, variables));
+        verdicts.set(number, await checks.judge(() => writer.show(world, []), commands, circumstances));
         done++;
       }
       return failures.length > 0 || number === undefined || !writer.missedAChange(world, []);

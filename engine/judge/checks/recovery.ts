@@ -12,11 +12,15 @@ export interface Recovery {
   detail: string;
 }
 
-export async function tryRecovery(checks: CheckRunner, crashed: Tree): Promise<Recovery | undefined> {
+export async function tryRecovery(
+  checks: CheckRunner,
+  crashed: Tree,
+  stdout?: Uint8Array,
+): Promise<Recovery | undefined> {
   const { define: { recovery }, state, commands, progress } = checks.setting;
   if (!recovery) return undefined;
   progress({ phase: "recovery" });
-  const check = (): Promise<Ran> => commands.run("recovery check", recovery.check);
+  const check = (stdout?: Uint8Array): Promise<Ran> => checks.runAsCheck("recovery check", recovery.check, { stdout });
   let seconds = 0;
   try {
     await checks.falsify("recovery check", check);
@@ -25,7 +29,7 @@ export async function tryRecovery(checks: CheckRunner, crashed: Tree): Promise<R
     seconds = Math.round(performance.now() - started) / 1000;
     // The check may have to start over from what the recovery left.
     await state.read(crashed);
-    const checked = await check(), said = lastWords(checked.output);
+    const checked = await check(stdout), said = lastWords(checked.output);
     return {
       result: [recovered, checked].some(didNotRun) ? "unknown" : checked.ending.code === 0 ? "pass" : "fail",
       seconds,

@@ -14,7 +14,7 @@ const MOST_FILES = 20;
 export async function unnoticedCorruptions(
   { start, final }: Journal,
   touched: ReadonlySet<Bytes>,
-  passesOn: (world: Tree) => Promise<boolean>,
+  passesOn: (world: Tree, isFinal: boolean) => Promise<boolean>,
 ): Promise<string[]> {
   const isIn = (tree: Tree, path: Bytes): boolean => tree.lookup(path)?.kind === "file";
   // A file that is there before and after has the most to lose.
@@ -24,7 +24,7 @@ export async function unnoticedCorruptions(
   for (const path of files.slice(0, MOST_FILES)) {
     const world = corruptedAt(isIn(final, path) ? final : start, path);
     if (!world) foreign.push(path);
-    else if (await passesOn(world)) unnoticed.push(path);
+    else if (await passesOn(world, isIn(final, path))) unnoticed.push(path);
   }
   const naming = (what: string, paths: Bytes[], shown?: number): string[] =>
     paths.length ? [`${what}: ${some(paths.map(toText), shown)}`] : [];

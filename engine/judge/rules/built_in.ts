@@ -9,19 +9,12 @@ import type { Interruptible } from "../../support/time_slicer.ts";
 import { Comparisons } from "./comparisons.ts";
 import { Copies } from "./copies.ts";
 import type { Excuse, Policy } from "./policy.ts";
-import type { Promises } from "./promises.ts";
 import { type Violation, type Window, WindowLog } from "./windows.ts";
-
-/** A claim of success that a world comes after. */
-export interface Claim {
-  /** What must then last, where a crash can take back what was written. */
-  promises?: Promises;
-  isTheExit?: boolean;
-}
 
 export type Excused = Record<Excuse, Set<Bytes>>;
 
-const MARKER: Claim = {};
+/** A world comes after so many claims of success: the run's acknowledgements, and then its exit where that is one. */
+type Claims = number;
 
 export class BuiltInJudge {
   /** Those of the present world, by subject. A violation stays one object for as long as it is the same. */
@@ -34,21 +27,22 @@ export class BuiltInJudge {
   /** For a path, the subjects whose copy or successor it holds. */
   readonly #reliant = new Map<Bytes, Set<Bytes>>();
   readonly #lost = new Set<Bytes>();
-  #claim?: Claim;
+  readonly #losesWrites: boolean;
+  #claims: Claims = 0;
 
-  constructor(policy: Policy) {
+  /** With `losesWrites`, the fault can take back what was written. */
+  constructor(policy: Policy, losesWrites = false) {
     this.#policy = policy;
+    this.#losesWrites = losesWrites;
     this.#copies = new Copies(policy.rulebook.before);
   }
 
   /** `change` is how `world` differs from the last. Returns the paths that were judged again. */
-  update(world: Tree, change: Change, claim?: Claim): Set<Bytes> {
-    const { rulebook, touched, successors } = this.#policy, paths = new Set([...change.paths, ...change.restamped]);
+  update(world: Tree, change: Change, claims: Claims = 0): Set<Bytes> {
+    const { rulebook, successors } = this.#policy, paths = new Set([...change.paths, ...change.restamped]);
     this.#comparisons.note(change);
     this.#copies.note(change.paths);
-    // A claim changes the rule for every path that the run changes, then or later.
-    if (claim !== this.#claim) { for (const path of [...touched, ...this.violations.keys()]) paths.add(path); }
-    this.#claim = claim;
+    for (const path of this.#moveTo(claims)) paths.add(path);
     for (const changed of change.paths) {
       const path = rulebook.databaseOf(changed) ?? changed;
       paths.add(path);
@@ -56,30 +50,53 @@ export class BuiltInJudge {
       this.#reliant.delete(path);
       for (const subject of this.#lost) if (successors.isAt(subject, path, world)) paths.add(subject);
     }
-    for (const path of paths) this.#judge(path, world, claim);
+    for (const path of paths) this.#judge(path, world);
     return paths;
   }
 
-  #judge(subject: Bytes, world: Tree, claim?: Claim): void {
-    const policy = this.#policy, earlier = this.violations.get(subject);
-    const rule = this.#isLost(subject, world)
-      ? "lost"
-      : policy.rulebook.judge(subject, world, claim !== undefined, this.#comparisons);
-    const violation = rule ? { rule, subject } : claim?.promises?.judge(subject, world, this.#comparisons);
+  /** Whether the whole new state has been promised. */
+  get #isAfterLast(): boolean {
+    return this.#claims >= Math.max(1, this.#policy.acknowledgements);
+  }
+
+  /** Returns the paths for which that changes the rule. */
+  #moveTo(claims: Claims): Bytes[] {
+    const policy = this.#policy, earlier = this.#claims, wasAfterLast = this.#isAfterLast;
+    this.#claims = claims;
+    if (claims === earlier) return [];
+    return wasAfterLast || this.#isAfterLast
+      ? [...policy.touched, ...this.violations.keys()]
+      : policy.promises.changedBetween(earlier, claims);
+  }
+
+  #violationOf(subject: Bytes, world: Tree): Violation | undefined {
+    if (this.#isLost(subject, world)) return { rule: "lost", subject };
+    const policy = this.#policy, rule = policy.rulebook.judge(subject, world, this.#isAfterLast, this.#comparisons);
+    const violation = rule && { rule, subject }, asked = [subject, world, this.#claims, this.#comparisons] as const;
+    if (this.#isAfterLast) return violation ?? (this.#losesWrites ? policy.promises.judgeLast(...asked) : undefined);
+    if (policy.acknowledgements < 2) return violation;
+    if ((rule === "hybrid" || rule === "missing") && policy.promises.isAcknowledged(...asked)) return undefined;
+    // A whole version may still be older than what was acknowledged.
+    const isWhole = !rule || (rule === "hybrid" && policy.isWholeVersion(subject, world));
+    return (isWhole ? policy.promises.judge(...asked) : undefined) ?? violation;
+  }
+
+  #judge(subject: Bytes, world: Tree): void {
+    const policy = this.#policy, earlier = this.violations.get(subject), violation = this.#violationOf(subject, world);
     if (!violation) return void this.violations.delete(subject);
     // A copy that turns up later does not make up for the worlds without one.
     const isHopeless = earlier?.rule === violation.rule && !earlier.survives;
     const found: Violation = {
       ...violation,
       outcome: violation.outcome ?? policy.rulebook.outcomeOf(subject, violation.rule, world),
-      isAfterExit: violation.rule === "not_durable" && claim!.isTheExit || undefined,
+      isAfterExit: violation.rule === "not_durable" && this.#losesWrites && !policy.acknowledgements || undefined,
       survives: violation.rule === "hybrid" && policy.isWholeVersion(subject, world)
         ? "whole version"
         : !isHopeless && this.#hasCopy(violation, world)
         ? "copy"
         : undefined,
     };
-    const excuse = policy.excuse(found, claim !== undefined);
+    const excuse = policy.excuse(found, this.#isAfterLast);
     if (excuse) {
       this.excused[excuse].add(subject);
       this.violations.delete(subject);
@@ -138,7 +155,7 @@ export function* judgeJournal(
   };
   for (let change; (change = cursor.advance());) {
     const { point, world, early } = cursor;
-    for (const path of judge.update(world, change, cursor.hasMarker ? MARKER : undefined)) {
+    for (const path of judge.update(world, change, cursor.acknowledgements)) {
       const earlier = open.get(path), violation = judge.violations.get(path);
       if (earlier?.violation === violation) continue;
       if (earlier) close(path);
@@ -152,11 +169,11 @@ export function* judgeJournal(
 }
 
 /** Judges what a real run left. */
-export function judgeTree(world: Tree, policy: Policy, hasMarker: boolean): Violation[] {
+export function judgeTree(world: Tree, policy: Policy, claims: Claims): Violation[] {
   const { before, after } = policy.rulebook, judge = new BuiltInJudge(policy), change = new Change();
-  const differences = [before, ...hasMarker ? [after] : []]
+  const differences = [before, ...claims ? [after] : []]
     .flatMap((tree) => diffTrees(tree, world, (a, b) => a.mode === b.mode));
   for (const { path } of differences) change.paths.add(path);
-  judge.update(world, change, hasMarker ? MARKER : undefined);
+  judge.update(world, change, claims);
   return [...judge.violations.values()];
 }

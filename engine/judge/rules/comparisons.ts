@@ -20,16 +20,17 @@ export class Comparisons {
     }
   }
 
-  startsWith({ id, content }: Inode, reference: Content): boolean {
+  /** With `length`, only so much of the reference counts. */
+  startsWith({ id, content }: Inode, reference: Content, length = reference.size): boolean {
     if (content === reference) return true;
-    if (content.size < reference.size) return false;
+    if (content.size < length) return false;
     const references = getOrMake(this.#doubts, id, () => new Map());
     const doubts = getOrMake(references, reference, (): Range[] => [[0, reference.size]]);
-    for (let doubt; (doubt = doubts.at(-1)); doubts.pop()) {
-      const difference = firstDifference(content, reference, doubt[0], Math.min(doubt[1], reference.size));
-      if (difference === undefined) continue;
-      doubt[0] = difference;
-      return false;
+    for (let at = doubts.length - 1; at >= 0; at--) {
+      const doubt = doubts[at], difference = firstDifference(content, reference, doubt[0], Math.min(doubt[1], length));
+      doubt[0] = difference ?? Math.max(doubt[0], length);
+      if (difference !== undefined) return false;
+      if (doubt[0] >= Math.min(doubt[1], reference.size)) doubts.splice(at, 1);
     }
     return true;
   }

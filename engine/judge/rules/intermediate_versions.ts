@@ -6,7 +6,7 @@ import type { Inode } from "../../journal/tree/tree.ts";
 import { getOrMake } from "../../support/maps.ts";
 import { below, isWithin } from "../../support/paths.ts";
 
-export type Version = Pick<Inode, "kind" | "content" | "target">;
+export type Version = Pick<Inode, "kind" | "content" | "target"> & { point: number };
 
 /** For each path, the complete versions that arrived there by rename. */
 export function wholeVersionsIn(journal: Journal): Map<Bytes, Version[]> {
@@ -24,7 +24,7 @@ export function wholeVersionsIn(journal: Journal): Map<Bytes, Version[]> {
     // An empty file is a placeholder, not a version.
     if (arrival && arrival.kind !== "directory" && (arrival.content.size || arrival.kind !== "file")) {
       fresh.add(path);
-      getOrMake(versions, path, () => []).push({ ...arrival, content: arrival.content.clone() });
+      getOrMake(versions, path, () => []).push({ ...arrival, content: arrival.content.clone(), point });
     }
   }
   return versions;

@@ -8,6 +8,7 @@ import { baseName } from "../../support/paths.ts";
 import type { Changes } from "./changes.ts";
 import { Databases } from "./databases.ts";
 import { type Version, wholeVersionsIn } from "./intermediate_versions.ts";
+import { Promises } from "./promises.ts";
 import { Rulebook, type RuleOptions } from "./rulebook.ts";
 import { Successors } from "./successors.ts";
 import type { Violation } from "./windows.ts";
@@ -41,6 +42,7 @@ export class Policy {
   readonly #journal: Journal & Pick<Observations, "firstReads">;
   readonly #terms: Terms;
   #changesData?: boolean;
+  #promises?: Promises;
   #wholeVersions?: Map<Bytes, Version[]>;
 
   constructor(journal: Journal & Pick<Observations, "firstReads">, changes: Changes, terms: Terms = {}) {
@@ -80,6 +82,16 @@ export class Policy {
     return this.changes.touched;
   }
 
+  /** How many times the run claimed success with the marker. Those that reached stdout together count as one. */
+  get acknowledgements(): number {
+    return this.#journal.acknowledgements.length;
+  }
+
+  get promises(): Promises {
+    const { rulebook, databases } = this, completedAt = this.#completedAt.bind(this);
+    return this.#promises ??= new Promises(this.#journal, { rulebook, databases, completedAt });
+  }
+
   /** Whether a change of `path` that no step shows could hide a failure. */
   binds(path: Bytes): boolean {
     return this.rulebook.isJudged(path) || (this.bindsCreated && this.rulebook.mustBeWhole(path));
@@ -115,10 +127,7 @@ export class Policy {
 
   /** Whether a path holds a version that the run completed there, by a rename or a commit. */
   isWholeVersion(path: Bytes, world: Tree): boolean {
-    const found = world.lookup(path);
-    if (!found || (this.#terms.distrusted?.has(path) && isSame(found, this.rulebook.after.lookup(path)!))) return false;
-    if (this.rulebook.isDatabase(path) && this.databases!.commitPointOf(path, world) !== undefined) return true;
-    return !!this.#versions.get(path)?.some((version) => isSame(version, found));
+    return this.#completedAt(path, world) !== undefined;
   }
 
   /** Once success is claimed, no version but the last will do. */
@@ -127,6 +136,13 @@ export class Policy {
     if (this.disregards(subject)) return "disposable";
     if (rule === "partial" && !this.bindsCreated) return "incomplete";
     return this.#terms.judge === "data" && survives === "whole version" && !isClaimed ? survives : undefined;
+  }
+
+  #completedAt(path: Bytes, world: Tree): number | undefined {
+    const found = world.lookup(path);
+    if (!found || (this.#terms.distrusted?.has(path) && isSame(found, this.rulebook.after.lookup(path)!))) return;
+    return (this.rulebook.isDatabase(path) ? this.databases!.commitPointOf(path, world) : undefined) ??
+      this.#versions.get(path)?.findLast((version) => isSame(version, found))?.point;
   }
 
   get #versions(): Map<Bytes, Version[]> {

@@ -92,6 +92,11 @@ export class Rulebook {
     return path !== "" && !this.isExempt(path) && !!this.before.lookup(path) && !!this.after.lookup(path);
   }
 
+  /** Whether it is there before the run or after it, and is not exempt. */
+  isCovered(path: Bytes): boolean {
+    return this.#expect(path) !== undefined;
+  }
+
   isCreated(path: Bytes): boolean {
     const expected = this.#expect(path);
     return expected !== undefined && !expected.before;

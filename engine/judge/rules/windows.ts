@@ -18,6 +18,8 @@ export interface Window {
   lastLine?: string;
   /** Whether the claim of success that it breaks is the exit, under the invariant `durable`. */
   isAfterExit?: boolean;
+  /** Whether it is a marker other than the last, which promises only what the files held then. */
+  isAfterEarlierMarker?: boolean;
   /**
    * What is left of the subject in all these worlds: its old or new content in another file, or a whole version; or,
    * where the new content was promised, the old.

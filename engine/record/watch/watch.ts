@@ -40,7 +40,7 @@ export interface Watched {
 export async function watch(plan: WatchPlan): Promise<Watched> {
   const mirror = new Mirror({ tree: new Tree(), known: new Map() }, plan.spool),
     scope = new LazyScope(mirror, plan.isJudgedPath);
-  const recorder = new Recorder(mirror, scope, { hasMarker: () => false, seesReads: true, noHooks: plan.noHooks }),
+  const recorder = new Recorder(mirror, scope, { seesReads: true, noHooks: plan.noHooks }),
     scheduler = new CallScheduler(recorder);
   const stdin = tryStat(0, "");
   // The shell opened it, so no call will show that it is read.

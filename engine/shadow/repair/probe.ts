@@ -1,13 +1,13 @@
 // Runs inside the sandbox: one exploration, and what a report leaves out but a proof needs.
-import type { Bytes } from "../../../ffi/bytes.ts";
+import { type Bytes, fromArray, toArray } from "../../../ffi/bytes.ts";
 import { exploreRecording, recordForFaults } from "../../api/explore.ts";
 import type { Options } from "../../api/options.ts";
 import { type Loaded, reportOn } from "../../api/report_on.ts";
 import { loadConfig } from "../../define/config.ts";
 import type { Define } from "../../define/define.ts";
-import { crashedWorldOf, type Finding } from "../../faults/model/finding.ts";
+import { crashedWorldOf, type Finding, stdoutOf } from "../../faults/model/finding.ts";
 import { restoreModel, storeModel } from "../../faults/table.ts";
-import type { Journal } from "../../journal/journal.ts";
+import type { Journal, Recording } from "../../journal/journal.ts";
 import { type TimelineCall, timelineCall } from "../../journal/timeline.ts";
 import type { Tree } from "../../journal/tree/tree.ts";
 import { CheckRunner, ROLES, succeeded } from "../../judge/checks/check_runner.ts";
@@ -26,6 +26,7 @@ const LONGEST_TIMELINE = 200;
 interface KeptCrash {
   packed: string;
   variables: Record<string, Bytes>;
+  stdout: Bytes;
 }
 
 export async function probe(request: ProbeRequest): Promise<Probe> {
@@ -51,11 +52,13 @@ export async function probe(request: ProbeRequest): Promise<Probe> {
     // As in the report. An injected fault's calls are those of the run that it struck.
     const finding = ((saved.fault && failure?.worst) ?? failure?.earliest)?.finding;
     seen.timeline = timelineOf(saved.fault && finding ? finding.journal : recording, finding?.point ?? 1);
-    if (keepCrashAt && failure && checks.hasCheck) seen.crash = await keepCrash(checks, failure, keepCrashAt);
+    if (keepCrashAt && failure && checks.hasCheck) {
+      seen.crash = await keepCrash(checks, failure, recording, keepCrashAt);
+    }
     if (crashFrom) {
-      const { packed, variables }: KeptCrash = JSON.parse(Deno.readTextFileSync(crashFrom));
-      const crashed = unpackTree(packed, recording.start.lookup("")!.attributes);
-      seen.crash = await checkRejects(checks, crashed, variables) ? "rejected" : "accepted";
+      const kept: KeptCrash = JSON.parse(Deno.readTextFileSync(crashFrom));
+      const crashed = unpackTree(kept.packed, recording.start.lookup("")!.attributes);
+      seen.crash = await checkRejects(checks, crashed, kept) ? "rejected" : "accepted";
     }
     return outcome;
   });
@@ -63,19 +66,29 @@ export async function probe(request: ProbeRequest): Promise<Probe> {
   return { ...seen, report, cases: cases.map((one) => ({ ...one, define: { ...one.define, rival } })) };
 }
 
-async function checkRejects(checks: CheckRunner, world: Tree, variables: KeptCrash["variables"]): Promise<boolean> {
+async function checkRejects(
+  checks: CheckRunner,
+  world: Tree,
+  { variables, stdout }: Omit<KeptCrash, "packed">,
+): Promise<boolean> {
   checks.setting.state.show(world);
-  return await checks.check(undefined, variables) !== undefined;
+  return await checks.check(undefined, { variables, stdout: toArray(stdout) }) !== undefined;
 }
 
-async function keepCrash(checks: CheckRunner, { earliest, ofCheck }: Failures, path: string): Promise<Probe["crash"]> {
+async function keepCrash(
+  checks: CheckRunner,
+  { earliest, ofCheck }: Failures,
+  recording: Recording,
+  path: string,
+): Promise<Probe["crash"]> {
   // The check may first fail later than a built-in rule does.
   for (const { finding } of new Set([earliest, ofCheck ?? earliest])) {
     const world = crashedWorldOf(finding), variables = variablesOf(finding);
-    if (!await checkRejects(checks, world, variables)) continue;
+    const stdout = fromArray(stdoutOf(finding, recording) ?? new Uint8Array());
+    if (!await checkRejects(checks, world, { variables, stdout })) continue;
     const packed = packTree(world);
     if (packed === undefined) return "too large";
-    Deno.writeTextFileSync(path, JSON.stringify({ packed, variables } satisfies KeptCrash));
+    Deno.writeTextFileSync(path, JSON.stringify({ packed, variables, stdout } satisfies KeptCrash));
     return "kept";
   }
 }

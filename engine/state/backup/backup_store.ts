@@ -24,6 +24,7 @@ const STATE_PATH = "state-path";
 const STATE_IDENTITY = "state-identity";
 const LEFTOVERS = "leftovers.json";
 const NOTICE = "notice";
+const TEMPORARY = "temporary";
 
 export const COPY_AREA_PREFIX = ".sideeye-copy-";
 
@@ -158,6 +159,13 @@ export class BackupStore {
     this.#writeFile(LEFTOVERS, JSON.stringify(Object.assign(this.#leftovers, more)));
   }
 
+  /** A new directory, which {@link clear} removes, in this run or a later one. */
+  makeTemporaryDirectory(): string {
+    const dir = `${this.directory}/${TEMPORARY}`;
+    Deno.mkdirSync(dir, { recursive: true });
+    return Deno.makeTempDirSync({ dir });
+  }
+
   /** For whoever restores with nobody to tell. The next holder of the store takes these. */
   leaveWarnings(warnings: string[]): void {
     this.#writeFile(NOTICE, JSON.stringify(warnings));
@@ -202,7 +210,8 @@ export class BackupStore {
     if (copies && baseName(copies).startsWith(COPY_AREA_PREFIX)) removeCopy(fromText(copies));
     for (const path of made.toReversed()) tolerating(() => files.remove(BY_PATH, fromText(path), true));
     for (const name of files.list(this.#lock)) {
-      if (name !== STATE_PATH && name !== NOTICE) files.remove(this.#lock, name);
+      if (name === TEMPORARY) removeCopy(fromText(`${this.directory}/${name}`));
+      else if (name !== STATE_PATH && name !== NOTICE) files.remove(this.#lock, name);
     }
   }
 

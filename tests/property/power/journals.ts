@@ -15,7 +15,7 @@ export function journalOfProgram(program) {
   for (const step of program.start) for (const effect of effectsOf(step, start)) start.apply(effect);
   const final = start.fork();
   for (const step of program.steps) {
-    if (step.op === "marker") steps.push({ kind: "acknowledgement" });
+    if (step.op === "marker") steps.push({ kind: "acknowledgement", size: 0, markers: 1 });
     else if (step.op === "sync" || step.op === "range") {
       const reach = step.op === "sync" ? "everything" : "range";
       steps.push({ kind: "flush", reach });
