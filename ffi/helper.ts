@@ -63,6 +63,15 @@ const LINUX = {
   se_trace_swap_argument: { parameters: ["i32", "i32", "buffer"], result: "i32" },
   se_trace_swap_word: { parameters: ["i32", "f64", "buffer"], result: "i32" },
   se_trace_frame: { parameters: ["i32", "buffer"], result: "i32" },
+  se_step_instruction: { parameters: ["i32", "i32"], result: "i32" },
+  se_step_protect: { parameters: ["i32", "f64", "f64", "f64", "i32", "i32"], result: "i32" },
+  se_step_call: { parameters: ["i32", "i32", "buffer"], result: "void" },
+  se_step_rewind: { parameters: ["i32", "i32", "f64"], result: "i32" },
+  se_step_halt: { parameters: ["i32"], result: "i32" },
+  se_step_hide_interrupt: { parameters: ["i32"], result: "void" },
+  se_step_block_faults: { parameters: ["i32", "i32"], result: "i32" },
+  se_step_refused_address: { parameters: ["i32"], result: "f64" },
+  se_page_size: { parameters: [], result: "i32" },
   se_read_memory: { parameters: ["i32", "f64", "buffer", "i32"], result: "i32" },
 } as const;
 

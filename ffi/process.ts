@@ -2,7 +2,7 @@ import { type Bytes, readStrings, toArray } from "./bytes.ts";
 import { checked, Errno, SystemError } from "./errno.ts";
 import { helper } from "./helper.ts";
 
-export const Signal = { SIGINT: 2, SIGKILL: 9, SIGTERM: 15 } as const;
+export const Signal = { SIGINT: 2, SIGKILL: 9, SIGSEGV: 11, SIGTERM: 15 } as const;
 
 const POLLIN = 1;
 const tail = new Uint8Array(8192), decoder = new TextDecoder(), progress = new Float64Array(2);

@@ -38,5 +38,5 @@ INTERPOSE(int, mprotect, (void *address, size_t size, int access)) {
 INTERPOSE(int, msync, (void *address, size_t size, int how)) {
   __typeof__(&shim_msync) next = NEXT(msync);
   if (!(how & MS_SYNC)) return next(address, size, how);
-  return AS_CALL("msync", next(address, size, how), .action = MSYNC, .offset = (uintptr_t)address);
+  return AS_CALL("msync", next(address, size, how), .action = MSYNC, .offset = (uintptr_t)address, .size = size);
 }

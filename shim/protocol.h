@@ -57,7 +57,7 @@ struct request {
   double offset;   // -1 for the descriptor's position
   double frame[4]; // the asking thread's program counter, stack pointer, frame pointer and link register
   char function[NAME_SIZE];
-  double size; // of what starts at `offset`: the memory for UNPROTECT, and the room for PREALLOCATES
+  double size; // of what starts at `offset`: the memory for UNPROTECT and MSYNC, and the room for PREALLOCATES
   double thread;
 };
 

@@ -39,10 +39,19 @@ function modelOf(name: InjectedFault): FaultModel {
     name,
     fields: { crash_model: "none", strategy: "journal" },
     leavesOut: ["power loss", "concurrent processes"],
-    leavesOutOf: ({ steps }) =>
-      name === "io-error" && steps.some((step) => step.kind === "flush" && ["mapping", "device"].includes(step.reach))
+    leavesOutOf: ({ steps, storeCount }) => [
+      ...name === "io-error" &&
+          steps.some((step) => step.kind === "flush" && ["mapping", "device"].includes(step.reach))
         ? ["errors from msync and syncfs: only fsync and fdatasync were made to fail"]
         : [],
+      ...storeCount
+        ? [
+          `${name} at a store through a mapping: ${
+            name === "interrupt" || name === "terminate" ? "a signal that is handled was sent" : "it was brought about"
+          } only at calls`,
+        ]
+        : [],
+    ],
     describeMarker: (_, journal) => `each run that printed it is held to ${promisedBy(journal)}`,
     describeFailures: (points) => `at ${count(points, "point")}`,
     async survey(workspace) {

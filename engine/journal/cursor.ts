@@ -1,6 +1,16 @@
 // Steps through a journal's worlds, and says what each step changed.
 import type { Bytes } from "../../ffi/bytes.ts";
-import { baselinePoint, effectsOf, isPrinting, type Journal, partsInto, type Step, stepsInto } from "./journal.ts";
+import {
+  baselinePoint,
+  effectsOf,
+  isPrinting,
+  type Journal,
+  partsInto,
+  type Step,
+  stepsInto,
+  stepsUpTo,
+  storesAmong,
+} from "./journal.ts";
 import { endOf } from "./tree/content.ts";
 import type { Effect, InodeId, Tree } from "./tree/tree.ts";
 
@@ -12,7 +22,18 @@ export class Change {
   readonly ranges: { inode: InodeId; from: number; to: number }[] = [];
 }
 
-/** A kill can also land before a change of mode, owner or xattr. That leaves an early world of the next point. */
+/** Where a world lies in a journal that has stores. */
+export interface Position {
+  /** Among the worlds that are counted: one for each point, and one more for each store. */
+  ordinal: number;
+  /** How many stores have been made since the last call. */
+  stores: number;
+}
+
+/**
+ * A kill can also land before a store, or a change of mode, owner or xattr. That leaves an early world of the next
+ * point.
+ */
 export class WorldCursor {
   /** The world of `point`. Each step changes it in place. */
   readonly world: Tree;
@@ -25,6 +46,7 @@ export class WorldCursor {
   readonly #journal: Journal;
   readonly #visitsEarly: boolean;
   #parts: Step[][] = [];
+  #stores = { all: 0, sinceCall: 0 };
 
   constructor(journal: Journal, visitsEarly = false) {
     this.#journal = journal;
@@ -32,22 +54,36 @@ export class WorldCursor {
     this.world = journal.start.fork();
   }
 
+  /** Undefined where the journal has no stores. */
+  get position(): Position | undefined {
+    const { all, sinceCall } = this.#stores;
+    return this.#journal.storeCount ? { ordinal: this.point + all, stores: sinceCall } : undefined;
+  }
+
   /** Goes to the next world. Returns undefined past the baseline. */
   advance(): Change | undefined {
     const journal = this.#journal, part = (this.early ?? -1) + 1, change = new Change();
     if (part === 0) {
       if (this.point === baselinePoint(journal)) return undefined;
+      this.#stores.sinceCall = 0;
       this.#parts = this.#visitsEarly ? partsInto(journal, ++this.point) : [stepsInto(journal, ++this.point)];
     }
     const steps = this.#parts[part];
     this.early = part < this.#parts.length - 1 ? part : undefined;
     for (const step of steps) {
       if (step.kind === "acknowledgement") this.acknowledgements++;
+      if (step.kind === "store") this.#stores.all++, this.#stores.sinceCall++;
       if (isPrinting(step)) this.outputSize = step.size;
     }
     for (const effect of effectsOf(steps)) applyNoting(this.world, effect, change);
     return change;
   }
+}
+
+export function positionOf(journal: Journal, point: number, early?: number): Position | undefined {
+  if (!journal.storeCount) return undefined;
+  const ordinal = point + storesAmong(stepsUpTo(journal, point, early)).length;
+  return { ordinal, stores: storesAmong(partsInto(journal, point).slice(0, (early ?? Infinity) + 1).flat()).length };
 }
 
 export function applyNoting(world: Tree, effect: Effect, change: Change): void {

@@ -72,11 +72,18 @@ export interface Flush {
   device?: string;
   /** For `mapping`, an msync; and for `parent` under `sideeye run`, where the tree starts at / and so has that directory. */
   inode?: InodeId;
+  /** For `mapping`, the bytes of the file that it covers. */
+  range?: Range;
 }
 
-/** Changes that are no crash points: stores through mappings, and changes of mode, owner, time or xattr. */
+/** One instruction that changed a file through a shared mapping; or a call, such as a read, that wrote into one. */
+export interface Store extends Pick<Call, "path" | "function" | "process" | "stack" | "effects"> {
+  kind: "store";
+}
+
+/** Stores that were found only by comparing their file, or a change of mode, owner, time or xattr. */
 export interface UnnumberedChange {
-  kind: "stores" | "metadata";
+  kind: "unseen stores" | "metadata";
   /** Whether it changed a mode, an owner or an xattr. */
   changesAccess?: boolean;
   effects: Effect[];
@@ -87,7 +94,7 @@ export interface Printing extends Printed {
   kind: "output" | "acknowledgement";
 }
 
-export type Step = Call | Flush | UnnumberedChange | Printing;
+export type Step = Call | Store | Flush | UnnumberedChange | Printing;
 
 export interface Journal {
   /** The absolute path that the trees' paths are relative to. */
@@ -99,6 +106,7 @@ export interface Journal {
   calls: Call[];
   /** Where each call is among the steps. */
   callIndexes: number[];
+  storeCount: number;
   /** Each with the first point that comes after it. */
   acknowledgements: { point: number; markers: number }[];
   /** That of the last. */
@@ -148,11 +156,21 @@ export interface Recording extends Journal, Observations, Outcome {
 }
 
 export function journalOf({ root, start, final }: Pick<Journal, "root" | "start" | "final">, steps: Step[]): Journal {
-  const journal: Journal = { root, start, final, steps, calls: [], callIndexes: [], acknowledgements: [] };
+  const journal: Journal = {
+    root,
+    start,
+    final,
+    steps,
+    calls: [],
+    callIndexes: [],
+    storeCount: 0,
+    acknowledgements: [],
+  };
   steps.forEach((step, index) => {
     if (step.kind === "acknowledgement") {
       journal.acknowledgements.push({ point: journal.markerPoint = baselinePoint(journal), markers: step.markers });
     }
+    if (step.kind === "store") journal.storeCount++;
     if (step.kind !== "call") return;
     journal.calls.push(step);
     journal.callIndexes.push(index);
@@ -202,6 +220,10 @@ export function stepsInto(journal: Journal, point: number): Step[] {
   return stepsBetween(journal, point - 1, point);
 }
 
+export function storesAmong(steps: Step[]): Store[] {
+  return steps.filter((step): step is Store => step.kind === "store");
+}
+
 export function* effectsOf(steps: Step[]): Generator<Effect> {
   for (const step of steps) if ("effects" in step) yield* step.effects;
 }
@@ -219,20 +241,21 @@ export function acknowledgementsBy({ acknowledgements }: Journal, printed = 0): 
   return acknowledgements.findLastIndex(({ markers }) => markers <= printed) + 1;
 }
 
-/** The steps into a point, cut before each that changes a mode, an owner or an xattr. */
+/** The steps into a point, cut before each store and each change of a mode, an owner or an xattr. */
 export function partsInto(journal: Journal, point: number): Step[][] {
   const parts: Step[][] = [[]];
   for (const step of stepsInto(journal, point)) {
-    if (step.kind === "metadata" && step.changesAccess) parts.push([]);
+    if (step.kind === "store" || (step.kind === "metadata" && step.changesAccess)) parts.push([]);
     parts.at(-1)!.push(step);
   }
   return parts;
 }
 
-/** With `early`, only so many of the changes of access that come before the point's call have been made. */
+/** With `early`, only so many of the stores and changes of access that come before the point's call have been made. */
 export function stepsUpTo(journal: Journal, point: number, early = Infinity): Step[] {
-  return [point > 1 ? stepsBetween(journal, 0, point - 1) : [], ...partsInto(journal, point).slice(0, early + 1)]
-    .flat();
+  return (point > 1 ? stepsBetween(journal, 0, point - 1) : []).concat(
+    partsInto(journal, point).slice(0, early + 1).flat(),
+  );
 }
 
 export function worldAt(journal: Journal, point: number, early?: number): Tree {

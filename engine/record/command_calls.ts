@@ -1,6 +1,6 @@
 // The calls of setup, a check or a recovery that Sideeye stops, and what it does about each.
-import { Errno, tolerating } from "../../ffi/errno.ts";
-import { BY_PATH, readAll, tryStat } from "../../ffi/files.ts";
+import { Errno } from "../../ffi/errno.ts";
+import { BY_PATH, tryStat } from "../../ffi/files.ts";
 import { OWN_UID } from "../../ffi/system.ts";
 import { lastStop } from "../../ffi/trace.ts";
 import { NeedsRealDirectory } from "../state/state_directory.ts";
@@ -13,7 +13,7 @@ import { isStream } from "./recorder.ts";
 import type { Request, Target } from "./request.ts";
 import { seccompFilter } from "./seccomp.ts";
 import { type Arguments, type FilterTest, NATIVE_SYSCALLS, path, pathAt, type Syscall } from "./syscalls.ts";
-import { TracedThread } from "./traced_thread.ts";
+import { parentOf, TracedThread } from "./traced_thread.ts";
 
 type Kind = "read" | "read link" | "exec" | "trace" | "mount";
 type Row = [name: string, x86_64: number, aarch64: number | undefined, Kind, target?: (a: Arguments) => Target];
@@ -100,10 +100,6 @@ function hasOwnNamespace({ tid }: TracedThread): boolean {
   let keeper = tid;
   for (let parent: number; (parent = parentOf(keeper)) > 1 && parent !== Deno.pid;) keeper = parent;
   return namespaceOf(tid) !== namespaceOf(keeper);
-}
-
-function parentOf(pid: number): number {
-  return Number(tolerating(() => readAll(`/proc/${pid}/status`))?.match(/^PPid:\s*(\d+)/m)?.[1] ?? 0);
 }
 
 /** For a command that its keeper traces, at a call's entry. Returns the result, where the call is not to run. */

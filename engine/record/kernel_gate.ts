@@ -7,13 +7,11 @@ import { getOrMake } from "../support/maps.ts";
 import { Refusal } from "../support/refusal.ts";
 import type { CallScheduler, Gate, PendingCall } from "./call_scheduler.ts";
 import type { Recorder } from "./recorder.ts";
-import type { Request } from "./request.ts";
+import { AT_FDCWD, type Request } from "./request.ts";
+import { type HeldStore, isRestart, StoreTraps } from "./stores/store_traps.ts";
 import { NATIVE_SYSCALLS, targetOfRead, X32_BIT } from "./syscalls.ts";
 import { isIdle, isTracedByUs, TracedThread } from "./traced_thread.ts";
 import { addTree, countTracedThreads, isTracingSeveral, removeTree, serveNextStop, type TracedTree } from "./tracer.ts";
-
-/** ERESTARTSYS and its kin, which only a tracer ever sees. */
-const isRestart = (result: number): boolean => result <= -512 && result >= -516;
 
 const LONGEST_LINGERING_MILLISECONDS = 1000;
 
@@ -28,6 +26,7 @@ export class KernelGate implements Gate, TracedTree {
   readonly #recorder: Recorder;
   /** Under the filter, a thread runs freely to its next filtered call. Without it, to its next call of any kind. */
   readonly #isFiltered: boolean;
+  readonly #traps?: StoreTraps;
   #isClosing = false;
   #lingering?: TracedThread;
   /** What handling a stop threw, until `serve` throws it. */
@@ -38,6 +37,7 @@ export class KernelGate implements Gate, TracedTree {
     this.scheduler = scheduler;
     this.#recorder = recorder;
     this.#isFiltered = isFiltered;
+    if (recorder.trapsStores) this.#traps = new StoreTraps(recorder.mappings, this.threads);
     addTree(this, keeper.pid, isFiltered);
     this.thread(keeper.pid);
     if (!isFiltered) resume(keeper.pid, Resume.INTERRUPT);
@@ -118,13 +118,16 @@ export class KernelGate implements Gate, TracedTree {
 
   protected onStop(thread: TracedThread): void {
     const { kind, detail } = lastStop;
+    if (kind !== Stop.GONE) this.#traps?.onStop(thread);
     switch (kind) {
       case Stop.GONE:
+        this.#traps?.forget(thread.tid);
         this.#recorder.stacks.forget(thread.tid);
         return this.#forget(thread.tid);
       case Stop.FILTERED:
-        return this.onEntry(thread);
+        return this.#traps?.onEntry(thread) ? this.#letRun(thread) : this.onEntry(thread);
       case Stop.ENTRY:
+        if (this.#traps && !this.#traps.onEntry(thread)) this.#traps.runsAlone(thread, false);
         // gVisor adds an entry stop after the filter's own.
         return this.#isFiltered ? this.#letRun(thread) : this.onEntry(thread);
       case Stop.EXIT:
@@ -134,15 +137,24 @@ export class KernelGate implements Gate, TracedTree {
         this.#forget(detail);
         this.#forget(thread.tid);
         this.#recorder.stacks.beforeStart(thread.tid);
+        this.#traps?.forget(thread.tid, this.thread(thread.tid));
         return this.#letRun(this.thread(thread.tid));
       case Stop.SPAWNED:
         // The child may have come and gone already, and then its id is no longer ours to kill.
-        if (isTracedByUs(detail)) this.thread(detail);
+        if (isTracedByUs(detail) && !this.threads.has(detail)) {
+          const child = this.thread(detail);
+          this.#traps?.onStop(child);
+        }
         return this.#letRun(thread);
       case Stop.GROUP_STOP:
         return void resume(thread.tid, Resume.LISTEN);
+      case Stop.SIGNAL: {
+        const course = this.#traps?.onSignal(thread, detail) ?? detail;
+        return typeof course === "number" ? this.#letRun(thread, course) : this.#hold(thread, course);
+      }
       default:
-        return this.#letRun(thread, kind === Stop.SIGNAL ? detail : 0);
+        this.#traps?.onPause(thread);
+        return this.#letRun(thread);
     }
   }
 
@@ -154,8 +166,10 @@ export class KernelGate implements Gate, TracedTree {
     const read = syscall && this.#recorder.reads && targetOfRead(syscall.name, thread.argumentsOf(syscall.name));
     if (read) this.#recorder.noteRead(thread, read);
     if (this.#recorder.injection?.failsRead(thread, number, decoded)) return this.#letRun(thread);
-    if (Array.isArray(decoded)) this.#recorder.mappings.unprotect(thread.tid, decoded);
-    else if (typeof decoded === "object") {
+    if (Array.isArray(decoded)) {
+      const isOfSharedFile = this.#recorder.mappings.unprotect(thread.tid, decoded);
+      this.#traps?.runsAlone(thread, isOfSharedFile);
+    } else if (typeof decoded === "object") {
       return this.scheduler.arrive(this.#pending(thread, { ...decoded, function: syscall!.name }));
     }
     if (decoded === "new code") this.#recorder.stacks.forgetModules(thread.process().pid);
@@ -182,14 +196,34 @@ export class KernelGate implements Gate, TracedTree {
     };
   }
 
+  #hold(thread: TracedThread, { perform, ...store }: HeldStore): void {
+    const request: Request = {
+      action: "store",
+      target: { fd: AT_FDCWD },
+      ...store,
+      function: store.function ?? "store",
+    };
+    const pending = this.#pending(thread, request);
+    pending.pass = pending.follow = () => {
+      const signal = perform();
+      thread.pending = undefined;
+      this.scheduler.leave(pending, 0);
+      if (!this.#recorder.isKilling) this.#letRun(thread, signal);
+    };
+    this.scheduler.arrive(pending);
+  }
+
   #onExit(thread: TracedThread, result: number): void {
     const { pending } = thread;
     thread.restoreArguments?.();
     thread.pending = thread.restoreArguments = undefined;
     if (pending) this.scheduler.leave(pending, isRestart(result) ? "restart" : result);
     if (this.#recorder.isKilling) return;
+    const isRename = pending?.request.second !== undefined && this.#traps?.hasUntrapped(thread) === true;
+    const written = this.#traps?.onExit(thread, result, isRename);
     // Those who waited go first, or a restarted call would take the turn again and again.
     this.scheduler.admit();
+    if (written) return this.#hold(thread, written);
     // gVisor shows a stopped thread the signal that it was sent only once something else interrupts it.
     if (thread.lingersSince !== undefined) resume(thread.tid, Resume.INTERRUPT);
     if (thread.lingersSince !== undefined && this.threads.size > 1) this.#lingering = thread;
@@ -221,7 +255,8 @@ export class KernelGate implements Gate, TracedTree {
   }
 
   #letRun(thread: TracedThread, signal = 0): void {
-    resume(thread.tid, thread.pending || !this.#isFiltered ? Resume.TO_SYSCALL : Resume.CONTINUE, signal);
+    const isFollowed = this.#traps?.beforeRun(thread) || thread.pending || !this.#isFiltered;
+    resume(thread.tid, isFollowed ? Resume.TO_SYSCALL : Resume.CONTINUE, signal);
   }
 }
 

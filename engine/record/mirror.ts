@@ -3,7 +3,7 @@ import type { Bytes } from "../../ffi/bytes.ts";
 import { close, type FileStatus, Open, stat, statOpen, tryStat } from "../../ffi/files.ts";
 import { ChurnMap } from "../journal/tree/churn_map.ts";
 import { differingRanges } from "../journal/tree/compare.ts";
-import { endOf } from "../journal/tree/content.ts";
+import { type ByteStore, endOf } from "../journal/tree/content.ts";
 import type { Effect, Inode, InodeId, Slot, Tree } from "../journal/tree/tree.ts";
 import { attributesOf, openEntry } from "../state/disk/access.ts";
 import { type Entry, readInto, type Snapshot } from "../state/disk/read_tree.ts";
@@ -99,15 +99,23 @@ export class Mirror {
     this.#emit({ type: "write", inode: id, extent: this.spool.take(storeOfFile(fd), from, to) });
   }
 
+  /** `bytes` are what the file now holds from `at` on. */
+  noteBytes(id: InodeId, at: number, bytes: Uint8Array): void {
+    const source: ByteStore = {
+      read: (offset, into) => into.set(bytes.subarray(offset - at, offset - at + into.length)),
+    };
+    this.#emit({ type: "write", inode: id, extent: this.spool.take(source, at, at + bytes.length) });
+  }
+
   syncSize(id: InodeId, size: number): void {
     if (size !== this.tree.get(id).content.size) this.#emit({ type: "resize", inode: id, size });
   }
 
-  /** Compares a file from `from` on. Returns whether any byte differed. */
-  syncBytes(id: InodeId, fd: number, from = 0): boolean {
+  /** Compares a range of a file. Returns whether any byte differed. */
+  syncBytes(id: InodeId, fd: number, from = 0, to = Infinity): boolean {
     const status = statOpen(fd), onDisk = contentOfFile(fd, status);
     this.syncSize(id, status.size);
-    const ranges = [...differingRanges(onDisk, this.tree.get(id).content, from, status.size)];
+    const ranges = [...differingRanges(onDisk, this.tree.get(id).content, from, Math.min(to, status.size))];
     for (const [start, end] of ranges) {
       const data = onDisk.extentFrom(start);
       if (data && data.at < end && endOf(data) > start) this.syncRange(id, fd, start, end);

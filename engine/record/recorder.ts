@@ -11,6 +11,7 @@ import {
   type Step,
   type UnnumberedChange,
 } from "../journal/journal.ts";
+import type { Stack } from "../journal/stack.ts";
 import { accessOf, ROOT_SLOT } from "../journal/tree/tree.ts";
 import { StackTaker } from "../site/stacks/stacks.ts";
 import type { AfterCall } from "../state/outside_files.ts";
@@ -31,7 +32,16 @@ import { Outside } from "./outside.ts";
 import { locate, type Place, release, statusOfTarget } from "./place.ts";
 import { Reads } from "./reads.ts";
 import { unaccounted } from "./reconcile.ts";
-import { type Caller, isFlush, isOpenForWriting, madeCall, opOf, type Request, type Target } from "./request.ts";
+import {
+  AT_FDCWD,
+  type Caller,
+  isFlush,
+  isOpenForWriting,
+  madeCall,
+  opOf,
+  type Request,
+  type Target,
+} from "./request.ts";
 import type { Scope } from "./scope.ts";
 import { Syncs } from "./syncs.ts";
 
@@ -39,8 +49,10 @@ import { Syncs } from "./syncs.ts";
 export interface KillSwitch {
   beforeCall(next: Call, point: number, markers: number): boolean;
   afterCall?(call: Call): boolean;
-  /** After a change of mode, owner or xattr. */
-  afterAccessChange?(): boolean;
+  /** After a store, or a change of mode, owner or xattr. */
+  afterChange?(): boolean;
+  /** Where more has been printed, before whatever comes next. */
+  afterOutput?(): boolean;
 }
 
 export interface RecorderHooks {
@@ -93,22 +105,24 @@ export class Recorder {
   #callCount = 0;
   #printed: Printed = { size: 0, markers: 0 };
   #metadataCalls = 0;
+  readonly #stores = { trapped: 0, changing: 0 };
 
   constructor(mirror: Mirror, scope: Scope, hooks: RecorderHooks) {
     this.mirror = mirror;
     this.#scope = scope;
     this.#hooks = hooks;
     if (hooks.seesReads) this.reads = new Reads(mirror);
-    this.mappings = new Mappings(scope.storage, mirror);
+    this.mappings = new Mappings(scope.storage, mirror, hooks.trapsStoresTo);
     this.#drift = new Drift(mirror, this.mappings, hooks.distrustsGate === true);
     this.stacks = new StackTaker({ storagePathOf: (path) => storagePathOf(scope, path), noHooks: hooks.noHooks });
     if (hooks.injector) {
       const point = (): number => pointAfter(this.#callCount);
       this.injection = new Injection(hooks.injector, { mirror, root: scope.root, stacks: this.stacks, point });
     }
-    this.#syncs = new Syncs(scope.root, mirror, (flush) => {
+    this.#syncs = new Syncs(scope.root, mirror, (flushes) => {
+      this.#compareMappings();
       this.#lookAtOutput();
-      return () => this.#steps.push(flush);
+      return () => this.#steps.push(...flushes);
     });
   }
 
@@ -116,9 +130,13 @@ export class Recorder {
     return this.#callCount;
   }
 
+  get trapsStores(): boolean {
+    return this.#hooks.trapsStoresTo !== undefined;
+  }
+
   /** Whether a call can go ahead while another has its turn. */
   isUnrelated(caller: Caller, request: Request): boolean {
-    if (isFlush(request)) return false;
+    if (isFlush(request) || request.action === "store") return false;
     if (request.others || (request.target.path !== undefined && request.action !== "open")) return false;
     const place = locate(caller, request, request.target, request.follows ?? false);
     release(place);
@@ -132,6 +150,7 @@ export class Recorder {
 
   plan(caller: Caller, request: Request): Plan {
     if (isFlush(request)) return this.#syncs.planFlush(caller, request);
+    if (request.action === "store") return this.#turnOfStore(caller, request);
     if (request.action === "open") this.#syncs.noteOpen(request);
     const places: Place[] = [];
     let plan: Plan | undefined;
@@ -151,8 +170,7 @@ export class Recorder {
 
   /** Once every process is gone. */
   finish(): Journal & Observations {
-    this.mappings.compare(true);
-    this.#addUnnumbered("stores");
+    this.#compareMappings(true);
     if (!this.isKilling) this.#lookAtOutput();
     return {
       ...journalOf({ root: this.#scope.root, start: this.mirror.start, final: this.mirror.tree }, this.#steps),
@@ -179,7 +197,7 @@ export class Recorder {
     );
     if (request.action === "map") {
       this.#hooks.guard?.before(request, places, sides);
-      this.mappings.add(places[0].status!.identity, request.isWritableMapping === true);
+      this.mappings.add(places[0].status!.identity, request.isWritableMapping === true, caller.process().pid);
       return "unrelated";
     }
     const inside = sides.findIndex((side) => side !== "outside");
@@ -263,7 +281,31 @@ export class Recorder {
         this.#metadataCalls++;
         const changesAccess = access !== accessNow();
         this.#addUnnumbered("metadata", changesAccess);
-        if (changesAccess) this.isKilling ||= this.#hooks.killSwitch?.afterAccessChange?.() ?? false;
+        if (changesAccess) this.isKilling ||= this.#hooks.killSwitch?.afterChange?.() ?? false;
+      },
+    };
+  }
+
+  #turnOfStore(caller: Caller, { identity, function: name }: Request): Turn {
+    const { killSwitch } = this.#hooks, stores = this.#stores, [inState = ""] = this.mappings.pathsOf(identity!);
+    let stack: Stack | undefined;
+    return {
+      imports: false,
+      cancel: () => {},
+      begin: () => {
+        if (++stores.trapped > LIMITS.trappedStores) throw tooManyStores(LIMITS.trappedStores, inState);
+        if (this.#lookAtOutput() && (this.isKilling = killSwitch?.afterOutput?.() ?? false)) return "kill";
+        stack = this.stacks.take(caller, { op: "store", fd: AT_FDCWD });
+        return "run";
+      },
+      end: () => {
+        const effects = this.mirror.takeEffects(), path = join(this.#scope.root, inState);
+        if (!effects.length) return;
+        if (++stores.changing > LIMITS.stores) throw tooManyStores(LIMITS.stores, inState);
+        this.#steps.push({ kind: "store", path, function: name, process: caller.process(), stack, effects });
+        this.#writers.add(caller.tid);
+        this.lastCallTime = performance.now();
+        this.isKilling ||= killSwitch?.afterChange?.() ?? false;
       },
     };
   }
@@ -277,8 +319,7 @@ export class Recorder {
         "Give the operation a smaller input.",
       );
     }
-    this.mappings.compare();
-    this.#addUnnumbered("stores");
+    this.#compareMappings();
     this.#lookAtOutput();
     this.isKilling = this.#hooks.killSwitch?.beforeCall(next, pointAfter(this.#callCount), this.#printed.markers) ??
       false;
@@ -296,15 +337,22 @@ export class Recorder {
     this.isKilling ||= this.#hooks.killSwitch?.afterCall?.(call) ?? false;
   }
 
+  #compareMappings(isLastTime = false): void {
+    this.mappings.compare(isLastTime);
+    this.#addUnnumbered("unseen stores");
+  }
+
   #addUnnumbered(kind: UnnumberedChange["kind"], changesAccess?: boolean): void {
     const effects = this.mirror.takeEffects();
     if (effects.length) this.#steps.push({ kind, effects, changesAccess });
   }
 
-  #lookAtOutput(): void {
+  /** Returns whether there was more. */
+  #lookAtOutput(): boolean {
     const then = this.#printed, now = this.#printed = this.#hooks.printed?.() ?? then;
     if (now.markers > then.markers) this.#steps.push({ kind: "acknowledgement", ...now });
     else if (now.size > then.size) this.#steps.push({ kind: "output", ...now });
+    return now.markers > then.markers || now.size > then.size;
   }
 
   #refuseDrift(operands: Operand[], caller: Caller, request: Request): void {
@@ -327,6 +375,14 @@ export class Recorder {
 export function isStream({ action, target }: Request, { status }: Place): boolean {
   if (!status || status.kind === "file" || status.kind === "directory" || status.kind === "symlink") return false;
   return action === "open" || (target.path === undefined && action !== "attributes" && action !== "unseen");
+}
+
+function tooManyStores(limit: number, path: Bytes): Refusal {
+  return new Refusal(
+    "budget_exhausted",
+    `The operation made more than ${count(limit, "store")} through mappings, the last of them to ${quoted(path)}`,
+    "Give the operation a smaller input, and have setup do the rest.",
+  );
 }
 
 function unseenWrite(caller: Caller, request: Request, path: Bytes): Refusal {

@@ -37,8 +37,10 @@ export type Action =
   | "sync"
   | "syncfs"
   | "sync_range"
-  /** Of the mapping at the address `offset`. */
-  | "msync";
+  /** Of `length` bytes at the address `offset`. */
+  | "msync"
+  /** A write through a mapping of the file `identity`. Its target means nothing. */
+  | "store";
 
 /** What is on disk when a call returns: as after fsync, or as after fdatasync. */
 export type Durability = "all" | "data";
@@ -70,6 +72,7 @@ export interface Request {
   appends?: boolean;
   isNonBlocking?: boolean;
   isWritableMapping?: boolean;
+  identity?: string;
   /** The user and group that a chown asks for. */
   owner?: [number, number];
   /** Those of renameat2. */
@@ -104,7 +107,9 @@ export interface Caller extends StoppedThread {
 
 /** Undefined for a call that is no crash point. */
 export function opOf({ action, truncates }: Request): Op | undefined {
-  if (action === "attributes" || action === "map" || action === "unseen" || isFlushAction(action)) return undefined;
+  if (
+    action === "attributes" || action === "map" || action === "unseen" || action === "store" || isFlushAction(action)
+  ) return undefined;
   if (action === "rework") return truncates ? "truncate" : "write";
   return action === "resize" ? "truncate" : action === "mknod" ? "open" : action;
 }

@@ -72,6 +72,7 @@ export function parseShimMessage(bytes: Uint8Array, descriptors: number[]): Shim
       truncates: (flags & TRUNCATES) !== 0,
       isWritableMapping: (flags & WRITABLE) !== 0,
       offset: offset < 0 ? undefined : offset,
+      length: action === "msync" ? range[1] - offset : undefined,
       preallocates: flags & PREALLOCATES ? range : undefined,
       durability: flags & SYNCS_ALL ? "all" : flags & SYNCS_DATA ? "data" : undefined,
     },

@@ -1,8 +1,10 @@
 // What a run made durable, which only the power-loss model asks about.
 import type { Bytes } from "../../ffi/bytes.ts";
 import { BY_PATH, type FileStatus, tryStat } from "../../ffi/files.ts";
+import { pageSize } from "../../ffi/step.ts";
 import { stopsAtDriveCache } from "../journal/drive_cache.ts";
 import type { Call, Flush } from "../journal/journal.ts";
+import type { Range } from "../journal/tree/content.ts";
 import type { InodeId } from "../journal/tree/tree.ts";
 import { dirname } from "../support/paths.ts";
 import type { Mirror } from "./mirror.ts";
@@ -14,7 +16,7 @@ import { type Caller, type Durability, durabilityOfOpen, type Request } from "./
 import { sharedMapsOf } from "../state/disk/shared_maps.ts";
 
 /** Called as a flush begins. Returns what adds it to the journal. */
-type BeginFlush = (flush: Flush) => () => void;
+type BeginFlush = (flushes: Flush[]) => () => void;
 
 /** Beyond this, the file that was first written longest ago is taken for synced. */
 const MOST_UNSYNCED = 50_000;
@@ -108,12 +110,17 @@ export class Syncs {
   }
 
   #planMsync(caller: Caller, request: Request): Turn | "unrelated" {
-    const address = request.offset ?? 0;
-    const map = sharedMapsOf(caller.tid)?.find(({ addresses: [from, to] }) => from <= address && address < to);
-    if (!map) return "unrelated";
-    const forget = (): void => this.#noteSynced(request, map.identities);
-    const inode = map.identities.map((identity) => this.#mirror.known.get(identity)).find((id) => id !== undefined);
-    return inode === undefined ? turnOf(() => forget) : this.#flush({ reach: "mapping", inode }, forget);
+    const start = request.offset ?? 0, end = start + request.length!;
+    const maps = sharedMapsOf(caller.tid)?.filter(({ addresses: [from, to] }) => from < end && start < to) ?? [];
+    if (!maps.length) return "unrelated";
+    const forget = (): void => this.#noteSynced(request, maps.flatMap(({ identities }) => identities));
+    const flushes = maps.flatMap(({ addresses: [from, to], offset, identities }): Omit<Flush, "kind">[] => {
+      const inode = identities.map((identity) => this.#mirror.known.get(identity)).find((id) => id !== undefined);
+      const pagesEnd = Math.ceil(end / pageSize()) * pageSize();
+      const range: Range = [offset + Math.max(start, from) - from, offset + Math.min(pagesEnd, to) - from];
+      return inode === undefined ? [] : [{ reach: "mapping", inode, range }];
+    });
+    return flushes.length ? this.#flush(flushes, forget) : turnOf(() => forget);
   }
 
   #noteArrivals(call: Call): void {
@@ -138,9 +145,9 @@ export class Syncs {
     return durabilityOfOpen(caller.describe(target.fd).flags ?? 0) ?? durability;
   }
 
-  #flush(flush: Omit<Flush, "kind">, onSuccess?: () => void): Turn {
+  #flush(flushes: Omit<Flush, "kind"> | Omit<Flush, "kind">[], onSuccess?: () => void): Turn {
     return turnOf(() => {
-      const add = this.#beginFlush({ kind: "flush", ...flush });
+      const add = this.#beginFlush([flushes].flat().map((flush) => ({ kind: "flush", ...flush })));
       return () => {
         add();
         onSuccess?.();

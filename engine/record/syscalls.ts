@@ -4,6 +4,7 @@
 // state, which all need privileges; core dumps; and a file system's private ioctls. file_setattr changes nothing
 // that a world holds. Nor do sync, syncfs, msync and sync_file_range, which are here for the power-loss model.
 import type { Bytes } from "../../ffi/bytes.ts";
+import { OWN_CALL } from "../../ffi/step.ts";
 import type { Range } from "../journal/tree/content.ts";
 import { AT_FDCWD, type Durability, durabilityOfOpen, type Request, type Source, type Target } from "./request.ts";
 
@@ -172,7 +173,9 @@ function mmap(a: Arguments): Decoded {
 }
 
 function msync(a: Arguments): Decoded {
-  return a.int(2) & MS_SYNC ? { action: "msync", target: { fd: AT_FDCWD }, offset: a.long(0) } : undefined;
+  return a.int(2) & MS_SYNC
+    ? { action: "msync", target: { fd: AT_FDCWD }, offset: a.long(0), length: a.long(1) }
+    : undefined;
 }
 
 function mprotect(a: Arguments): Decoded {
@@ -211,7 +214,11 @@ function ofPathAt(flagsIndex?: number): Syscall["decode"] {
 
 const whenChanging = (argument: number): FilterTest[] => [{ argument, anyOf: CAN_CHANGE, then: "stop" }];
 const WHEN_WAITING: FilterTest[] = [{ argument: 2, anyOf: MS_SYNC, then: "stop" }];
-const WHEN_UNPROTECTING: FilterTest[] = [{ argument: 2, anyOf: PROT_WRITE, then: "stop" }];
+const WHEN_UNPROTECTING: FilterTest[] = [{ argument: 5, is: OWN_CALL, then: "allow" }, {
+  argument: 2,
+  anyOf: PROT_WRITE,
+  then: "stop",
+}];
 
 type Row = [name: string, x86_64: number, aarch64: number | undefined, Syscall["decode"], FilterTest[]?];
 const _ = undefined;

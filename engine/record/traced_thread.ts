@@ -36,6 +36,10 @@ export function isTracedByUs(tid: number): boolean {
   return tracer !== undefined && stat(BY_PATH, `/proc/self/task/${tracer}`) !== undefined;
 }
 
+export function parentOf(pid: number): number {
+  return Number(tolerating(() => readAll(`/proc/${pid}/status`))?.match(/^PPid:\s*(\d+)/m)?.[1] ?? 0);
+}
+
 /** Whether it sleeps or has ended. */
 export function isIdle(tid: number): boolean {
   return ["S", "Z", undefined].includes(stateOfThread(tid));
@@ -79,7 +83,9 @@ export class TracedThread implements Caller {
   }
 
   frame(): Frame | undefined {
-    return frameOf(this.tid);
+    const frame = frameOf(this.tid), { action, function: name } = this.pending?.request ?? {};
+    // An unwinder looks just before the program counter, and a store that is held has not begun.
+    return frame && action === "store" && name === "store" ? [frame[0] + 1, frame[1], frame[2], frame[3]] : frame;
   }
 
   replaceResult(result: number): void {

@@ -49,3 +49,9 @@ export function databaseAdvice(path: string): string {
   return `Make the whole change to ${path} one transaction, with SQLite's journal on. If a state between two ` +
     'transactions is fine, set judge = "data".';
 }
+
+/** A file that is mapped is usually too large to be written anew for each change. */
+export function mappingAdvice(path: string): string {
+  return `A kill can land between any two stores to ${path}. Write the change to a part of it that nothing refers to yet, ` +
+    "msync that, and publish it with one aligned store; or log the change first, and replay the log on opening.";
+}

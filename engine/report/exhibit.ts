@@ -10,8 +10,11 @@ import {
   isAfterMarker,
   type Journal,
   numberedCalls,
+  stepsInto,
+  type Store,
+  storesAmong,
 } from "../journal/journal.ts";
-import { type TimelineCall, timelineCall } from "../journal/timeline.ts";
+import { type TimelineCall, timelineCall, timelineStore } from "../journal/timeline.ts";
 import { isSame } from "../journal/tree/diff.ts";
 import type { Inode, Tree } from "../journal/tree/tree.ts";
 import { octal } from "../judge/rules/rulebook.ts";
@@ -22,7 +25,7 @@ import { join } from "../support/paths.ts";
 import { count, type ShowPath } from "../support/words.ts";
 import type { Reproduced } from "../verdict/confirmation.ts";
 import type { Assess } from "../verdict/impact.ts";
-import { ADVICE, databaseAdvice } from "./advice.ts";
+import { ADVICE, databaseAdvice, mappingAdvice } from "./advice.ts";
 import { affectedPaths, copyFinder } from "./damage.ts";
 import { patternOf } from "./pattern.ts";
 import type { Exhibit, ReportedCall, ReportedWindow } from "./schema.ts";
@@ -47,15 +50,22 @@ function invariantName({ rule, isAfterExit }: Window, alsoCheck = false): Exhibi
 }
 
 export function describeWindow(window: Window, assess: Assess, show: ShowPath): ReportedWindow {
-  const { first, last, subject, rule } = window;
+  const { first, last, span, subject, rule } = window;
   return {
     first,
     last,
+    first_store: span?.[0].stores || undefined,
+    last_store: lastStoreOf(window),
     subject: subject === undefined ? UNNAMED_SUBJECT : show(subject),
     invariant: invariantName(window),
     violation: rule,
     impact: assess(window).impact,
   };
+}
+
+/** Where a store ends the window, the one before that. */
+function lastStoreOf({ span, endsEarly }: Window): number | undefined {
+  return endsEarly && span?.[1].stores || undefined;
 }
 
 export async function exhibitOf(
@@ -79,14 +89,17 @@ export async function exhibitOf(
   const isOfDatabase = window.rule === "hybrid" && pattern === "overwrite in place" &&
     [journal.start, journal.final].every((tree) => isDatabase(tree.lookup(window.subject!)!.content));
   const { paths, omitted } = affectedPaths(finding, crashed, show);
+  const made = finding.stores ?? 0, stores = made ? storesAmong(stepsInto(journal, point)) : [];
   const [after, before] = await Promise.all([
-    reportedCall(journal, callBefore(journal, point), "(start)"),
-    reportedCall(journal, callAt(journal, point), "(end)"),
+    reportedCall(journal, stores[made - 1] ?? callBefore(journal, point), "(start)", made),
+    reportedCall(journal, stores[made] ?? callAt(journal, point), "(end)", made + 1),
   ]);
+  const lastStore = made && window.last === point ? lastStoreOf(window) : undefined;
   return {
     fault,
     crash_point: point,
     last_crash_point: window.last,
+    last_store: lastStore,
     after,
     before,
     after_marker: journal.markerPoint === undefined ? undefined : isAfterMarker(journal, point),
@@ -99,10 +112,13 @@ export async function exhibitOf(
     check_last_line: (check ?? (window.rule === "hang" ? undefined : window))?.lastLine,
     reproduced,
     pattern,
-    advice: (isOfDatabase ? databaseAdvice : ADVICE[pattern])(path ? show(path) : "the state"),
+    advice:
+      (made && pattern === "overwrite in place" ? mappingAdvice : isOfDatabase ? databaseAdvice : ADVICE[pattern])(
+        path ? show(path) : "the state",
+      ),
     timeline: explanation?.reaction
       ? timeline(journal, point, baselinePoint(journal), callsOn(window.subject, journal, point))
-      : timeline(journal, point, window.last),
+      : withStores(timeline(journal, point, window.last), stores, point, [made, lastStore ?? stores.length]),
     paths,
     paths_omitted: omitted || undefined,
     ...explanation,
@@ -111,10 +127,12 @@ export async function exhibitOf(
 
 async function reportedCall(
   journal: Journal,
-  call: Call | undefined,
+  call: Call | Store | undefined,
   edge: "(start)" | "(end)",
+  store: number,
 ): Promise<ReportedCall> {
   if (!call) return { op: edge, path: toText(journal.root) };
+  if (call.kind === "store") return { op: "store", store, path: toText(call.path), call_site: await callSiteOf(call) };
   return { op: call.op, path: toText(call.path), to: call.to && toText(call.to), call_site: await callSiteOf(call) };
 }
 
@@ -133,6 +151,14 @@ function timeline(journal: Journal, first: number, last: number, others: number[
   return [...new Set([...others, ...around(first).slice(0, -1), ...around(last).slice(CONTEXT - 1, -1)])]
     .filter((number) => callAt(journal, number)).sort((a, b) => a - b)
     .map((number) => timelineCall(callAt(journal, number)!, number));
+}
+
+/** Adds those of the `stores` into a point that lie around the window's edges, and the last. */
+function withStores(calls: TimelineCall[], stores: Store[], point: number, edges: number[]): TimelineCall[] {
+  const numbers = [...new Set([...edges.flatMap((edge) => [edge - 1, edge, edge + 1]), stores.length])]
+    .filter((number) => stores[number - 1]).sort((a, b) => a - b);
+  const shown = numbers.map((number) => timelineStore(stores[number - 1], point - 1, number));
+  return [...calls.filter(({ number }) => number < point), ...shown, ...calls.filter(({ number }) => number >= point)];
 }
 
 function sizeOf(inode: Inode | undefined): string {

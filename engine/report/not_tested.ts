@@ -11,7 +11,7 @@ export function notTested({ models, define, recording, policy, checks, decisions
   const leftOut = model.leavesOut.filter((limit) => limit !== "concurrent processes" || !isTried("race"));
   if (!recording) return leftOut;
   const untried = FAULTS.filter((fault) => !isTried(fault) && !(fault === "kill" && isTried("power-loss")));
-  const { writers, mapped, outsideWrites, survivors, wasIoUringDenied, observe } = recording;
+  const { writers, changedThroughMapping, outsideWrites, survivors, wasIoUringDenied, observe } = recording;
   const sawWholeRun = define?.check !== undefined && !model.reachStart && !model.survey && outsideWrites.length > 0;
   return [
     leftOut,
@@ -21,7 +21,7 @@ export function notTested({ models, define, recording, policy, checks, decisions
     policy ? leftByTheRules(policy, define, show) : [],
     [...new Set(decisions.flatMap(({ judgement }) => judgement?.notTested ?? []))],
     checks?.notTested ?? [],
-    listing("stores between two calls through shared mappings", mapped, show),
+    listing("stores between two calls through shared mappings", changedThroughMapping, show),
     models.flatMap((one) => one.leavesOutOf(recording, define, show)),
     sawWholeRun &&
     listing(

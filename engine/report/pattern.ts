@@ -1,7 +1,7 @@
 // Names the mistake behind a finding, by fixed rules over the calls of its window. docs/patterns.md states them.
 import type { Bytes } from "../../ffi/bytes.ts";
 import type { Finding } from "../faults/model/finding.ts";
-import { type Call, callAt, callBefore, callsFrom, type Journal } from "../journal/journal.ts";
+import { type Call, callAt, callBefore, callsFrom, type Journal, stepsInto, storesAmong } from "../journal/journal.ts";
 import { isSame } from "../journal/tree/diff.ts";
 import { below, isWithin, join } from "../support/paths.ts";
 import type { Pattern } from "./advice.ts";
@@ -17,6 +17,12 @@ type HasCopy = (path: Bytes) => boolean;
 /** `hasCopy` says whether a path's old bytes are in a file that the run made. */
 export function patternOf(finding: Finding, hasCopy: HasCopy): Diagnosis {
   const { rule, subject } = finding.window;
+  const store = finding.stores && storesAmong(stepsInto(finding.journal, finding.point))[finding.stores - 1];
+  if (
+    store && (subject === undefined || rule === "hybrid" || rule === "rewritten" || finding.window.isAfterEarlierMarker)
+  ) {
+    return { pattern: "overwrite in place", path: subject ?? below(finding.journal.root, store.path) };
+  }
   if (subject === undefined) return diagnoseCommand(finding, hasCopy);
   // What was there when it was acknowledged, and is gone after a kill, was destroyed by a later change.
   if (finding.window.isAfterEarlierMarker) return diagnosePath(finding, subject, hasCopy);
@@ -54,7 +60,7 @@ function diagnosePath(finding: Finding, path: Bytes, hasCopy: HasCopy): Diagnosi
   const wasReplaced = opener?.effects.some(({ type }) => type === "name") && concerns(opener, absolute);
   if (wasReplaced) return { pattern: "replaced in several steps", path };
   if (hasCopy(path)) return { pattern: "backup then write", path };
-  // Stores through a mapping are put down to whichever call came before them, or to none.
+  // Stores that were not seen one by one are put down to whichever call came before them, or to none.
   return { pattern: opener && empties(opener) ? "truncate then write" : "overwrite in place", path };
 }
 

@@ -41,6 +41,7 @@ export function buildReport(account: Account, conclusion: Conclusion): Report {
     exit_code: EXIT_CODES[verdict],
     oracle_verified: account.isReconciled === true && observe !== "wrappers",
     crash_points: recording?.calls.length ?? 0,
+    stores: recording?.storeCount || undefined,
     explored: total("explored"),
     violations: total("violations"),
     checks: account.checks?.runs ?? 0,

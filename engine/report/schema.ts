@@ -38,7 +38,8 @@ const count = z.int().check(z.gte(0));
 const texts = z.array(z.string());
 
 export const callSchema = z.object({
-  op: z.enum([...OPS, "(start)", "(end)"]),
+  op: z.enum([...OPS, "store", "(start)", "(end)"]),
+  store: z.optional(count),
   path: z.string(),
   to: z.optional(z.string()),
   call_site: z.optional(callSiteSchema),
@@ -65,6 +66,7 @@ export const exhibitSchema = z.object({
   fault: z.optional(z.enum(REPORTED_FAULTS)),
   crash_point: count,
   last_crash_point: count,
+  last_store: z.optional(count),
   after: callSchema,
   before: callSchema,
   after_marker: z.optional(z.boolean()),
@@ -109,6 +111,8 @@ const windowSchema = z.object({
   fault: z.optional(z.enum(REPORTED_FAULTS)),
   first: count,
   last: count,
+  first_store: z.optional(count),
+  last_store: z.optional(count),
   subject: z.string(),
   invariant: z.enum(INVARIANT_NAMES),
   violation: z.enum(RULES),
@@ -123,6 +127,7 @@ export const reportSchema = z.object({
   exit_code: z.literal([0, 1, 2, 3]),
   oracle_verified: z.boolean(),
   crash_points: count,
+  stores: z.optional(count),
   explored: count,
   violations: count,
   checks: count,

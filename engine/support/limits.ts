@@ -4,6 +4,9 @@ export const LIMITS = {
   depth: 512,
   stateBytes: 16 * 2 ** 30,
   calls: 1_000_000,
+  /** Through mappings: those that change a file, and all that are trapped. */
+  stores: 250_000,
+  trappedStores: 1_000_000,
   journalBytes: 32 * 2 ** 30,
   /** Of the operation's stdout, for a check that reads it. */
   outputBytes: 64 * 2 ** 20,

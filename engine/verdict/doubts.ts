@@ -2,12 +2,13 @@
 import type { Bytes } from "../../ffi/bytes.ts";
 import type { Exploration, Judgement } from "../faults/model/fault_model.ts";
 import type { Recording } from "../journal/journal.ts";
+import { isRebuilt, judgedBetweenStores } from "../judge/rules/mapped_files.ts";
 import { describeEnding } from "../process/ending.ts";
 import { Refusal } from "../support/refusal.ts";
 import { some } from "../support/words.ts";
 
 /** Where a judged file could have changed at no step of the journal. */
-export function unseenChange({ recording, policy, show }: Exploration): Refusal | undefined {
+export function unseenChange({ recording, policy, workspace, show }: Exploration): Refusal | undefined {
   const matters = (path: Bytes): boolean => policy.binds(path) && !policy.disregards(path);
   const held = recording.heldOpen.find(({ path }) => matters(path));
   if (held) {
@@ -17,12 +18,24 @@ export function unseenChange({ recording, policy, show }: Exploration): Refusal 
       "Have the operation wait for that process or stop it. If the file does not matter, list it in scratch.",
     );
   }
-  const mapped = recording.changedThroughMapping.filter(matters).map((path) => `"${show(path)}"`);
+  const isJudged = workspace && judgedBetweenStores(workspace.define, recording.start);
+  const mapped = recording.changedThroughMapping.filter((path) =>
+    matters(path) || (isJudged?.(path) && (!policy.disregards(path) || workspace!.define.check))
+  );
   if (!mapped.length) return undefined;
   return new Refusal(
     "unsupported_syscall_observed",
-    `${some(mapped)} changed through a shared mapping (mmap), where no call shows the states between stores`,
-    "List it in scratch and judge it with a check, which then sees it at every call; or turn the program's mmap writes off.",
+    `${
+      some(mapped.map((path) => `"${show(path)}"`))
+    } changed through a shared mapping (mmap), by stores that were not seen one by one`,
+    !workspace
+      ? 'Use "sideeye explore", which stops at each store.'
+      : recording.observe === "wrappers"
+      ? "Use --observe syscalls on a Linux that allows ptrace, which stops at each store."
+      : mapped.every(isRebuilt)
+      ? "Its program makes it afresh after a crash, so list it in scratch."
+      : "Another process may have mapped it before it came into the state, or a thread stored to a page while a call " +
+        "wrote there. Turn the program's mmap writes off for this test, if it has a setting for that.",
   );
 }
 

@@ -4,7 +4,7 @@ import type { Exploration, Judgement } from "../faults/model/fault_model.ts";
 import type { Inode } from "../journal/tree/tree.ts";
 import { Repositories } from "../judge/context/git.ts";
 import { isBuiltIn } from "../judge/rules/rulebook.ts";
-import { countWorlds, type Window } from "../judge/rules/windows.ts";
+import { countWorlds, endOf, startOf, type Window } from "../judge/rules/windows.ts";
 import { storagePathOf } from "../state/private_copy.ts";
 import { groupBy } from "../support/maps.ts";
 import { below, dirname, isWithin, join, parentOf } from "../support/paths.ts";
@@ -33,7 +33,8 @@ export async function assessor(exploration: Exploration, judgement: Judgement): 
   const inGit = await findInGit(exploration, [...subjects].flatMap(filesAt).filter((path) => !policy.disregards(path)));
   const failuresOfCheck = windows.filter(({ rule }) => rule === "checker");
   const losses = judgement.runs ? windows.filter(({ rule }) => rule === "lost") : [];
-  const overlaps = (a: Window, b: Window): boolean => a.first <= b.last && b.first <= a.last;
+  const overlaps = (a: Window, b: Window): boolean =>
+    a.span && b.span ? startOf(a) <= endOf(b) && startOf(b) <= endOf(a) : a.first <= b.last && b.first <= a.last;
   const hasCheckHeld = (window: Window): boolean =>
     !!checks?.isProved && !failuresOfCheck.some((failure) => overlaps(failure, window));
 
@@ -75,8 +76,12 @@ export async function assessor(exploration: Exploration, judgement: Judgement): 
   const ofCheck = (failure: Window): Assessment => {
     const damage = windows.filter((window) => isBuiltIn(window.rule) && overlaps(window, failure))
       .filter((window) => assess(window).impact !== "disposable");
-    const { first, last } = failure;
-    const within = damage.map((one) => ({ ...one, first: Math.max(one.first, first), last: Math.min(one.last, last) }));
+    const first = startOf(failure), last = endOf(failure);
+    const within = damage.map((one) => ({
+      rule: one.rule,
+      first: Math.max(startOf(one), first),
+      last: Math.min(endOf(one), last),
+    }));
     return countWorlds(within) > last - first
       ? worstOf(damage.map(assess))!
       : { impact: "data_loss", cause: "the check fails" };

@@ -20,7 +20,7 @@ import {
   VIOLATION_WORDS,
 } from "../text/phrases.ts";
 import { callerPhrases, sourceLine } from "../text/site_lines.ts";
-import { shownCalls, strikeMark } from "../text/timeline.ts";
+import { firstLaterOf, gapPhrase, opWord, reachPhrase, shownCalls, strikeMark } from "../text/timeline.ts";
 
 export function backticksBeyond(text: string, least: number): string {
   return "`".repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
@@ -53,13 +53,14 @@ function survivalCell({ path, old_bytes_survive, old_bytes_at }: AffectedPath): 
 }
 
 function timelineOf(evidence: Evidence): string[] {
-  const { event, spansWindow } = wordsOf(evidence), { crash_point: first, injected } = evidence;
-  const crashMark = spansWindow ? `from here until call ${lastPointOf(evidence)} does it` : "here can do it";
+  const { event, spansWindow } = wordsOf(evidence), { injected, after } = evidence, firstLater = firstLaterOf(evidence);
+  const reach = after.store ? reachPhrase(evidence) : `from here until call ${lastPointOf(evidence)}`;
+  const crashMark = spansWindow ? `${reach} does it` : "here can do it";
   const opening = `>> ${strikeMark(evidence) ?? `${event} ${crashMark}`}`;
   const lines = (injected ? shownCalls(evidence) : evidence.timeline).flatMap((call, index, all) => [
-    ...index && call.number > all[index - 1].number + 1 ? ["   ..."] : [],
-    ...call.number === first ? [opening] : [],
-    `   ${call.number}  ${call.op} ${callPhrase(call)}`,
+    ...gapPhrase(all[index - 1], call) ? ["   ..."] : [],
+    ...call === firstLater ? [opening] : [],
+    `   ${call.store ? " " : call.number}  ${opWord(call)} ${callPhrase(call)}`,
   ]);
   return lines.includes(opening) ? lines : [...lines, opening];
 }
@@ -68,7 +69,7 @@ function momentOf(evidence: Evidence): string {
   const { crash_point: first, crash_points: total, injected } = evidence;
   // A faulted run has points of its own, and need not have as many as a clean one.
   if (injected) return `at ${pointsPhrase(first, first, evidence)}`;
-  return first > total
+  return first > total && !evidence.after.store
     ? "after its last call"
     : `at ${pointsPhrase(first, lastPointOf(evidence), evidence)} of ${total}`;
 }

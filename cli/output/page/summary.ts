@@ -20,6 +20,7 @@ import {
 } from "../text/phrases.ts";
 import { messageLines } from "../text/rows.ts";
 import { callerPhrases, sourceLine } from "../text/site_lines.ts";
+import { opWord } from "../text/timeline.ts";
 import { html, type Markup, type Piece } from "./markup.ts";
 
 /** A row with nothing to say is left out. */
@@ -153,7 +154,7 @@ function whenLine(exhibit: Exhibit, base: string | undefined): Markup {
       ? "the start"
       : call.op === "(end)"
       ? "the end"
-      : code(`${call.op} ${callPhrase(call, base)}`);
+      : code(`${opWord(call)} ${callPhrase(call, base)}`);
   const rest = last_crash_point > crash_point && `, and until call ${last_crash_point}`;
   const points = pointsPhrase(crash_point, last_crash_point, exhibit);
   return html`${wordsOf(exhibit).event} between ${named(after)} and ${named(before)}${rest} (${points})`;

@@ -3,7 +3,7 @@ import { below, isWithin } from "../../../engine/support/paths.ts";
 import { POWER_PATTERNS } from "../../../engine/faults/model/explanation.ts";
 import { isBuiltIn } from "../../../engine/judge/rules/rulebook.ts";
 import type { AffectedPath, Exhibit, ReportedWindow } from "../../../engine/report/schema.ts";
-import type { TimelineCall } from "../../../engine/journal/timeline.ts";
+import { storePhrase, type TimelineCall } from "../../../engine/journal/timeline.ts";
 import type { CallSite, StackFrame } from "../../../engine/site/schema.ts";
 import { count } from "../../../engine/support/words.ts";
 import { wordsOf } from "./fault_words.ts";
@@ -35,9 +35,13 @@ export function windowPhrase({ subject, violation }: Pick<ReportedWindow, "subje
   return !isBuiltIn(violation) ? VIOLATION_WORDS[violation] : `${subject} ${VIOLATION_WORDS[violation]}`;
 }
 
-export function pointsPhrase(first: number, last: number, of: Pick<Exhibit, "fault" | "lost">): string {
-  const { point } = wordsOf(of);
-  return first === last ? `${point} ${first}` : `${point}s ${first}-${last}`;
+export function pointsPhrase(
+  first: number,
+  last: number,
+  of: Pick<Exhibit, "fault" | "lost"> & Partial<Pick<Exhibit, "after">>,
+): string {
+  const { point } = wordsOf(of), store = of.after?.store ? `${storePhrase(of.after.store, first - 1)}, ` : "";
+  return store + (first === last ? `${point} ${first}` : `${point}s ${first}-${last}`);
 }
 
 /** Of the points that an exhibit stands for. */
@@ -69,6 +73,9 @@ export function siteOf({ after, before, lost, injected }: Exhibit): CallSite | u
 
 export function sitePhrase(site: CallSite, base?: string): string {
   const place = placePhrase(site, base);
+  if (site.call === "store") {
+    return `${place ? `${place}, storing` : "a store"} through a mapping in the process ${site.process}`;
+  }
   return `${place ? `${place}, calling` : "a call to"} ${site.call} in the process ${site.process}`;
 }
 
@@ -107,8 +114,12 @@ export function lossPhrases({ lost, lost_omitted = 0 }: Exhibit, base?: string):
   if (!lost.length) return ["nothing: a plain kill does this too, so no sync helps"];
   const shown = lost.slice(0, 5), hidden = lost.length - shown.length + lost_omitted;
   return [
-    ...shown.map((call) => `call ${call.number}, ${call.op} ${callPhrase(call, base)}${LOST_PARTS[call.part]}`),
-    ...hidden ? [`and ${count(hidden, "more call")}`] : [],
+    ...shown.map((call) =>
+      `${call.op === "store" ? `${storePhrase(call.store, call.number)}, to` : `call ${call.number}, ${call.op}`} ${
+        callPhrase(call, base)
+      }${LOST_PARTS[call.part]}`
+    ),
+    ...hidden ? [`and ${count(hidden, lost.at(-1)!.op === "store" ? "more store" : "more call")}`] : [],
   ];
 }
 

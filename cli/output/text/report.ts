@@ -72,8 +72,10 @@ export function headlineOf(report: Report): [string, Style, string] {
   return [...VERDICT_LOOKS[verdict], rest];
 }
 
-function crashesPhrase({ crash_points, persistence_model: model }: Report): string {
-  return `${count(crash_points, "crash point")}, ${model ? `power loss under the ${model} model` : "and no crash"}`;
+function crashesPhrase({ crash_points, stores, persistence_model: model }: Report): string {
+  return `${count(crash_points, "crash point")}, ${stores ? `${count(stores, "store")}, ` : ""}${
+    model ? `power loss under the ${model} model` : "and no crash"
+  }`;
 }
 
 function faultRows(report: Report): Row[] {
@@ -215,11 +217,12 @@ function windowLines(windows: ReportedWindow[], exhibit: Exhibit): string[] {
   // The mark of an injected fault names one point, and not its window.
   const { crash_point, injected } = exhibit, shownLast = injected ? crash_point : windows[0]?.last;
   const saysNothingNew = windows.every(({ first, last }) => first === crash_point && last === shownLast) &&
-    windows.filter(({ violation }) => violation !== "checker").length <= 1;
+    windows.filter(({ violation }) => violation !== "checker").length <= 1 &&
+    new Set(windows.map(({ first_store }) => first_store)).size <= 1;
   if (saysNothingNew) return [];
   const groups = groupBy(windows, windowPhrase);
   const lines = [...groups].slice(0, MOST_WINDOW_GROUPS).map(([phrase, group]) => {
-    const ranges = group.map(({ first, last }) => first === last ? `${first}` : `${first}-${last}`);
+    const ranges = group.map(rangePhrase);
     return `${phrase} at ${wordsOf(exhibit).point}${ranges.length > 1 || ranges[0].includes("-") ? "s" : ""} ${
       some(ranges, 6)
     }`;
@@ -227,6 +230,13 @@ function windowLines(windows: ReportedWindow[], exhibit: Exhibit): string[] {
   return groups.size > lines.length
     ? [...lines, `and ${groups.size - lines.length} more: see --json or --html`]
     : lines;
+}
+
+function rangePhrase({ first, last, first_store: from, last_store: to }: ReportedWindow): string {
+  if (first !== last) return `${first}-${last}`;
+  return !from
+    ? `${first}`
+    : `${first} (${from === to ? `store ${from}` : to ? `stores ${from} to ${to}` : `from store ${from}`})`;
 }
 
 /** A line for each impact, the worst first. */

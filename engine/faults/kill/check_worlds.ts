@@ -1,11 +1,11 @@
 // Runs the check on each distinct world that a kill can leave.
 import type { Bytes } from "../../../ffi/bytes.ts";
-import { WorldCursor } from "../../journal/cursor.ts";
+import { type Position, WorldCursor } from "../../journal/cursor.ts";
 import { Fingerprint } from "../../journal/fingerprint.ts";
 import type { Journal } from "../../journal/journal.ts";
 import type { CheckRunner } from "../../judge/checks/check_runner.ts";
 import { checkSeries, type Series, type Verdicts } from "../../judge/checks/check_series.ts";
-import { WindowLog } from "../../judge/rules/windows.ts";
+import { edgesOf, WindowLog } from "../../judge/rules/windows.ts";
 import { getOrMake } from "../../support/maps.ts";
 import { asRefusalOrThrow, type Refusal } from "../../support/refusal.ts";
 import type { Interruptible } from "../../support/time_slicer.ts";
@@ -18,6 +18,7 @@ interface World {
   number: number;
   point: number;
   early?: number;
+  position?: Position;
   /** The number of the first world that has the same files. */
   state: number;
   outputSize: number;
@@ -45,12 +46,12 @@ export async function checkWorlds(
     cutShort = await checkSeries(checks, { ...series, numbers }, verdicts).then(() => undefined, asRefusalOrThrow);
   } while (!cutShort && readsOutput !== checks.readsOutput);
   const judged = [...standIns].filter(([, standIn]) => verdicts.has(standIn));
-  for (const [{ point, early }, standIn] of judged) {
+  for (const [{ point, early, position }, standIn] of judged) {
     for (const violation of verdicts.get(standIn)!) {
-      log.add(violation, point, point, { early, endsEarly: early !== undefined });
+      log.add(violation, point, point, edgesOf(early, position));
     }
   }
-  const explored = new Set(judged.map(([{ point }]) => point)).size;
+  const explored = new Set(judged.map(([{ point, position }]) => position?.ordinal ?? point)).size;
   return { windows: log.windows(), explored, distinctWorlds: cutShort ? 0 : verdicts.size, cutShort };
 }
 
@@ -81,10 +82,17 @@ function openWorlds(journal: Journal): ReturnType<Series["open"]> {
 function* listWorlds(journal: Journal, fingerprint: Fingerprint, only?: number[]): Interruptible<Map<number, World>> {
   const firsts = new Map([[fingerprint.value, START]]), cursor = new WorldCursor(journal, true), worlds = new Map();
   for (let change, number = START + 1; (change = cursor.advance()); number++, yield) {
-    const { world, point, early, outputSize } = cursor;
+    const { world, point, early, position, outputSize } = cursor;
     fingerprint.update(world, change);
     if (only && !only.includes(point)) continue;
-    worlds.set(number, { number, point, early, outputSize, state: getOrMake(firsts, fingerprint.value, () => number) });
+    worlds.set(number, {
+      number,
+      point,
+      early,
+      position,
+      outputSize,
+      state: getOrMake(firsts, fingerprint.value, () => number),
+    });
   }
   return worlds;
 }

@@ -32,7 +32,7 @@ export const KILL: FaultModel = {
         show,
         "try --power-loss posix",
       ),
-      ...recording.acknowledgements[0]?.point === baselinePoint(recording)
+      ...recording.acknowledgements.length && !changesAfterMarker(recording)
         ? ["crashes after the marker: it reached stdout only after the last call (buffered output appears at exit)"]
         : [],
     ];
@@ -57,7 +57,19 @@ async function judgeKills(exploration: Exploration, focus?: number): Promise<Jud
   const checked = checks?.isUsed ? await checkWorlds(exploration, checks, only) : undefined;
   const windows = sortWindows([...builtIn, ...checked?.windows ?? []]);
   const judgement = await judgementOfKills(exploration, windows, focus, () => recording);
-  return { ...judgement, ...checked, windows: judgement.windows, excused };
+  const violations = checked && only && recording.storeCount ? countWorlds(checked.windows) : 0;
+  return {
+    ...judgement,
+    ...checked,
+    windows: judgement.windows,
+    violations: Math.max(violations, judgement.violations),
+    excused,
+  };
+}
+
+function changesAfterMarker({ steps }: Journal): boolean {
+  const first = steps.findIndex(({ kind }) => kind === "acknowledgement");
+  return first >= 0 && steps.findLastIndex(({ kind }) => kind === "call" || kind === "store") > first;
 }
 
 /** The points that a focus leaves to judge. Undefined stands for all. */
@@ -79,20 +91,21 @@ export async function judgementOfKills(
   const findings = new Map<Window, Finding>();
   const findingOf = (window: Window, isSubject = false): Finding => {
     const point = focus !== undefined && covers(window, focus) ? focus : window.first;
-    const early = window.early ?? (window.endsEarly && point === window.last ? 0 : undefined);
-    const journal = early === undefined ? journalAt(point) : recording;
+    const early = (point === window.first ? window.early : undefined) ??
+      (window.endsEarly && point === window.last ? 0 : undefined);
+    const journal = early === undefined && !window.span ? journalAt(point) : recording;
     const finding = findingAt(journal, windows, point, isSubject ? window : undefined, early)!;
     return getOrMake(findings, finding.window, () => finding).point === point ? findings.get(finding.window)! : finding;
   };
   const ofCheck = windows.find(({ rule }) => rule === "checker");
   return {
     windows,
-    explored: only?.length ?? last,
+    explored: only?.length ?? last + recording.storeCount,
     violations: only?.filter((point) => windows.some((window) => covers(window, point))).length ?? countWorlds(windows),
     distinctWorlds: 0,
     isFocused: only !== undefined,
     baseline: windows.find((window) => covers(window, last) && !window.endsEarly),
-    hasWorldsAfterClaim: (recording.acknowledgements[0]?.point ?? last) < last,
+    hasWorldsAfterClaim: changesAfterMarker(recording),
     warnings: await slicer.run(tornWriteWarnings(recording, policy.rulebook, all, show)),
     async *findings() {
       for (const window of windows) yield findingOf(window);

@@ -1,5 +1,13 @@
 // Finds a failing point again while the operation runs anew, so that it can be killed there.
-import { type Call, callBefore, callsBefore, type Journal, stepsInto } from "../../journal/journal.ts";
+import {
+  type Call,
+  callBefore,
+  callsBefore,
+  isPrinting,
+  type Journal,
+  partsInto,
+  stepsInto,
+} from "../../journal/journal.ts";
 import type { KillSwitch } from "../../record/recorder.ts";
 import type { Finding } from "../model/finding.ts";
 import { callShaper, isSameShape, openerOf } from "../model/opener.ts";
@@ -11,7 +19,8 @@ import { callShaper, isSameShape, openerOf } from "../model/opener.ts";
 export function killSwitchFor(finding: Finding, isCoarse = false): KillSwitch {
   const { journal, point } = finding, { kind } = openerOf(finding);
   if (finding.early !== undefined) {
-    return killSwitchAfter(point > 1 ? counterpartTest(journal, point, isCoarse) : undefined, finding.early);
+    const isOpener = point > 1 ? counterpartTest(journal, point, isCoarse) : undefined;
+    return killSwitchAfter(isOpener, finding.early, partsInto(journal, point)[finding.early].some(isPrinting));
   }
   if (kind !== "call") {
     const wanted = kind === "start" ? 0 : journal.acknowledgements.at(-1)!.markers;
@@ -23,13 +32,21 @@ export function killSwitchFor(finding: Finding, isCoarse = false): KillSwitch {
   return { beforeCall: () => isArmed, afterCall: (call) => (isArmed ||= isOpener(call)) && !waitsForNextCall };
 }
 
-/** Kills in an early world: so many changes of mode, owner or xattr after a call, or after the start. */
-export function killSwitchAfter(isOpener: ((call: Call) => boolean) | undefined, changes: number): KillSwitch {
+/**
+ * Kills in an early world: so many stores and changes of mode, owner or xattr after a call, or after the start. With
+ * `waitsForOutput`, only once more has then been printed.
+ */
+export function killSwitchAfter(
+  isOpener: ((call: Call) => boolean) | undefined,
+  changes: number,
+  waitsForOutput = false,
+): KillSwitch {
   let isArmed = !isOpener, left = changes;
   return {
     beforeCall: () => isArmed,
-    afterCall: (call) => (isArmed ||= isOpener!(call)) && !left,
-    afterAccessChange: () => isArmed && --left <= 0,
+    afterCall: (call) => (isArmed ||= isOpener!(call)) && !left && !waitsForOutput,
+    afterChange: () => isArmed && --left <= (waitsForOutput ? -1 : 0),
+    afterOutput: () => isArmed && !left,
   };
 }
 

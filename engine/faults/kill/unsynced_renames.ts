@@ -9,12 +9,13 @@ export function unsyncedRenames({ root, steps }: Journal): Bytes[] {
   const written = new Set<InodeId>(), ofUnsyncedFiles = new Set<Bytes>();
   const inUnsyncedDirectory = new Map<Bytes, InodeId>(), unsyncedDirectories = new Set<InodeId>();
   for (const step of steps) {
-    if (step.kind === "stores") {
+    if (step.kind === "store" || step.kind === "unseen stores") {
       for (const effect of step.effects) if (effect.type === "write") written.add(effect.inode);
     }
     if (step.kind === "flush" && (step.reach === "everything" || step.reach === "device")) {
       [written, inUnsyncedDirectory].forEach((pending) => pending.clear());
     }
+    if (step.kind === "flush" && step.reach === "mapping") written.delete(step.inode!);
     if (step.kind !== "call") continue;
     const { op, to, effects, sync, unsynced } = step;
     for (const { inode } of unsynced ?? []) written.add(inode);

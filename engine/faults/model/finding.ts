@@ -1,7 +1,8 @@
+import { positionOf } from "../../journal/cursor.ts";
 import { isPrinting, type Journal, type Recording, stepsUpTo, worldAt } from "../../journal/journal.ts";
 import type { Tree } from "../../journal/tree/tree.ts";
 import { isBuiltIn } from "../../judge/rules/rulebook.ts";
-import { covers, type Window } from "../../judge/rules/windows.ts";
+import { covers, endOf, startOf, type Window } from "../../judge/rules/windows.ts";
 import type { Explanation } from "./explanation.ts";
 
 /** One failing world, as it is confirmed, saved and reported. */
@@ -10,6 +11,8 @@ export interface Finding {
   point: number;
   /** Which of the point's early worlds it is, if any. */
   early?: number;
+  /** How many stores had been made since the last call. */
+  stores?: number;
   /** What it is reported for. */
   window: Window;
   /** The check's failure in the same world, where there is one. */
@@ -45,10 +48,12 @@ export function findingAt(
   about?: Window,
   early?: number,
 ): Finding | undefined {
+  const position = positionOf(journal, point, early);
   const here = windows.filter((window) =>
-    covers(window, point) && (early !== undefined || window.last > point || !window.endsEarly)
+    covers(window, point) && (early !== undefined || window.last > point || !window.endsEarly) &&
+    (!window.span || (startOf(window) <= position!.ordinal && position!.ordinal <= endOf(window)))
   );
   const builtIn = here.filter(({ rule }) => isBuiltIn(rule)), check = here.find(({ rule }) => rule === "checker");
   const window = about ?? builtIn[0] ?? check ?? here[0];
-  return window && { journal, point, early, window, check, builtIn };
+  return window && { journal, point, early, stores: position?.stores, window, check, builtIn };
 }

@@ -44,8 +44,6 @@ export interface DataAtom extends Common {
   passesEnd: boolean;
   /** Whether the block held nothing before. */
   isInNewBlock: boolean;
-  /** A store through a mapping, which no model loses. */
-  isMapped: boolean;
 }
 
 export interface GrowAtom extends Common {
@@ -58,8 +56,8 @@ export interface GrowAtom extends Common {
 export type Atom = NameAtom | TruncateAtom | DataAtom | GrowAtom;
 
 type SyncTarget =
-  /** `only` limits it to the atoms of one write, as under O_SYNC. */
-  | { of: "inode"; inode: InodeId; isDataOnly: boolean; only?: Atom[] }
+  /** `only` limits it to the atoms of one write, as under O_SYNC, and `blocks` to those of an msync. */
+  | { of: "inode"; inode: InodeId; isDataOnly: boolean; only?: Atom[]; blocks?: Range }
   | { of: "device" };
 
 export type Sync = SyncTarget & {
@@ -70,9 +68,13 @@ export type Sync = SyncTarget & {
 };
 
 export interface Event {
-  what: Op | "output" | "marker" | "exit";
-  /** The number of the call that it is, or is a part of. */
+  what: Op | "store" | "output" | "marker" | "exit";
+  /** The number of the call that it is or is a part of, or that a store comes after. */
   call?: number;
+  /** How many stores have been made since the last call, itself included. */
+  stores?: number;
+  /** For a store: whether the event before it was a store to the same block. */
+  continues?: boolean;
   /** The crash point that a cut just after it belongs to. */
   point: number;
   atoms: Atom[];

@@ -1,14 +1,23 @@
 // A loss and its fix, as the fields of an exhibit.
 import { type Bytes, toText } from "../../../ffi/bytes.ts";
 import { stopsAtDriveCache } from "../../journal/drive_cache.ts";
-import { callAt, type Journal, pointAfter, worldAt } from "../../journal/journal.ts";
-import { timelineCall } from "../../journal/timeline.ts";
+import {
+  type Call,
+  callAt,
+  type Journal,
+  pointAfter,
+  stepsInto,
+  type Store,
+  storesAmong,
+  worldAt,
+} from "../../journal/journal.ts";
+import { storePhrase, timelineCall, timelineStore } from "../../journal/timeline.ts";
 import { type InodeId, ROOT_SLOT } from "../../journal/tree/tree.ts";
 import { callSiteOf } from "../../site/call_site.ts";
 import { groupBy } from "../../support/maps.ts";
 import { below, dirname, isWithin, join } from "../../support/paths.ts";
 import type { Explanation } from "../model/explanation.ts";
-import { type Atom, type Event, isAck } from "./atoms.ts";
+import { type Atom, type DataAtom, type Event, isAck } from "./atoms.ts";
 import type { Ordering } from "./ordering.ts";
 import type { Loss, MissingSync, Repair } from "./shrink.ts";
 
@@ -27,7 +36,8 @@ export async function describeLoss(
   const missing = syncs.map((sync) => describeSync(sync, journal, cwd)).sort((a, b) => a.after_call - b.after_call);
   const hasSeenMarker = ordering.events.slice(0, state.cut).some(({ what }) => what === "marker");
   const calls = byEvent.slice(0, MOST_LOST_CALLS).map(([event, atoms]) => lostCall(event, atoms, journal));
-  if (calls.length) calls[0].call_site = await callSiteOf(callAt(journal, calls[0].number)!);
+  const first = calls.length ? stepOf(byEvent[0][0], journal) : undefined;
+  if (first) calls[0].call_site = await callSiteOf(first);
   return {
     after_marker: journal.markerPoint === undefined ? undefined : hasSeenMarker,
     lost: calls,
@@ -43,7 +53,19 @@ export async function describeLoss(
   };
 }
 
+/** Undefined for stores that were not seen one by one. */
+function stepOf({ what, call, point, stores = 0 }: Event, journal: Journal): Call | Store | undefined {
+  return what === "store" ? storesAmong(stepsInto(journal, point))[stores - 1] : callAt(journal, call!);
+}
+
 function lostCall(event: Event, lost: Atom[], journal: Journal): LostCall {
+  if (event.what === "store") {
+    const store = stepOf(event, journal) as Store | undefined,
+      part = lost.length < event.atoms.length ? "some data" : "all";
+    if (store) return { ...timelineStore(store, event.call!, event.stores!), part };
+    const [path = ""] = worldAt(journal, event.point).pathsOf((lost[0] as DataAtom).inode);
+    return { number: event.call!, op: "store", path: toText(join(journal.root, path)), part };
+  }
   const call = timelineCall(callAt(journal, event.call!)!, event.call!);
   const amountIn = (atoms: Atom[]): number => atoms.filter(({ kind }) => kind === "data").length;
   if (event.what === "write" && call.op !== "write") return { ...call, part: "unsynced source" };
@@ -56,15 +78,15 @@ function describeSync(
   journal: Journal,
   cwd: string,
 ): NonNullable<Explanation["missing_sync"]>[number] {
-  const call = callAt(journal, after.call!)!, world = worldAt(journal, after.point);
+  const call = stepOf(after, journal), world = worldAt(journal, after.point);
   const isDirectory = after.atoms.some(({ kind }) => kind === "name") && !!world.find(inode)?.entries;
   const [inState]: (Bytes | undefined)[] = world.find(inode) ? world.pathsOf(inode) : [];
-  const isUnnamed = inState === undefined && call.path.endsWith(" (deleted)");
+  const isUnnamed = inState === undefined && call?.kind === "call" && call.path.endsWith(" (deleted)");
   const outside = (): Bytes =>
     inode === ROOT_SLOT.directory
       ? dirname(journal.root)
       : isUnnamed
-      ? call.to!
+      ? (call as Call).to!
       : pathBeforeArrival(inode, after.call!, journal);
   const path = toText(inState === undefined ? outside() : join(journal.root, inState));
   const name = cwd !== "/" && isWithin(path, cwd) ? below(cwd, path) || "." : path;
@@ -72,6 +94,8 @@ function describeSync(
   const isImport = after.point === after.call, afterCall = isImport ? after.call! - 1 : after.call!;
   const beforeWhat = isAck(before)
     ? before.what === "marker" ? "success is claimed" : "the exit"
+    : before.what === "store"
+    ? storeName(before)
     : before.what === "output"
     ? "the next output on stdout"
     : before.call === undefined || before.call === afterCall + 1
@@ -82,10 +106,16 @@ function describeSync(
     path,
     after_call: afterCall,
     before_call: before.call,
-    description: `fsync ${isDirectory ? "the directory " : isUnnamed ? "the unnamed file that becomes " : ""}${name} ${
-      isImport ? "once it is written" : `after call ${afterCall}`
+    description: `${after.what === "store" ? "msync or fsync" : "fsync"} ${
+      isDirectory ? "the directory " : isUnnamed ? "the unnamed file that becomes " : ""
+    }${name} ${
+      isImport ? "once it is written" : after.what === "store" ? `after ${storeName(after)}` : `after call ${afterCall}`
     }, before ${beforeWhat}`,
   };
+}
+
+function storeName({ call, stores }: Event): string {
+  return storePhrase(stores, call!);
 }
 
 /** It may have come inside a directory, and by an exchange from either end. */
@@ -108,7 +138,9 @@ function adviceFor(syncs: string[], obstacle: Repair["obstacle"], { steps }: Jou
   if (!obstacle) return `${list}.${caveat}`;
   if (obstacle.kind === "budget") return `${list}. That may not be all: the search for more was cut short.${caveat}`;
   const rest = obstacle.kind === "tear"
-    ? `call ${obstacle.point - 1} can reach the disk in part, which no sync prevents. Write a new file, fsync it and ` +
+    ? `${
+      obstacle.store ? storePhrase(obstacle.store, obstacle.point - 1) : `call ${obstacle.point - 1}`
+    } can reach the disk in part, which no sync prevents. Write a new file, fsync it and ` +
       "rename it over the old one; or add a checksum, by which a reader drops a torn record."
     : `a plain kill at crash point ${obstacle.point} fails too, which no sync prevents. Explore without --power-loss first.`;
   return syncs.length ? `${list}. That is not enough: ${rest}` : rest[0].toUpperCase() + rest.slice(1);

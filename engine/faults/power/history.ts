@@ -1,18 +1,9 @@
-// Splits a journal's calls into atoms.
+// Splits a journal's calls and stores into atoms.
 import type { Bytes } from "../../../ffi/bytes.ts";
 import { IS_MACOS } from "../../../ffi/system.ts";
 import { stopsAtDriveCache } from "../../journal/drive_cache.ts";
-import {
-  baselinePoint,
-  type Call,
-  callBefore,
-  effectsOf,
-  type Flush,
-  isPrinting,
-  type Journal,
-  stepsInto,
-} from "../../journal/journal.ts";
-import { type Content, endOf, type Extent, type Range, sliceOf } from "../../journal/tree/content.ts";
+import { type Call, type Flush, isPrinting, type Journal, pointAfter, type Step } from "../../journal/journal.ts";
+import { Content, endOf, type Extent, type Range, sliceOf } from "../../journal/tree/content.ts";
 import { type Effect, type InodeId, ROOT_SLOT, type Slot, type Tree } from "../../journal/tree/tree.ts";
 import { LIMITS } from "../../support/limits.ts";
 import { below, isWithin } from "../../support/paths.ts";
@@ -29,31 +20,27 @@ export function* historyOf(
   isExitAnAck: boolean,
   isMacos = IS_MACOS,
 ): Interruptible<History> {
-  const splitter = new Splitter(journal, block, isMacos), { events } = splitter.history;
-  const last = baselinePoint(journal);
-  for (let point = 1; point <= last; point++) {
-    const steps = stepsInto(journal, point), call = callBefore(journal, point);
-    splitter.split(call, [...effectsOf(steps.filter((step) => step !== call))], point);
-    for (const step of steps) {
-      const sync = step.kind === "flush" && syncOf(step, isMacos);
-      if (sync) events.push({ what: "fsync", point, atoms: [], sync });
-      if (!isPrinting(step)) continue;
-      events.push({ what: step.kind === "output" ? "output" : "marker", point, atoms: [], outputSize: step.size });
-    }
-    if (point % 256 === 0) yield;
+  const splitter = new Splitter(journal, block, isMacos);
+  for (const [index, step] of journal.steps.entries()) {
+    splitter.split(step);
+    if (index % 256 === 0) yield;
   }
-  if (isExitAnAck) events.push({ what: "exit", point: last, atoms: [] });
+  if (isExitAnAck) splitter.history.events.push({ what: "exit", ...splitter.moment, atoms: [] });
   return splitter.history;
 }
 
-function syncOf(flush: Flush, isMacos: boolean): Sync | undefined {
-  const { reach, device, inode = ROOT_SLOT.directory } = flush;
+function syncOf(flush: Flush, block: number, isMacos: boolean): Sync | undefined {
+  const { reach, device, inode = ROOT_SLOT.directory, range } = flush;
   const depth = { device, stopsAtDriveCache: stopsAtDriveCache(flush.function, isMacos) };
+  const blocks: Range | undefined = range && [Math.floor(range[0] / block), Math.ceil(range[1] / block)];
   if (reach === "range") return undefined;
   return reach === "parent" || reach === "mapping"
-    ? { of: "inode", inode, isDataOnly: reach === "mapping", ...depth }
+    ? { of: "inode", inode, isDataOnly: reach === "mapping", blocks, ...depth }
     : { of: "device", ...depth };
 }
+
+/** Each atom lists its block's extents. Past this many, the block is copied into one. */
+const MOST_EXTENTS = 16;
 
 class Splitter {
   readonly history: History;
@@ -63,6 +50,8 @@ class Splitter {
   readonly #cutBlocks = new Map<InodeId, number[]>();
   readonly #root: Bytes;
   readonly #isMacos: boolean;
+  /** Where the steps so far have led. */
+  moment: Pick<Event, "point" | "stores"> = { point: 1 };
   #event!: Event;
   #device?: string;
 
@@ -74,21 +63,48 @@ class Splitter {
     this.#tree = start.fork();
   }
 
-  /** `call` and the `unnumbered` changes after it lead to `point`. Those before the first call are never lost. */
-  split(call: Call | undefined, unnumbered: Effect[], point: number): void {
-    if (!call) return unnumbered.forEach((effect) => this.#applyDurably(effect));
+  split(step: Step): void {
+    if (step.kind === "call") return this.#splitCall(step);
+    if (isPrinting(step)) {
+      const what = step.kind === "output" ? "output" : "marker";
+      return this.#begin({ what, ...this.moment, atoms: [], outputSize: step.size });
+    }
+    if (step.kind === "flush") {
+      const sync = syncOf(step, this.history.block, this.#isMacos);
+      return sync && this.#begin({ what: "fsync", ...this.moment, atoms: [], sync });
+    }
+    const { point, stores = 0 } = this.moment, earlier = this.#event;
+    if (step.kind === "store") this.moment = { point, stores: stores + 1 };
+    if (step.effects.every(({ type }) => type === "attributes")) return this.#splitEffects(step.effects);
+    const event: Event = { what: "store", call: point - 1, ...this.moment, atoms: [] };
+    this.#begin(event);
+    this.#splitEffects(step.effects);
+    event.continues = earlier?.what === "store" && isInOneBlock([...earlier.atoms, ...event.atoms]);
+  }
+
+  #splitEffects(effects: Effect[]): void {
+    for (const effect of effects) {
+      if (effect.type === "attributes") this.#stamp(effect);
+      else if (effect.type === "resize") this.#truncate(effect);
+      else if (effect.type === "write") this.#write(effect.inode, effect.extent);
+      else if (effect.type === "punch") this.#punch(effect);
+    }
+  }
+
+  #stamp(effect: Extract<Effect, { type: "attributes" }>): void {
+    const { point } = this.moment;
+    if (point === 1) this.#applyDurably(effect);
+    else this.history.stamps.push({ point, ...effect });
+  }
+
+  #splitCall(call: Call): void {
     this.#device = call.device;
-    const own = call.effects, number = point - 1;
+    const own = call.effects, number = this.moment.point, point = pointAfter(number);
     const created = own.flatMap((effect) => effect.type === "create" ? this.#create(effect, call, number) : []);
+    this.moment = { point };
     this.#begin({ what: call.op, call: number, point, atoms: [] });
     this.#names(call, own, created);
-    [...own, ...unnumbered].forEach((effect, at) => {
-      const isMapped = at >= own.length;
-      if (effect.type === "attributes") this.history.stamps.push({ point, ...effect });
-      else if (effect.type === "resize") this.#truncate(effect);
-      else if (effect.type === "write") this.#write(effect.inode, effect.extent, isMapped);
-      else if (effect.type === "punch") this.#punch(effect, isMapped);
-    });
+    this.#splitEffects(own);
     if (!this.#event.atoms.length) this.#truncateToSameSize(call);
     if (!call.sync) return;
     const sync: Sync = {
@@ -130,7 +146,7 @@ class Splitter {
     if (from === undefined || !content || from >= content.size) return inode;
     this.#applyDurably({ type: "resize", inode, size: from });
     this.#begin({ what: "write", call: number, point: number, atoms: [] });
-    for (const extent of content.extentsIn(from, content.size)) this.#write(inode, extent, false);
+    for (const extent of content.extentsIn(from, content.size)) this.#write(inode, extent);
     if (this.#contentOf(inode).size < content.size) this.#truncate({ type: "resize", inode, size: content.size });
     return inode;
   }
@@ -188,8 +204,8 @@ class Splitter {
     if (file?.kind === "file") this.#truncate({ type: "resize", inode: file.id, size: file.content.size });
   }
 
-  #write(inode: InodeId, extent: Extent, isMapped: boolean): void {
-    this.#byBlock(inode, extent.at, endOf(extent), isMapped, (at, to) => ({
+  #write(inode: InodeId, extent: Extent): void {
+    this.#byBlock(inode, extent.at, endOf(extent), (at, to) => ({
       type: "write",
       inode,
       extent: sliceOf(extent, at, to),
@@ -197,9 +213,9 @@ class Splitter {
   }
 
   /** A hole may be vast, so only the blocks that held data count. */
-  #punch({ inode, from, to }: Extract<Effect, { type: "punch" }>, isMapped: boolean): void {
+  #punch({ inode, from, to }: Extract<Effect, { type: "punch" }>): void {
     for (const extent of this.#contentOf(inode).extentsIn(from, to)) {
-      this.#byBlock(inode, extent.at, endOf(extent), isMapped, (from, to) => ({ type: "punch", inode, from, to }));
+      this.#byBlock(inode, extent.at, endOf(extent), (from, to) => ({ type: "punch", inode, from, to }));
     }
   }
 
@@ -207,7 +223,6 @@ class Splitter {
     inode: InodeId,
     from: number,
     to: number,
-    isMapped: boolean,
     part: (from: number, to: number) => Effect,
   ): void {
     const size = this.history.block;
@@ -216,10 +231,20 @@ class Splitter {
       const passesEnd = end > this.#contentOf(inode).size;
       const isInNewBlock = !this.#holdsData(inode, start) && !this.#cutBlocks.get(inode)?.includes(start);
       this.#tree.apply(part(at, end));
-      const extents = this.#contentOf(inode).extentsIn(start, start + size);
-      const data = this.#add<DataAtom>({ kind: "data", inode, block, extents, passesEnd, isInNewBlock, isMapped });
+      const extents = this.#extentsOfBlock(inode, start);
+      const data = this.#add<DataAtom>({ kind: "data", inode, block, extents, passesEnd, isInNewBlock });
       if (passesEnd) this.#add({ kind: "grow", inode, size: end, data });
     }
+  }
+
+  #extentsOfBlock(inode: InodeId, start: number): Extent[] {
+    const content = this.#contentOf(inode), extents = content.extentsIn(start, start + this.history.block);
+    if (extents.length <= MOST_EXTENTS) return extents;
+    const [{ at }] = extents, bytes = new Uint8Array(endOf(extents.at(-1)!) - at);
+    content.read(at, bytes);
+    const extent = { ...Content.of(bytes).extents[0], at };
+    this.#tree.apply({ type: "write", inode, extent });
+    return [extent];
   }
 
   #holdsData(inode: InodeId, blockStart: number): boolean {
@@ -229,6 +254,10 @@ class Splitter {
   #contentOf(inode: InodeId): Content {
     return this.#tree.get(inode).content;
   }
+}
+
+function isInOneBlock(atoms: Atom[]): boolean {
+  return new Set(atoms.map((atom) => atom.kind === "data" ? `${atom.inode} ${atom.block}` : atom.index)).size === 1;
 }
 
 function keyOf({ directory, name }: Slot): string {

@@ -193,9 +193,8 @@ export class PowerLossJudgement implements Judgement {
   async #judgeModes(): Promise<void> {
     const { recording, policy, slicer } = this.#exploration;
     if (!recording.steps.some((step) => step.kind === "metadata" && step.changesAccess)) return;
-    this.#ofModes = (await slicer.run(judgeJournal(recording, policy))).windows.filter(({ rule }) =>
-      rule === "too_open"
-    );
+    const { windows } = await slicer.run(judgeJournal(recording, policy));
+    this.#ofModes = windows.filter(({ rule }) => rule === "too_open").map((window) => ({ ...window, span: undefined }));
     const early = this.#ofModes.filter(({ endsEarly }) => endsEarly).length;
     this.explored += early;
     this.violations += early;
@@ -229,6 +228,7 @@ export class PowerLossJudgement implements Judgement {
     const stdout = recording.stdout?.subarray(0, ordering.outputAt[state.cut]);
     const finding = {
       ...findingAt(recording, sortWindows(windows), point)!,
+      stores: ordering.events[state.cut - 1]?.stores,
       crashed: cursor.world,
       stdout,
       explanation,

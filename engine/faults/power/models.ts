@@ -1,7 +1,7 @@
 // The persistence models, each a list of rules. docs/power-loss.md states them.
 import type { PersistenceModel } from "../../define/persistence_models.ts";
 import type { Atom, Sync } from "./atoms.ts";
-import { latest, type Past } from "./past.ts";
+import { latest, type Past, reaches } from "./past.ts";
 
 type Atoms = (Atom | undefined)[] | false;
 
@@ -29,7 +29,8 @@ const SHARED_NEEDS: Model["needs"] = [
 
 const SHARED_PINS: Model["pins"] = [
   // A file's data and size, or the names in a directory.
-  (sync, past) => sync.of === "inode" && !sync.only && past.of(sync.inode).unsynced,
+  (sync, past) =>
+    sync.of === "inode" && !sync.only && past.of(sync.inode).unsynced.filter((atom) => reaches(sync, atom)),
   // O_SYNC: that one write, and the size.
   (sync, past) => sync.of === "inode" && !!sync.only && [...sync.only, past.of(sync.inode).lastResize],
   (sync, past) => sync.of === "device" && past.unsyncedOn(sync.device),

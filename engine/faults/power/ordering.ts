@@ -74,14 +74,12 @@ export class Ordering {
     this.acksAt[cut] = this.acksAt[index] + +isAck(event);
     this.outputAt[cut] = event.outputSize ?? this.outputAt[index];
     for (const atom of event.atoms) {
-      const isMapped = atom.kind === "data" && atom.isMapped;
-      for (const rule of isMapped ? [] : model.needs) {
+      for (const rule of model.needs) {
         for (const need of rule(atom, past) || []) if (need) this.#needs.push(need.index);
       }
       this.#firstNeed[atom.index + 1] = this.#needs.length;
       this.eventOf[atom.index] = index;
-      if (isMapped) this.#pin(atom, cut, past);
-      else past.add(atom);
+      past.add(atom);
       if (atom.kind === "name" || atom.kind === "truncate") this.#markWithNeeds(this.structuralAt, atom, cut);
     }
     if (!sync) return;

@@ -1,4 +1,5 @@
 // What a model's rules may ask about the atoms so far.
+import type { Range } from "../../journal/tree/content.ts";
 import type { InodeId } from "../../journal/tree/tree.ts";
 import { getOrMake } from "../../support/maps.ts";
 import type { Atom, DataAtom, GrowAtom, NameAtom, Sync, TruncateAtom } from "./atoms.ts";
@@ -26,6 +27,11 @@ export class InodePast {
 
 export function latest(...atoms: (Atom | undefined)[]): Atom | undefined {
   return atoms.reduce((a, b) => !a || (b && b.index > a.index) ? b : a, undefined);
+}
+
+/** For an atom of the file that is synced. */
+export function reaches({ blocks }: { blocks?: Range }, atom: Atom): boolean {
+  return !blocks || atom.kind !== "data" || (blocks[0] <= atom.block && atom.block < blocks[1]);
 }
 
 export class Past {
@@ -98,8 +104,8 @@ export class Past {
       );
     } else if (!sync.only) {
       const inode = this.of(sync.inode);
-      inode.unsynced = [];
-      inode.appended = [];
+      inode.unsynced = inode.unsynced.filter((atom) => !reaches(sync, atom));
+      inode.appended = inode.appended.filter((atom) => !reaches(sync, atom));
     }
   }
 

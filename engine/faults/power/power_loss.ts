@@ -10,7 +10,7 @@ export function powerLossUnder(model: PersistenceModel): FaultModel {
     leavesOut: [
       "concurrent processes",
       "states outside the sample",
-      `what the ${model} model leaves out: garbage bytes, tears inside a block, lost mmap stores, lost permissions, ` +
+      `what the ${model} model leaves out: garbage bytes, tears inside a block, lost permissions, ` +
       `failed syncs, ${model === "ext4" ? "fast_commit" : "a rename that lands by halves"}, disks that ignore flushes`,
     ],
     leavesOutOf: (_, define) =>

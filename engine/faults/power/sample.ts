@@ -31,7 +31,14 @@ export function keptIn(state: CrashState, { eventOf }: Ordering): Kept {
 export function sampleOf(ordering: Ordering, mostStates: number): Sample {
   const { events, atomsAt } = ordering, later = lossesOfOneCall(ordering), states: CrashState[] = [];
   for (let cut = 0, steps = 0; cut <= events.length; cut++) {
-    for (const state of [...lossesOfAll(ordering, cut), ...later[cut] ?? [], ...tears(ordering, cut)]) {
+    const [nothing, ...losses] = lossesOfAll(ordering, cut);
+    // Within a row of stores to one block, a loss would only repeat those at the row's ends.
+    for (
+      const state of [
+        nothing,
+        ...events[cut]?.continues ? [] : [...losses, ...later[cut] ?? [], ...tears(ordering, cut)],
+      ]
+    ) {
       if (states.length === mostStates || (steps += atomsAt[cut]) > LIMITS.sampleSteps) {
         return { states, isWhole: false };
       }
@@ -78,7 +85,7 @@ function lossesOfOneCall(ordering: Ordering): CrashState[][] {
     const lastChance = Math.min(events.length, atoms.reduce((cut, atom) => Math.max(cut, pinnedAt[atom.index] - 1), 0));
     const cuts = [lastChance, nextAck, nextName].map((cut) => Math.min(cut, lastChance));
     cuts.forEach((cut, which) => {
-      if (cut <= index || cuts.indexOf(cut) < which) return;
+      if (cut <= index || event.continues || cuts.indexOf(cut) < which) return;
       (byCut[cut] ??= []).push(losing(atoms, cut, `one ${event.what} ${which}`, ordering));
     });
     if (isAck(event) || event.what === "output") nextAck = index + 1;
@@ -90,7 +97,7 @@ function lossesOfOneCall(ordering: Ordering): CrashState[][] {
 /** The write just before the cut, without its first block, its last, all but the first, and all. */
 function tears(ordering: Ordering, cut: number): CrashState[] {
   const atoms = ordering.events[cut - 1]?.atoms ?? [];
-  const data = atoms.filter((atom) => atom.kind === "data" && !atom.isMapped);
+  const data = atoms.filter((atom) => atom.kind === "data");
   // In a short write some of those are the same, which leaves room for the write without its new size.
   const parts = data.length > 2 ? [data.slice(0, 1), data.slice(-1), data.slice(1), data] : [
     ...data.length === 2 ? [data.slice(0, 1), data.slice(1)] : [],

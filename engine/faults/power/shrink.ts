@@ -59,7 +59,7 @@ export interface MissingSync {
 export interface Repair {
   syncs: MissingSync[];
   /** What still fails with them. Undefined where every state then holds. */
-  obstacle?: { kind: "kill" | "tear"; point: number } | { kind: "budget" };
+  obstacle?: { kind: "kill" | "tear"; point: number; store?: number } | { kind: "budget" };
 }
 
 export interface Search {
@@ -78,7 +78,9 @@ export async function repair(loss: Loss, ordering: Ordering, search: Search): Pr
   for (;;) {
     const { state: { cut }, lost: [oldest] } = loss, point = ordering.pointOf(cut);
     if (!oldest) return { syncs, obstacle: { kind: "kill", point } };
-    if (ordering.eventOf[oldest.index] === cut - 1) return { syncs, obstacle: { kind: "tear", point } };
+    if (ordering.eventOf[oldest.index] === cut - 1) {
+      return { syncs, obstacle: { kind: "tear", point, store: ordering.events[cut - 1].stores } };
+    }
     if (syncs.length === MOST_SYNCS) return { syncs, obstacle: { kind: "budget" } };
     syncs.push(syncFor(oldest, cut, ordering));
     const attempt = await tryWith(syncs, search);
@@ -112,6 +114,7 @@ export function withSyncs(events: readonly Event[], syncs: readonly MissingSync[
     ...syncs.filter(({ after }) => after === event).map(({ inode }): Event => ({
       what: "fsync",
       point: event.point,
+      stores: event.stores,
       atoms: [],
       sync: { of: "inode", inode, isDataOnly: false },
     })),

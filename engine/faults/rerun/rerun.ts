@@ -1,9 +1,11 @@
 // The operation runs again for each point, and is really killed there.
 import type { Bytes } from "../../../ffi/bytes.ts";
+import { positionOf } from "../../journal/cursor.ts";
 import {
   acknowledgementsBy,
   baselinePoint,
   type Call,
+  isPrinting,
   type Journal,
   journalOf,
   partsInto,
@@ -11,13 +13,14 @@ import {
   type Recording,
   type Step,
   stepsBetween,
+  storesAmong,
 } from "../../journal/journal.ts";
 import { isSame } from "../../journal/tree/diff.ts";
 import type { Tree } from "../../journal/tree/tree.ts";
 import { judgeJournal, judgeTree } from "../../judge/rules/built_in.ts";
 import type { Policy } from "../../judge/rules/policy.ts";
 import { needsNewState } from "../../judge/rules/rulebook.ts";
-import { covers, type Window, WindowLog } from "../../judge/rules/windows.ts";
+import { covers, edgesOf, type Window, WindowLog } from "../../judge/rules/windows.ts";
 import { asRefusalOrThrow, Refusal } from "../../support/refusal.ts";
 import { listing } from "../../support/words.ts";
 import { judgementOfKills, KILL, pointsOf } from "../kill/kill.ts";
@@ -57,7 +60,7 @@ export const RERUN: FaultModel = {
       const others = builtIn.filter(({ subject }) => !halfWritten.some((window) => window.subject === subject));
       const ofCommands = await checks.judge(() => workspace.state.show(left), undefined, { stdout: run.stdout });
       for (const violation of [...halfWritten, ...others, ...ofCommands]) {
-        log.add(violation, point, point, { early, endsEarly: early !== undefined });
+        log.add(violation, point, point, edgesOf(early, positionOf(recording, point, early)));
         // Only a violation's first world can be reported, so only that run is kept.
         const key = `${violation.rule} ${violation.subject}`;
         if (!seen.has(key)) seen.add(key), journals.set(point, journal);
@@ -66,15 +69,18 @@ export const RERUN: FaultModel = {
     let explored = 0, cutShort: Refusal | undefined;
     try {
       for (const point of points) {
-        workspace.progress({ phase: "judging", done: explored, total: points.length });
-        for (let early = point > 1 ? 0 : 1; early < partsInto(recording, point).length - 1; early++) {
+        workspace.progress({ phase: "judging", done: explored, total: points.length + recording.storeCount });
+        const parts = partsInto(recording, point);
+        for (let early = point > 1 ? 0 : 1; early < parts.length - 1; early++) {
           let calls = 0;
           const isOpener = point > 1 ? () => pointAfter(++calls) === point : undefined;
-          const killed = await workspace.operation.recordUntilKilled(killSwitchAfter(isOpener, early));
+          const killed = await workspace.operation.recordUntilKilled(
+            killSwitchAfter(isOpener, early, parts[early].some(isPrinting)),
+          );
           if (killed) await judgeKill({ ...killed, journal: recording }, point, early);
         }
         await judgeKill(point < last ? await killAt(exploration, point) : await runWhole(), point);
-        explored++;
+        explored += 1 + storesAmong(parts.flat()).length;
       }
     } catch (error) {
       cutShort = asRefusalOrThrow(error);
@@ -121,7 +127,9 @@ function widened(window: Window, recorded: Window[]): Window {
   const whole = recorded.find((other) =>
     other.rule === window.rule && other.subject === window.subject && covers(other, window.first)
   );
-  return whole && window.early === undefined ? { ...window, last: whole.last, endsEarly: whole.endsEarly } : window;
+  return whole && window.early === undefined
+    ? { ...window, last: whole.last, endsEarly: whole.endsEarly, span: window.span && [window.span[0], whole.span![1]] }
+    : window;
 }
 
 /**

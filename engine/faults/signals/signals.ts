@@ -64,7 +64,12 @@ function signalModel(fault: "interrupt" | "terminate", name: SignalName): Inject
           },
         strikerFor: (aim) => new SignalStriker(name, exploration.workspace, aim),
       }, focus);
-      return { ...judgement, excused: kills?.excused };
+      return {
+        ...judgement,
+        excused: kills?.excused,
+        // No signal can be aimed between two stores, and one that nothing handles leaves what a kill does.
+        reproduce: (finding, missed) => (finding.stores ? kills! : judgement).reproduce(finding, missed),
+      };
     },
   };
 }

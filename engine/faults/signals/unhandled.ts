@@ -1,6 +1,6 @@
 // The worlds of a signal that ends every process at once are those of a kill at the same points.
 import type { Journal } from "../../journal/journal.ts";
-import { countWorlds, covers, type Violation, type Window } from "../../judge/rules/windows.ts";
+import { countWorlds, covers, endOf, startOf, type Violation, type Window } from "../../judge/rules/windows.ts";
 import { describeStrike } from "../injected/describe.ts";
 import type { Judged, Results } from "../injected/results.ts";
 import type { Target } from "../injected/striker.ts";
@@ -22,8 +22,8 @@ export function addKillWorlds(
   results: Results<Target>,
   targets: Target[],
 ): void {
-  // A signal comes as a call returns, so before any change of mode that follows.
-  const windows = ofKill.filter(({ early }) => !early), failing: Window[] = [];
+  // A signal comes as a call returns, so before any change of mode that follows; or between two stores.
+  const windows = ofKill.filter(({ early, span }) => !early || span?.[0].stores), failing: Window[] = [];
   const byPoint = new Map(targets.toReversed().map((target) => [target.point, target])),
     stretches: [number, number][] = [];
   for (const { point } of targets) {
@@ -38,17 +38,22 @@ export function addKillWorlds(
       const judged: Judged = {
         point,
         get violations() {
-          return windows.filter((other) => covers(other, point)).map(violationOf);
+          const start = point === window.first && window.span && startOf(window);
+          return windows.filter((other) =>
+            start ? startOf(other) <= start && start <= endOf(other) : covers(other, point)
+          ).map(violationOf);
         },
         describe: async () => ({
           ...{ journal, point, damagedFrom: window.first },
-          early: window.endsEarly && point === window.last ? 0 : undefined,
+          early: (point === window.first ? window.early : undefined) ??
+            (window.endsEarly && point === window.last ? 0 : undefined),
+          stores: point === window.first ? window.span?.[0].stores : undefined,
           explanation: { injected: await describeStrike({ call: target.call, how: { signal } }) },
         }),
         discard: () => {},
       };
       results.addWindow({ target, way: "whole", order: 0 }, judged, violationOf(window), last);
-      failing.push({ ...window, first: point, last });
+      failing.push({ rule: window.rule, first: point, last });
     }
   }
   results.count += byPoint.size;

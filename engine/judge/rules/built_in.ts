@@ -1,7 +1,7 @@
 // The built-in rules over one world after another, for every fault model. Each world costs only what changed.
 import type { Bytes } from "../../../ffi/bytes.ts";
-import { Change, WorldCursor } from "../../journal/cursor.ts";
-import type { Journal } from "../../journal/journal.ts";
+import { Change, type Position, WorldCursor } from "../../journal/cursor.ts";
+import { type Journal, stepsInto, storesAmong } from "../../journal/journal.ts";
 import { diffTrees } from "../../journal/tree/diff.ts";
 import type { Tree } from "../../journal/tree/tree.ts";
 import { getOrMake } from "../../support/maps.ts";
@@ -140,29 +140,38 @@ export class BuiltInJudge {
   }
 }
 
-/** Judges the world of each point, and those before a change of mode. */
+/** Judges the world of each point, and those before each store and each change of mode. */
 export function* judgeJournal(
   journal: Journal,
   policy: Policy,
 ): Interruptible<{ windows: Window[]; excused: Excused }> {
   const cursor = new WorldCursor(journal, true), judge = new BuiltInJudge(policy), log = new WindowLog();
-  const open = new Map<Bytes, { violation: Violation; first: number; early?: number }>();
-  let last = { point: 0, isEarly: false };
+  const open = new Map<Bytes, { violation: Violation; first: number; early?: number; from?: Position }>();
+  const counts = new Map<number, number>();
+  const storesInto = (point: number): number =>
+    getOrMake(counts, point, () => storesAmong(stepsInto(journal, point)).length);
+  let last: { point: number; isEarly: boolean; position?: Position } = { point: 0, isEarly: false };
   const close = (path: Bytes): void => {
-    const { violation, first, early } = open.get(path)!, hasWholeWorld = last.point > first || !last.isEarly;
-    log.add(violation, first, last.point, { early: hasWholeWorld ? undefined : early, endsEarly: last.isEarly });
+    const { violation, first, early, from } = open.get(path)!, hasWholeWorld = last.point > first || !last.isEarly;
+    const span = from && { span: [from, last.position!] as [Position, Position] };
+    const isAmongStores = from && from.stores < storesInto(first);
+    log.add(violation, first, last.point, {
+      early: hasWholeWorld && !isAmongStores ? undefined : early,
+      endsEarly: last.isEarly,
+      ...span,
+    });
     open.delete(path);
   };
   for (let change; (change = cursor.advance());) {
-    const { point, world, early } = cursor;
+    const { point, world, early, position } = cursor;
     for (const path of judge.update(world, change, cursor.acknowledgements)) {
       const earlier = open.get(path), violation = judge.violations.get(path);
       if (earlier?.violation === violation) continue;
       if (earlier) close(path);
-      if (violation) open.set(path, { violation, first: point, early });
+      if (violation) open.set(path, { violation, first: point, early, from: position });
     }
-    last = { point, isEarly: early !== undefined };
-    if (point % 256 === 0) yield;
+    last = { point, isEarly: early !== undefined, position };
+    if ((position?.ordinal ?? point) % 256 === 0) yield;
   }
   [...open.keys()].forEach(close);
   return { windows: log.windows(), excused: judge.excused };

@@ -5,12 +5,14 @@ import { scratchTest } from "../../define/scratch.ts";
 import type { Tree } from "../../journal/tree/tree.ts";
 
 /** The shared memory of SQLite, LMDB and Berkeley DB, which each makes afresh after a crash. */
-const REBUILT = /-(shm|lock)$|(^|\/)(lock\.mdb|__db\.\d+)$/;
+export function isRebuilt(path: Bytes): boolean {
+  return /-(shm|lock)$|(^|\/)(lock\.mdb|__db\.\d+)$/.test(path);
+}
 
 /** `start` is the state before the run. */
 export function judgedBetweenStores(define: Define, start: Tree): (path: Bytes) => boolean {
   const { check, marker, invariants, scratch } = define, isScratch = scratchTest(scratch);
   const seesAll = check !== undefined || invariants.includes("rerun");
   const judgesCreated = marker !== undefined || invariants.length > 0;
-  return (path) => !REBUILT.test(path) && (seesAll || (!isScratch(path) && (judgesCreated || !!start.lookup(path))));
+  return (path) => !isRebuilt(path) && (seesAll || (!isScratch(path) && (judgesCreated || !!start.lookup(path))));
 }

@@ -1,5 +1,6 @@
 // Runs of consecutive worlds in which one subject breaks one rule.
 import type { Bytes } from "../../../ffi/bytes.ts";
+import type { Position } from "../../journal/cursor.ts";
 import { getOrMake } from "../../support/maps.ts";
 import { parentOf } from "../../support/paths.ts";
 import { type Rule, RULES } from "./rulebook.ts";
@@ -25,13 +26,15 @@ export interface Window {
    * where the new content was promised, the old.
    */
   survives?: typeof SURVIVALS[number];
-  /** Where it has only early worlds of one point, which of them is the first. See {@link WorldCursor}. */
+  /** Where it starts with an early world for which the point's own cannot stand, which. See {@link WorldCursor}. */
   early?: number;
-  /** Whether a change of mode ends it before the call of `last`. */
+  /** Whether a store or a change of mode ends it before the call of `last`. */
   endsEarly?: boolean;
+  /** Its first and its last world, in a journal that has stores. */
+  span?: [Position, Position];
 }
 
-type Edges = Pick<Window, "early" | "endsEarly">;
+type Edges = Pick<Window, "early" | "endsEarly" | "span">;
 
 export type Violation = Omit<Window, "first" | "last" | keyof Edges>;
 
@@ -54,24 +57,39 @@ export class WindowLog {
   windows(): Window[] {
     return sortWindows(withoutEchoes([...this.#pieces.values()].flatMap((pieces) => {
       const joined: Window[] = [];
-      for (const piece of pieces.toSorted((a, b) => a.first - b.first)) extend(joined, { ...piece });
+      for (const piece of pieces.toSorted((a, b) => startOf(a) - startOf(b))) extend(joined, { ...piece });
       return joined;
     })));
   }
 }
 
+export function edgesOf(early: number | undefined, position: Position | undefined): Edges {
+  return { early, endsEarly: early !== undefined, ...position && { span: [position, position] } };
+}
+
+/** Counted in worlds, which without stores are the points. */
+export function startOf({ first, span }: Window): number {
+  return span?.[0].ordinal ?? first;
+}
+
+export function endOf({ last, span }: Window): number {
+  return span?.[1].ordinal ?? last;
+}
+
 /** Where the last copy goes, a new window starts. */
 function extend(pieces: Window[], next: Window): void {
-  const latest = pieces.at(-1);
-  const follows = latest && latest.first <= next.first && next.first <= latest.last + 1;
-  if (!follows || (next.first > latest.last && latest.survives && !next.survives)) return void pieces.push(next);
+  const latest = pieces.at(-1), start = startOf(next);
+  const follows = latest && startOf(latest) <= start && start <= endOf(latest) + 1;
+  if (!follows || (start > endOf(latest) && latest.survives && !next.survives)) return void pieces.push(next);
   if (latest.survives !== next.survives) {
     latest.survives &&= next.survives &&
       ([latest.survives, next.survives].includes("old content") ? "old content" : "copy");
   }
-  if (next.first === latest.first && next.early === undefined) latest.early = undefined;
-  if (next.last >= latest.last) latest.endsEarly = next.endsEarly && (next.last > latest.last || latest.endsEarly);
-  latest.last = Math.max(latest.last, next.last);
+  if (start === startOf(latest) && next.early === undefined) latest.early = undefined;
+  if (endOf(next) < endOf(latest)) return;
+  latest.endsEarly = next.endsEarly && (endOf(next) > endOf(latest) || latest.endsEarly);
+  latest.last = next.last;
+  latest.span &&= [latest.span[0], next.span![1]];
 }
 
 /** A missing directory says all that its missing contents would. */
@@ -88,7 +106,8 @@ function withoutEchoes(windows: Window[]): Window[] {
 export function sortWindows(windows: Window[]): Window[] {
   const rank = ({ rule }: Window): number => Math.max(RULES.indexOf(rule), RULES.indexOf("hybrid"));
   return windows.sort((a, b) =>
-    a.first - b.first || rank(a) - rank(b) || ((a.subject ?? "") < (b.subject ?? "") ? -1 : 1)
+    a.first - b.first || (a.span && b.span ? startOf(a) - startOf(b) : 0) || rank(a) - rank(b) ||
+    ((a.subject ?? "") < (b.subject ?? "") ? -1 : 1)
   );
 }
 
@@ -99,7 +118,8 @@ export function covers({ first, last }: Window, point: number): boolean {
 /** How many worlds lie in at least one of `windows`, which are sorted. */
 export function countWorlds(windows: readonly Window[]): number {
   let total = 0, reached = 0;
-  for (const { first, last } of windows) {
+  for (const window of windows) {
+    const first = startOf(window), last = endOf(window);
     total += Math.max(0, last - Math.max(first - 1, reached));
     reached = Math.max(reached, last);
   }

@@ -133,7 +133,7 @@ export class Replacement {
   addCopy(name: Bytes, content = this.#old): void {
     const inode = newInodeId();
     this.#steps.unshift({
-      kind: "stores",
+      kind: "unseen stores",
       effects: [
         { type: "create", inode, kind: "file", attributes: this.#attributes, content },
         { type: "name", slot: { directory: this.#slot.directory, name }, inode },
@@ -155,7 +155,7 @@ export class Replacement {
     const last = this.#steps.at(-1) as Call,
       isWrite = last.op === "write" || last.op === "rename" || last.op === "link";
     if (isWrite) last.effects.push(...rest);
-    else if (last.op !== "fsync") this.#steps.push({ kind: "stores", effects: rest });
+    else if (last.op !== "fsync") this.#steps.push({ kind: "unseen stores", effects: rest });
     const recording: Recording = {
       ...journalOf({ root: "/", start, final }, this.#steps),
       ...{ writers: 1, metadataCalls: 0, wasIoUringDenied: false, mapped: [], changedThroughMapping: [] },

@@ -18,7 +18,7 @@ export interface StoppedThread {
 
 /** A call as the thread made it. */
 export interface MadeCall {
-  op: Op | "read";
+  op: Op | "read" | "store";
   /** The descriptor that it acts on, or where its path starts. Under the shim it is not the thread's own number. */
   fd: number;
   /** As the program spelt them. */

@@ -5,20 +5,26 @@ import type { Range } from "../../journal/tree/content.ts";
 
 export interface SharedMap {
   addresses: Range;
+  /** In the file, of the first address. */
+  offset: number;
+  /** As for mprotect. */
+  access: number;
   isWritable: boolean;
   /** The file is one of these: btrfs and overlayfs list another device than stat gives, and a path can go stale. */
   identities: string[];
 }
 
-const SHARED_LINE = /^(\w+)-(\w+) .(.).s \w+ (\w+):(\w+) (\d+) *(.*)$/gm;
+const SHARED_LINE = /^(\w+)-(\w+) (...)s (\w+) (\w+):(\w+) (\d+) *(.*)$/gm;
 
 /** Undefined where the kernel hides the process, and on macOS. */
 export function sharedMapsOf(tid: number): SharedMap[] | undefined {
   const text = tolerating(() => readAll(`/proc/${tid}/maps`));
   if (text === undefined) return undefined;
-  return Array.from(text.matchAll(SHARED_LINE), ([, from, to, access, major, minor, inode, path]) => ({
+  return Array.from(text.matchAll(SHARED_LINE), ([, from, to, access, offset, major, minor, inode, path]) => ({
     addresses: [parseInt(from, 16), parseInt(to, 16)],
-    isWritable: access === "w",
+    offset: parseInt(offset, 16),
+    access: [...access].reduce((bits, letter, bit) => letter === "-" ? bits : bits | 1 << bit, 0),
+    isWritable: access[1] === "w",
     identities: [
       `${deviceNumber(BigInt(`0x${major}`), BigInt(`0x${minor}`))}:${inode}`,
       tolerating(() => stat(BY_PATH, path))?.identity ?? [],
