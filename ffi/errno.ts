@@ -11,6 +11,7 @@ export const Errno = {
   ENXIO: 6,
   E2BIG: 7,
   EAGAIN: IS_MACOS ? 35 : 11,
+  ENOMEM: 12,
   EACCES: 13,
   EFAULT: 14,
   EEXIST: 17,

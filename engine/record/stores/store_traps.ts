@@ -19,6 +19,7 @@ import { sharedMapsOf } from "../../state/disk/shared_maps.ts";
 import type { Mappings } from "../mappings.ts";
 import { parentOf, type TracedThread } from "../traced_thread.ts";
 import { buffersOf, type MadeSyscall, nameOf } from "./memory_calls.ts";
+import { followMove } from "./moves.ts";
 import type { Region } from "./regions.ts";
 import { isTrapped, TrappedSpace } from "./trapped_space.ts";
 
@@ -46,7 +47,7 @@ interface Follower {
   opened?: Region[];
 }
 
-const MAP_SHARED = 1, MAP_ANONYMOUS = 0x20, MREMAP_DONTUNMAP = 4;
+const MAP_SHARED = 1, MAP_ANONYMOUS = 0x20;
 /** More than any structure that a call fills in. */
 const LARGEST_RESULT = 4096;
 
@@ -138,7 +139,7 @@ export class StoreTraps {
     this.#hideHalt(thread);
     follower.call = undefined;
     const space = this.#spaceOf(thread);
-    if (call && space && result >= 0) followMove(space, call, result);
+    if (call && space) followMove(space, tid, call, result);
     if (call && space && !opened && result === -Errno.EFAULT && this.#reopen(thread, space, call)) return undefined;
     if (mayExpose || (call && mapsFile(call))) this.#trap(thread);
     // An interrupted call still has a signal mask of its own. The thread pauses again before it runs any code.
@@ -287,18 +288,4 @@ function stoppedCall(): MadeSyscall {
 function mapsFile(call: MadeSyscall): boolean {
   const [, , access, flags] = call.arguments;
   return nameOf(call) === "mmap" && !!(access & Access.WRITE && flags & MAP_SHARED) && !(flags & MAP_ANONYMOUS);
-}
-
-function followMove(space: TrappedSpace, call: MadeSyscall, result: number): void {
-  const { regions } = space, [address, size, third, flags] = call.arguments, name = nameOf(call);
-  const old = space.pagesOf([address, address + size]);
-  if (name === "mmap") regions.remove(space.pagesOf([result, result + size]));
-  if (name.endsWith("mprotect")) {
-    for (const region of regions.within(old)) regions.add({ ...region, access: third, isReleased: false });
-  }
-  if (name !== "mremap") return;
-  const [moved] = regions.within([address, address + 1]), [from, to] = space.pagesOf([result, result + third]);
-  if (!(flags & MREMAP_DONTUNMAP)) regions.remove(old);
-  if (moved) regions.add({ ...moved, from, to });
-  else regions.remove([from, to]);
 }
