@@ -40,7 +40,7 @@ export function assertWorldsAreReal(recording, real) {
 }
 
 /** Returns how many worlds broke a rule. */
-export function assertJudgesAgree(recording, real, { markerPoint, scratch, judgesCreated }) {
+export function assertJudgesAgree(recording, real, { markerPoints, scratch, judgesCreated }) {
   // The naive judge sees only pictures: no reads, no appends, and no rows of a database.
   const changes = { ...runToEnd(changesOf(recording)), appended: new Set() };
   const terms = { scratch, invariants: judgesCreated ? ["created"] : [] };
@@ -51,11 +51,17 @@ export function assertJudgesAgree(recording, real, { markerPoint, scratch, judge
   // A missing directory may stand for what it held.
   const topmost = (names) =>
     names.filter((name) => !names.some((other) => other.startsWith("missing ") && name.startsWith(`${other}/`)));
+  const acknowledged = markerPoints.map((point) => real[point - 1]);
+  const hasRenames = recording.calls.some(({ op, failed }) => !failed && (op === "rename" || op === "link"));
   return real.filter((picture, index) => {
-    const point = index + 1, hasMarker = point >= markerPoint;
-    const expected = judgeNaively(real[0], real.at(-1), picture, { hasMarker, scratch, judgesCreated });
-    assert.deepEqual(topmost(named(windows.filter((window) => covers(window, point)))), topmost(expected));
-    assert.deepEqual(named(judgeTree(worldAt(recording, point), policy, +hasMarker)), expected);
+    const point = index + 1, markers = markerPoints.filter((marker) => marker <= point).length;
+    const given = { acknowledged, markers, hasRenames, scratch, judgesCreated };
+    const naive = judgeNaively(real[0], real.at(-1), picture, given);
+    const sure = (names) => names.filter((name) => !naive.includes(name.replace(/^\S+/, "unsure"))),
+      expected = sure(naive);
+    const open = windows.filter((window) => covers(window, point) && !(window.endsEarly && window.last === point));
+    assert.deepEqual(topmost(sure(named(open))), topmost(expected));
+    assert.deepEqual(sure(named(judgeTree(worldAt(recording, point), policy, markers))), expected);
     return expected.length > 0;
   }).length;
 }

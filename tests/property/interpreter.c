@@ -1,7 +1,8 @@
 // Runs a generated program of file operations: a line each, as `name path path number number number number`.
 //
 //   interpreter run PROGRAM             runs it here
-//   interpreter rehearse SETUP PROGRAM  sets up live/, and leaves in killed-K/ what a SIGKILL before operation K does
+//   interpreter rehearse SETUP PROGRAM  sets up live/, and leaves in killed-K/ what a SIGKILL before operation K does,
+//                                       and in killed-K-N/ what one after the Nth change of a copy does
 #define _GNU_SOURCE
 #include <fcntl.h>
 #include <signal.h>
@@ -54,6 +55,8 @@ static char *pattern(const struct step *step) {
   return bytes;
 }
 
+#include "mappings.h"
+
 static long keep(long slot, int fd) {
   if (fd < 0) return fd;
   close(fds[slot]);
@@ -96,7 +99,7 @@ static long copy(const struct step *step) {
   return copied;
 }
 
-static long store(const struct step *step) {
+static long store_in_bulk(const struct step *step) {
   struct stat status;
   if (fstat(fds[step->slot], &status) || step->offset + step->length > status.st_size) return -1;
   char *mapping = mmap(NULL, status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, fds[step->slot], 0);
@@ -109,6 +112,11 @@ static long link_open_file(const struct step *step) {
   char source[32];
   snprintf(source, sizeof source, "/proc/self/fd/%d", fds[step->slot]);
   return linkat(AT_FDCWD, source, AT_FDCWD, step->path, AT_SYMLINK_FOLLOW);
+}
+
+static int is_copy(const struct step *step) {
+  return !strcmp(step->name, "memcpy") || !strcmp(step->name, "memset") || !strcmp(step->name, "movs") ||
+         !strcmp(step->name, "stos");
 }
 
 // Any of these may fail: a failing call is a crash point too.
@@ -126,7 +134,19 @@ static long perform(const struct step *step) {
   ON("pwrite", pwrite(fd, pattern(step), step->length, step->offset));
   ON("writev", gather(step));
   ON("copy", copy(step));
-  ON("store", store(step));
+  ON("bulk", store_in_bulk(step));
+  ON("mmap", map_file(step));
+  ON("munmap", munmap(address(step), step->length));
+  ON("mremap", remap(step));
+  ON("mprotect", protect(step));
+  ON("msync", msync(address(step), step->length, step->variant ? MS_SYNC : MS_ASYNC));
+  ON("byte", *(volatile char *)address(step) = step->variant);
+  ON("word", store_word(step));
+  ON("same", __atomic_fetch_add((volatile char *)address(step), 0, __ATOMIC_SEQ_CST));
+  ON("read", read_into_mapping(step));
+  ON("child", store_in_child(step));
+  ON("fork", go_on_in_child());
+  if (is_copy(step)) return copy_into_mapping(step);
   ON("ftruncate", ftruncate(fd, step->offset));
   ON("truncate", truncate(path, step->offset));
   ON("fallocate", allocate(step));
@@ -148,39 +168,58 @@ static long perform(const struct step *step) {
   return -1;
 }
 
+static void try_to_perform(const struct step *step) {
+  if (!sigsetjmp(after_fault, 1)) perform(step);
+}
+
 static void run(const struct program *program, int count) {
   for (int index = 0; index < count; index++) {
     // This fails and changes nothing. It shows in a journal where each operation begins.
     rmdir("state/tick/tick");
-    perform(&program->steps[index]);
+    try_to_perform(&program->steps[index]);
   }
 }
 
-static void run_and_die(const char *directory, const struct program *setup, const struct program *program, int count) {
+// With `changes`, it dies so far into the next operation. Returns false where that makes fewer.
+static int run_and_die(const char *directory, const struct program *setup, const struct program *program, int count,
+                       int changes) {
   pid_t child = fork();
   if (!child) {
     require(!mkdir(directory, 0777) && !chdir(directory), directory);
     run(setup, setup->count);
     for (int slot = 0; slot < SLOTS; slot++) close(fds[slot]), fds[slot] = -1;
+    unmap_all();
     run(program, count);
-    raise(SIGKILL);
+    if (!(watch.changes_left = changes)) raise(SIGKILL);
+    try_to_perform(&program->steps[count]);
+    _exit(0);
   }
   int status;
-  require(waitpid(child, &status, 0) == child && WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL, directory);
+  require(waitpid(child, &status, 0) == child &&
+              (WIFSIGNALED(status) ? WTERMSIG(status) == SIGKILL : changes && !status),
+          directory);
+  return status != 0;
 }
 
 int main(int argc, char **argv) {
   static struct program setup, program;
   signal(SIGPIPE, SIG_IGN);
+  signal(SIGSEGV, on_fault);
+  signal(SIGBUS, on_fault);
+  signal(SIGTRAP, after_instruction);
   umask(022);
   load(argv[argc - 1], &program);
   if (!strcmp(argv[1], "run")) return run(&program, program.count), 0;
   load(argv[2], &setup);
-  run_and_die("live", &setup, &program, 0);
+  run_and_die("live", &setup, &program, 0, 0);
   for (int count = 0; count <= program.count; count++) {
     char directory[32];
     snprintf(directory, sizeof directory, "killed-%d", count);
-    run_and_die(directory, &setup, &program, count);
+    run_and_die(directory, &setup, &program, count, 0);
+    for (int changes = 1; is_copy(&program.steps[count]); changes++) {
+      snprintf(directory, sizeof directory, "killed-%d-%d", count, changes);
+      if (!run_and_die(directory, &setup, &program, count, changes)) break;
+    }
   }
   return 0;
 }

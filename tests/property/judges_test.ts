@@ -24,11 +24,13 @@ const plans = fc.record({
   edits: fc.array(edit, { maxLength: 16, size: "max" }),
   // The larger unit straddles the fingerprint's blocks.
   unit: fc.constantFrom(1, 1, 1, 6000),
-  markerPoint: fc.integer({ min: 1, max: 24 }),
+  markerPoints: fc.uniqueArray(fc.integer({ min: 1, max: 20 }), { maxLength: 5 }),
   judgesCreated: fc.boolean(),
-});
+}).map((plan) => (
+  { ...plan, markerPoints: plan.markerPoints.filter((point) => point <= plan.edits.length + 1).sort((a, b) => a - b) }
+));
 
-function madeUpJournal({ edits, unit, markerPoint }) {
+function madeUpJournal({ edits, unit, markerPoints }) {
   const start = new Tree(), directory = newInodeId();
   const naming = (name, inode) => ({ type: "name", slot: { directory, name }, inode });
   const creating = (name, units) => {
@@ -56,8 +58,12 @@ function madeUpJournal({ edits, unit, markerPoint }) {
     for (const effect of effects) final.apply(effect);
     return { kind: "call", path: "/state", effects };
   });
-  const marker = markerPoint <= calls.length + 1 ? [{ kind: "acknowledgement", size: 0, markers: 1 }] : [];
-  return journalOf({ root: "/state", start, final }, calls.toSpliced(markerPoint - 1, 0, ...marker));
+  const steps = markerPoints.reduce(
+    (steps, point, index) =>
+      steps.toSpliced(point - 1 + index, 0, { kind: "acknowledgement", size: 0, markers: index + 1 }),
+    calls,
+  );
+  return journalOf({ root: "/state", start, final }, steps);
 }
 
 Deno.test("the incremental judge and the fingerprint agree with whole worlds of made-up journals", async () => {

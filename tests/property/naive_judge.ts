@@ -4,9 +4,13 @@ const isSame = (a, b) => a.kind === b.kind && a.target === b.target && a.bytes.e
 const startsWith = (entry, prefix) =>
   entry.kind === "file" && entry.bytes.subarray(0, prefix.bytes.length).equals(prefix.bytes);
 
-/** Returns "rule path" for each violation, sorted. */
-export function judgeNaively(before, after, world, { hasMarker, scratch, judgesCreated }) {
-  const ruleBrokenAt = (path) => {
+/**
+ * Returns "rule path" for each violation, sorted. `acknowledged` has the picture at each of the run's markers, and the
+ * world comes after `markers` of them. The rule is "unsure" where it depends on the calls, which pictures do not show.
+ */
+export function judgeNaively(before, after, world, { acknowledged, markers, hasRenames, scratch, judgesCreated }) {
+  const hasMarker = markers > 0 && markers === acknowledged.length;
+  const plainRuleAt = (path) => {
     const old = before.get(path), fresh = after.get(path), found = world.get(path);
     if (!fresh) return hasMarker && found && "not_durable";
     if (!found) return old ? "missing" : hasMarker && "not_durable";
@@ -16,6 +20,19 @@ export function judgeNaively(before, after, world, { hasMarker, scratch, judgesC
     }
     if (!isSame(found, old) && !isSame(found, fresh)) return "hybrid";
     return hasMarker && !isSame(found, fresh) && "not_durable";
+  };
+  const ruleBrokenAt = (path) => {
+    const rule = plainRuleAt(path), old = before.get(path), found = world.get(path);
+    if (hasMarker || acknowledged.length < 2) return rule;
+    const versions = [...acknowledged.slice(Math.max(0, markers - 1)), after].map((picture) => picture.get(path));
+    const isLike = (other) => found && other ? isSame(found, other) : found === other, [then] = versions;
+    const isEmpty = found?.kind === "file" && !found.bytes.length;
+    if ((rule === "hybrid" || rule === "missing") && versions.some(isLike) && !isEmpty) return false;
+    if (rule === "hybrid" && hasRenames) return "unsure";
+    if (rule || !markers || versions.some(isLike) || (!then && !old)) return rule;
+    const mayBeUntouched = then && old && isSame(then, old);
+    const mayBeGrowing = found && versions.some((version) => version?.kind === "file" && startsWith(found, version));
+    return hasRenames || mayBeUntouched || mayBeGrowing ? "unsure" : "not_durable";
   };
 
   return [...new Set([...before.keys(), ...after.keys()])]

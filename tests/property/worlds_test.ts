@@ -1,14 +1,22 @@
 // Generated programs, recorded once and really killed at every step.
+import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { parseDefine } from "../../engine/define/define.ts";
 import { withWorkspace } from "../../engine/workspace/workspace.ts";
 import { ROOT, scratchTest } from "../support/scratch.ts";
 import { RUNS, SEED } from "./long_mode.ts";
 import { pictureOfDisk } from "./pictures.ts";
-import { programs } from "./programs.ts";
+import { mappingPrograms, programs } from "./programs.ts";
 import * as claims from "./claims.ts";
+import { assertKillLandsAtStore, assertStoresAreReal, killsWithin } from "./store_claims.ts";
 
-const QUICK_RUNS = { syscalls: 80, wrappers: 40 };
+/** The gate, the programs, and how many of them the quick mode tries. */
+const TRIALS = [
+  ["syscalls", "generated program", programs, 80],
+  ["wrappers", "generated program", programs, 40],
+  ["syscalls", "program that stores through mappings", mappingPrograms, 50],
+  ["wrappers", "program that stores through mappings", mappingPrograms, 15],
+];
 
 const isMarker = (step) => step.startsWith("marker");
 
@@ -23,6 +31,8 @@ async function tryProgram(s, interpreter, observe, program, totals) {
       state: `${directory}/live/state`,
       cwd: `${directory}/live`,
       operation: [interpreter, "run", `${directory}/steps`],
+      // It never runs. With a check, the stores to every file matter.
+      check: ["true"],
       marker: steps.some(isMarker) ? "DONE" : undefined,
     });
     const options = { work: s.work, observe };
@@ -31,8 +41,16 @@ async function tryProgram(s, interpreter, observe, program, totals) {
       const done = claims.stepsDoneByPoint(recording, steps), real = done.map((count) => killed[count]);
       claims.assertCallsAreCounted(recording, steps, done, killed);
       claims.assertWorldsAreReal(recording, real);
-      const markerPoint = 1 + done.findIndex((count) => steps.slice(0, count).some(isMarker)) || Infinity;
-      totals.violating += claims.assertJudgesAgree(recording, real, { ...program, markerPoint });
+      if (observe === "syscalls") {
+        const within = steps.map((_, index) => killsWithin(directory, index));
+        const stores = assertStoresAreReal(recording, program, { done, killed, within });
+        totals.stores += stores.length;
+        totals.bulkStores += recording.storeCount - stores.length;
+        totals.kills += within.flat().length;
+        if (!program.mayLeave) await assertKillLandsAtStore(workspace, recording, stores, dice);
+      }
+      const markerPoints = steps.flatMap((step, index) => isMarker(step) ? 1 + done.indexOf(index + 1) : []);
+      totals.violating += claims.assertJudgesAgree(recording, real, { ...program, markerPoints });
       await claims.assertFingerprintsTellWorldsApart(recording, real);
       totals.staged += claims.assertWriterShowsWorlds(workspace, recording, real, dice);
       // What a first run made outside stays there.
@@ -46,14 +64,17 @@ async function tryProgram(s, interpreter, observe, program, totals) {
   }
 }
 
-for (const [observe, quickRuns] of Object.entries(QUICK_RUNS)) {
-  scratchTest(`under ${observe}, every world and verdict of a generated program is that of a real kill`, async (s) => {
+for (const [observe, what, arbitrary, quickRuns] of TRIALS) {
+  scratchTest(`under ${observe}, every world and verdict of a ${what} is that of a real kill`, async (s) => {
     const interpreter = await s.compile(`${ROOT}/tests/property/interpreter.c`, ["-O1"]);
-    const totals = { programs: 0, kills: 0, points: 0, violating: 0, staged: 0 };
+    const totals = { programs: 0, kills: 0, points: 0, stores: 0, bulkStores: 0, violating: 0, staged: 0 };
     await fc.assert(
-      fc.asyncProperty(programs, (program) => tryProgram(s, interpreter, observe, program, totals)),
+      fc.asyncProperty(arbitrary, (program) => tryProgram(s, interpreter, observe, program, totals)),
       { numRuns: RUNS || quickRuns, seed: SEED, includeErrorInReport: true },
     );
     if (RUNS) console.log(`seed ${SEED}: ${JSON.stringify(totals)}`);
+    if (observe === "syscalls" && arbitrary === mappingPrograms) {
+      assert(totals.stores >= totals.programs, `too few stores were compared: ${JSON.stringify(totals)}`);
+    }
   });
 }
