@@ -38,7 +38,7 @@ export class Ordering {
   }
 
   static *of(events: readonly Event[], model: Model): Interruptible<Ordering> {
-    const ordering = new Ordering(events), past = new Past();
+    const ordering = new Ordering(events), past = new Past(model.block);
     for (let index = 0; index < events.length; index++) {
       ordering.#add(index, model, past);
       if (index % 256 === 0) yield;

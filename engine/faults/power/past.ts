@@ -20,8 +20,8 @@ export class InodePast {
   /** In a directory, the changes that emptied a name. */
   readonly removals: NameAtom[] = [];
 
-  get lastResize(): Atom | undefined {
-    return latest(this.truncate, this.grow);
+  get lastResize(): GrowAtom | TruncateAtom | undefined {
+    return (this.grow?.index ?? -1) > (this.truncate?.index ?? -1) ? this.grow : this.truncate;
   }
 }
 
@@ -42,6 +42,8 @@ export class Past {
   readonly #metadata = new Map<string | undefined, Atom[]>();
   #sinceSyncOfAll: Atom[] = [];
   #inDriveCache: Atom[] = [];
+
+  constructor(readonly block: number) {}
 
   of(inode: InodeId): InodePast {
     return getOrMake(this.#inodes, inode, () => new InodePast());
@@ -69,7 +71,7 @@ export class Past {
     if (atom.kind === "name") return this.#addName(atom);
     const file = this.of(atom.inode);
     file.unsynced.push(atom);
-    if (atom.kind === "truncate") file.truncate = atom;
+    if (atom.kind === "truncate") this.#addTruncate(file, atom);
     else if (atom.kind === "grow") file.grow = atom;
     else {
       file.dataByBlock.set(atom.block, atom);
@@ -107,6 +109,14 @@ export class Past {
       inode.unsynced = inode.unsynced.filter((atom) => !reaches(sync, atom));
       inode.appended = inode.appended.filter((atom) => !reaches(sync, atom));
     }
+  }
+
+  /** A block that is cut off no longer waits for a place. */
+  #addTruncate(file: InodePast, atom: TruncateAtom): void {
+    const { delayedBlocks, lastResize } = file;
+    file.truncate = atom;
+    if (lastResize && lastResize.size <= atom.size) return;
+    for (const block of delayedBlocks.keys()) if (block * this.block >= atom.size) delayedBlocks.delete(block);
   }
 
   #addName(atom: NameAtom): void {

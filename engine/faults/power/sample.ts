@@ -9,6 +9,8 @@ export interface CrashState {
   kind: string;
   /** Fills in the atoms before the cut. */
   fill(kept: Kept): void;
+  /** Where it has just what this has before the cut. Two such states differ only between their cuts. */
+  prefixOf?: Kept;
 }
 
 export interface Sample {
@@ -16,10 +18,16 @@ export interface Sample {
   states: CrashState[];
   /** False where a budget ran out, and later states are missing. */
   isWhole: boolean;
+  /** Whether there were so many stores that only some of them are lost alone, or end a state with losses. */
+  isThinned: boolean;
 }
 
+/** A state with losses costs a pass over all the atoms, so only about this many rows of stores get their own. */
+export const MOST_ROWS = 4000;
+const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
+
 export function stateKeeping(kept: Kept, cut: number, { atomsAt }: Ordering): CrashState {
-  return { cut, kind: "given", fill: (into) => into.set(kept.subarray(0, atomsAt[cut])) };
+  return { cut, kind: "given", prefixOf: kept, fill: (into) => into.set(kept.subarray(0, atomsAt[cut])) };
 }
 
 export function keptIn(state: CrashState, { eventOf }: Ordering): Kept {
@@ -29,39 +37,51 @@ export function keptIn(state: CrashState, { eventOf }: Ordering): Kept {
 }
 
 export function sampleOf(ordering: Ordering, mostStates: number): Sample {
-  const { events, atomsAt } = ordering, later = lossesOfOneCall(ordering), states: CrashState[] = [];
+  const { events, atomsAt } = ordering, { isPassedOver, isThinned } = storesToPassOver(events);
+  const later = lossesOfOneCall(ordering, isPassedOver), states: CrashState[] = [];
+  const all: Kept = new Uint8Array(atomsAt[events.length]).fill(1);
   for (let cut = 0, steps = 0; cut <= events.length; cut++) {
-    const [nothing, ...losses] = lossesOfAll(ordering, cut);
-    // Within a row of stores to one block, a loss would only repeat those at the row's ends.
-    for (
-      const state of [
-        nothing,
-        ...events[cut]?.continues ? [] : [...losses, ...later[cut] ?? [], ...tears(ordering, cut)],
-      ]
-    ) {
-      if (states.length === mostStates || (steps += atomsAt[cut]) > LIMITS.sampleSteps) {
-        return { states, isWhole: false };
-      }
+    const losses = isPassedOver[cut]
+      ? []
+      : [...lossesOfAll(ordering, cut), ...later[cut] ?? [], ...tears(ordering, cut)];
+    for (const state of [{ ...stateKeeping(all, cut, ordering), kind: "nothing" }, ...losses]) {
+      if (!state.prefixOf) steps += atomsAt[cut];
+      if (states.length === mostStates || steps > LIMITS.sampleSteps) return { states, isWhole: false, isThinned };
       states.push(state);
     }
   }
-  return { states, isWhole: true };
+  return { states, isWhole: true, isThinned };
 }
 
-/** Nothing; all that is not pinned; the data that no name needs; and all but the last event. */
+/**
+ * By event: the stores that are not lost alone, and just before which nothing is lost. Within a row of stores to one
+ * block, a loss would only repeat those at the row's ends. The first store after any other event is never passed over.
+ */
+function storesToPassOver(events: readonly Event[]): { isPassedOver: Uint8Array; isThinned: boolean } {
+  const isPassedOver = new Uint8Array(events.length), rows: number[] = [];
+  events.forEach(({ what, continues }, index) => {
+    // A proposed sync may have been put into a row.
+    if (what !== "store" || events[index - 1]?.what !== "store") return;
+    if (continues) isPassedOver[index] = 1;
+    else rows.push(index);
+  });
+  // Evenly, but with no period that a loop of the program could share.
+  rows.forEach((index, row) => isPassedOver[index] = +(row * GOLDEN_RATIO % 1 >= MOST_ROWS / rows.length));
+  return { isPassedOver, isThinned: rows.length > MOST_ROWS };
+}
+
+/** All that is not pinned; the data that no name needs; and all but the last event. */
 function lossesOfAll(ordering: Ordering, cut: number): CrashState[] {
   const end = ordering.atomsAt[cut], last: Event | undefined = ordering.events[cut - 1];
   const keepFrom = (cuts: Int32Array) => (kept: Kept): void => {
     for (let atom = 0; atom < end; atom++) kept[atom] = +(cuts[atom] <= cut);
   };
-  const nothing: CrashState = { cut, kind: "nothing", fill: (kept) => kept.fill(1, 0, end) };
-  if (!end) return [nothing];
+  if (!end) return [];
   const keepLast = (kept: Kept): void => {
     keepFrom(ordering.pinnedAt)(kept);
     ordering.keepWithNeeds(kept, last!.atoms.map(({ index }) => index));
   };
   return [
-    nothing,
     { cut, kind: "unpinned", fill: keepFrom(ordering.pinnedAt) },
     { cut, kind: "data", fill: keepFrom(ordering.structuralAt) },
     ...last?.atoms.length ? [{ cut, kind: `all but ${last.what}`, fill: keepLast }] : [],
@@ -78,14 +98,14 @@ function losing(atoms: Atom[], cut: number, kind: string, ordering: Ordering): C
 }
 
 /** By cut. Each call is lost alone at the next change of name, at the next ack, and as late as it can be. */
-function lossesOfOneCall(ordering: Ordering): CrashState[][] {
+function lossesOfOneCall(ordering: Ordering, isPassedOver: Uint8Array): CrashState[][] {
   const { events, pinnedAt } = ordering, byCut: CrashState[][] = [];
   for (let index = events.length - 1, nextName = Infinity, nextAck = Infinity; index >= 0; index--) {
     const event = events[index], { atoms } = event;
     const lastChance = Math.min(events.length, atoms.reduce((cut, atom) => Math.max(cut, pinnedAt[atom.index] - 1), 0));
     const cuts = [lastChance, nextAck, nextName].map((cut) => Math.min(cut, lastChance));
     cuts.forEach((cut, which) => {
-      if (cut <= index || event.continues || cuts.indexOf(cut) < which) return;
+      if (cut <= index || isPassedOver[index] || cuts.indexOf(cut) < which) return;
       (byCut[cut] ??= []).push(losing(atoms, cut, `one ${event.what} ${which}`, ordering));
     });
     if (isAck(event) || event.what === "output") nextAck = index + 1;

@@ -16,6 +16,7 @@ export class StateCursor {
   #kept: Uint8Array;
   #next: Uint8Array;
   #end = 0;
+  #prefixOf?: Uint8Array;
   #point = 1;
   #change = new Change();
   readonly #hashes = [0, 0];
@@ -46,19 +47,35 @@ export class StateCursor {
 
   /** Returns the atoms that only one of the two states has. */
   #switchAtoms(state: CrashState, end: number): Atom[] {
+    const isAlong = state.prefixOf && state.prefixOf === this.#prefixOf;
+    const switched = isAlong ? this.#moveAlong(state.prefixOf!, end) : this.#refill(state, end);
+    for (const { index } of switched) {
+      this.#hashes[0] ^= scramble(2 * index + 1);
+      this.#hashes[1] ^= scramble(2 * index + 2);
+    }
+    this.#prefixOf = state.prefixOf;
+    this.#end = end;
+    return switched;
+  }
+
+  #moveAlong(kept: Uint8Array, end: number): Atom[] {
+    const between = this.#history.atoms.slice(Math.min(end, this.#end), Math.max(end, this.#end));
+    const switched = between.filter(({ index }) => kept[index]);
+    for (const { index } of switched) this.#kept[index] ^= 1;
+    return switched;
+  }
+
+  #refill(state: CrashState, end: number): Atom[] {
     const before = this.#kept, after = this.#next, switched: Atom[] = [];
     state.fill(after.fill(0));
     const wordsBefore = new Int32Array(before.buffer), wordsAfter = new Int32Array(after.buffer);
     for (let word = 0, words = Math.ceil(Math.max(end, this.#end) / 4); word < words; word++) {
       if (wordsBefore[word] === wordsAfter[word]) continue;
       for (let index = word * 4; index < word * 4 + 4; index++) {
-        if (before[index] === after[index]) continue;
-        switched.push(this.#history.atoms[index]);
-        this.#hashes[0] ^= scramble(2 * index + 1);
-        this.#hashes[1] ^= scramble(2 * index + 2);
+        if (before[index] !== after[index]) switched.push(this.#history.atoms[index]);
       }
     }
-    [this.#kept, this.#next, this.#end] = [after, before, end];
+    [this.#kept, this.#next] = [after, before];
     return switched;
   }
 
@@ -67,7 +84,14 @@ export class StateCursor {
   }
 
   #lastKept<Item extends { index: number }>(atoms: readonly Item[]): Item | undefined {
-    for (let at = atoms.length - 1; at >= 0; at--) if (this.#kept[atoms[at].index]) return atoms[at];
+    // A counter's block has a write for each store, so those after the cut are skipped by halves.
+    let past = 0;
+    for (let high = atoms.length; past < high;) {
+      const middle = (past + high) >>> 1;
+      if (atoms[middle].index < this.#end) past = middle + 1;
+      else high = middle;
+    }
+    for (let at = past - 1; at >= 0; at--) if (this.#kept[atoms[at].index]) return atoms[at];
   }
 
   #setNames(changes: Iterable<NameChange>): void {

@@ -7,25 +7,26 @@ import { ROOT } from "./programs.ts";
 const attributes = { mode: 0o700, uid: 0, gid: 0, atime: 0n, mtime: 0n };
 const extentOf = (at, length, byte) => ({ at, length, from: 0, store: { read: (_, into) => into.fill(byte) } });
 
-/** `stepOfCall[n]` is the step that became call n. */
 export function journalOfProgram(program) {
-  const start = new Tree(), steps = [], stepOfCall = [undefined];
+  const start = new Tree(), steps = [];
+  let markers = 0;
   start.apply({ type: "create", inode: ROOT, kind: "directory", attributes });
   start.apply({ type: "name", slot: ROOT_SLOT, inode: ROOT });
   for (const step of program.start) for (const effect of effectsOf(step, start)) start.apply(effect);
   const final = start.fork();
   for (const step of program.steps) {
-    if (step.op === "marker") steps.push({ kind: "acknowledgement", size: 0, markers: 1 });
-    else if (step.op === "sync" || step.op === "range") {
+    if (step.op === "marker") steps.push({ kind: "acknowledgement", size: 0, markers: ++markers });
+    else if (step.op === "msync") {
+      steps.push({ kind: "flush", reach: "mapping", inode: step.inode, range: [step.from, step.to] });
+    } else if (step.op === "sync" || step.op === "range") {
       const reach = step.op === "sync" ? "everything" : "range";
       steps.push({ kind: "flush", reach });
     } else if (step.op !== "exit") {
-      steps.push(callOf(step, final));
-      stepOfCall.push(step);
+      steps.push(step.op === "store" ? { kind: "store", effects: effectsOf(step, final) } : callOf(step, final));
       for (const effect of steps.at(-1).effects) final.apply(effect);
     }
   }
-  return { ...journalOf({ root: "/state", start, final }, steps), stepOfCall };
+  return journalOf({ root: "/state", start, final }, steps);
 }
 
 function callOf(step, tree) {
@@ -44,7 +45,7 @@ function callOf(step, tree) {
 }
 
 function effectsOf({ op, inode, isNew, kind, target, sets = [], at, length, holeFrom, byte }, tree) {
-  if (op === "write") return [{ type: "write", inode, extent: extentOf(at, length, byte) }];
+  if (op === "write" || op === "store") return [{ type: "write", inode, extent: extentOf(at, length, byte) }];
   // Effects come from looking at the file, so a truncate to the size that it has shows none.
   if (op === "truncate") {
     return length === tree.get(inode).content.size ? [] : [{ type: "resize", inode, size: length }];

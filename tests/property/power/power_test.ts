@@ -14,7 +14,8 @@ const LEAST_SHARES = { failing: 0.25, repaired: 0.08, severalSyncs: 0.01, tear: 
 
 for (const model of ["posix", "ext4"]) {
   Deno.test(`under ${model}, the states, the smallest loss and the missing syncs agree with brute force`, async () => {
-    const totals = { programs: 0, legal: 0, sampled: 0, missed: 0, missedAfterRepair: 0 }, runs = RUNS || QUICK_RUNS;
+    const totals = { programs: 0, stores: 0, legal: 0, sampled: 0, missed: 0, missedAfterRepair: 0 },
+      runs = RUNS || QUICK_RUNS;
     const tryProgram = async (program) => {
       const subject = new Subject(program, model);
       claims.assertSameAtoms(subject);
@@ -25,6 +26,7 @@ for (const model of ["posix", "ext4"]) {
         totals[outcome] = (totals[outcome] ?? 0) + 1;
       }
       totals.programs++;
+      totals.stores += subject.journal.storeCount;
       totals.legal += legal.length;
       totals.sampled += subject.sample.states.length;
     };

@@ -28,6 +28,8 @@ const WEIGHTS = {
   range: 1,
   marker: 2,
   replace: 3,
+  store: 7,
+  msync: 4,
 };
 /** Rules meet only where several steps act on one thing, so most programs keep to a theme. */
 const THEMES = [
@@ -35,6 +37,8 @@ const THEMES = [
   ["append", "overwrite", "writePastEnd", "truncate", "renameOnto", "syncFile", "syncDirectory", "sync", "marker"],
   ["create", "rename", "renameDirectory", "link", "unlink", "mkdir", "rmdir", "syncFile", "syncDirectory", "marker"],
   ["replace", "append", "syncDirectory", "marker"],
+  ["store", "msync", "marker"],
+  ["store", "msync", "append", "truncate", "renameOnto", "syncFile", "marker"],
 ];
 
 const die = fc.noBias(fc.nat(839));
@@ -98,6 +102,21 @@ class Writer {
     this.#write(this.#file(a), (length) => length + pick([9, this.#block, 2 * this.#block], b >> 3), b, c);
   }
 
+  /** One instruction, which may span two blocks and never makes the file longer. */
+  store(a, b, c) {
+    const inode = this.#file(a), size = this.#inodes[inode].length, block = this.#block;
+    const at = pick([0, 0, 2, block - 2, block, block + 3, size - 1].filter((at) => at >= 0 && at < size), b);
+    if (at === undefined) return;
+    const length = Math.min(pick([1, 4, 8], c), size - at);
+    this.steps.push({ op: "store", inode, at, length, byte: this.steps.length + 1 });
+  }
+
+  /** Its pages are as small as the model's blocks, so that short files have several. */
+  msync(a, b, c) {
+    const from = pick([0, 0, 1, 2], b) * this.#block;
+    this.steps.push({ op: "msync", inode: this.#file(a), from, to: from + pick([1, 1, 2, 8], c) * this.#block });
+  }
+
   truncate(a, b) {
     const inode = this.#file(a), file = this.#inodes[inode], { length } = file, block = this.#block;
     file.length = pick([0, 2, length >> 1, block, length, length + 4, length + block], b);
@@ -159,7 +178,7 @@ class Writer {
   }
 
   marker() {
-    if (!this.steps.some(({ op }) => op === "marker")) this.steps.push({ op: "marker" });
+    this.steps.push({ op: "marker" });
   }
 
   /** The usual way to replace a file, with or without each of its syncs. */

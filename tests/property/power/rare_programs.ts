@@ -20,6 +20,8 @@ export const RARE_PROGRAMS = [
   [write(F, 3), truncate(F, 4)],
   // A block is allocated by a directory's sync, through the rename that needs it.
   [create("t", T), write(T, 0), replaceF, { op: "fsync", inode: ROOT }, write(T, 1)],
+  // A block that was cut off is no reason for a rename to wait.
+  [create("t", T), write(T, 0), truncate(T, 0), replaceF],
   // A block stays allocated when a truncate takes its data but not all of its room.
   [write(F, 3, "fsync"), truncate(F, 2), write(F, 2)],
 ].map((steps) => ({ start: [create("f", F, { length: 3, holeFrom: 0 })], steps, dice: 1 }));

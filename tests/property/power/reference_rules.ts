@@ -37,7 +37,7 @@ export function referenceOf({ start, steps }, model) {
       add({ kind: "truncate", length: file.length = step.length });
       for (const block of file.allocated) if (block * size >= step.length) file.allocated.delete(block);
       file.dirty = file.dirty.filter((atom) => atom.block * size < step.length);
-    } else if (step.op === "write") {
+    } else if (step.op === "write" || step.op === "store") {
       for (let from = step.at, to; from < step.at + step.length; from = to) {
         const block = Math.floor(from / size), isAllocated = file.allocated.has(block);
         to = Math.min(step.at + step.length, (block + 1) * size);
@@ -77,6 +77,9 @@ function needsOnExt4(atom, old) {
 
 function pins(step, atom, atoms) {
   if (step.op === "sync") return true;
+  if (step.op === "msync") {
+    return !isName(atom) && atom.inode === step.inode && (isSize(atom) || atom.from < step.to && step.from < atom.to);
+  }
   if (step.op !== "fsync" && step.op !== "fdatasync") return false;
   if (isName(atom)) return hasSlotIn(atom, step.inode);
   const lastSize = atoms.findLast((other) => other.inode === step.inode && isSize(other));
@@ -84,7 +87,7 @@ function pins(step, atom, atoms) {
 }
 
 function pinsOnExt4(step, atom, atoms) {
-  if (!isChained(atom) || step.op !== "fsync" && step.op !== "fdatasync") return false;
+  if (!isChained(atom) || !["fsync", "fdatasync", "msync"].includes(step.op)) return false;
   return atoms.slice(atom.id).some((later) => {
     if (later.inode === step.inode && (isSize(later) || later.step.isNew)) return true;
     return step.op === "fsync" && isName(later) && [later.inode, later.step.replaced].includes(step.inode);

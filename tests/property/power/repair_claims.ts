@@ -53,8 +53,8 @@ function assertLossIsSmallest(subject, fails, loss) {
   }
 }
 
-function withSyncSteps({ program, journal }, syncs) {
-  const syncsAfter = (step) => syncs.filter(({ after }) => journal.stepOfCall[after.call] === step);
+function withSyncSteps({ program, history, reference }, syncs) {
+  const syncsAfter = (step) => syncs.filter(({ after }) => reference.events[history.events.indexOf(after)] === step);
   const steps = program.steps.flatMap((
     step,
   ) => [step, ...syncsAfter(step).map(({ inode }) => ({ op: "fsync", inode }))]);
