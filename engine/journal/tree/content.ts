@@ -23,15 +23,18 @@ export function sliceOf(extent: Extent, from: number, to: number): Extent {
   return { at: from, length: to - from, store: extent.store, from: extent.from + from - extent.at };
 }
 
+/** Stores can scatter a file into very many extents. They are kept in chunks, so that one more moves few others. */
+const CHUNK = 128;
+
 /** A file's bytes, as references into stores, so that a version costs only what it changed. Gaps read as zeros. */
 export class Content {
   #size: number;
-  /** Sorted, and never overlapping. */
-  readonly #extents: Extent[];
+  /** Sorted, and never overlapping. No chunk is empty. */
+  #chunks: Extent[][];
 
   constructor(size = 0, extents: Extent[] = []) {
     this.#size = size;
-    this.#extents = extents;
+    this.#chunks = chunksOf(extents);
   }
 
   static of(bytes: Uint8Array): Content {
@@ -44,11 +47,13 @@ export class Content {
   }
 
   get extents(): readonly Extent[] {
-    return this.#extents;
+    return this.#chunks.length === 1 ? this.#chunks[0] : this.#chunks.flat();
   }
 
   clone(): Content {
-    return new Content(this.#size, this.#extents.slice());
+    const copy = new Content(this.#size);
+    copy.#chunks = this.#chunks.map((extents) => extents.slice());
+    return copy;
   }
 
   write(extent: Extent): void {
@@ -68,29 +73,31 @@ export class Content {
 
   /** The first extent that ends after `offset`. */
   extentFrom(offset: number): Extent | undefined {
-    return this.#extents[this.#indexFrom(offset)];
+    const extents: Extent[] | undefined = this.#chunks[this.#chunkFrom(offset)];
+    return extents?.[indexFrom(extents, offset)];
   }
 
   /** The parts of the extents that lie in a range. */
   extentsIn(from: number, to: number): Extent[] {
     const parts: Extent[] = [];
-    for (let i = this.#indexFrom(from); from < to && i < this.#extents.length && this.#extents[i].at < to; i++) {
-      const extent = this.#extents[i];
-      parts.push(sliceOf(extent, Math.max(from, extent.at), Math.min(to, endOf(extent))));
-    }
+    if (from >= to) return parts;
+    this.#visit(
+      from,
+      to,
+      (extent) => parts.push(sliceOf(extent, Math.max(from, extent.at), Math.min(to, endOf(extent)))),
+    );
     return parts;
   }
 
   read(offset: number, into: Uint8Array): void {
     const end = offset + into.length;
     let filled = offset;
-    for (let i = this.#indexFrom(offset); i < this.#extents.length && this.#extents[i].at < end; i++) {
-      const extent = this.#extents[i];
+    this.#visit(offset, end, (extent) => {
       const from = Math.max(offset, extent.at), to = Math.min(end, endOf(extent));
       into.fill(0, filled - offset, from - offset);
       extent.store.read(extent.from + from - extent.at, into.subarray(from - offset, to - offset));
       filled = to;
-    }
+    });
     into.fill(0, filled - offset);
   }
 
@@ -101,30 +108,70 @@ export class Content {
     return bytes;
   }
 
-  #indexFrom(offset: number): number {
-    let low = 0, high = this.#extents.length;
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if (endOf(this.#extents[middle]) > offset) high = middle;
+  /** Whole, and in order. */
+  #visit(from: number, to: number, visitor: (extent: Extent) => void): void {
+    const chunks = this.#chunks;
+    for (let chunk = this.#chunkFrom(from); chunk < chunks.length; chunk++) {
+      const extents = chunks[chunk];
+      for (let i = indexFrom(extents, from); i < extents.length; i++) {
+        if (extents[i].at >= to) return;
+        visitor(extents[i]);
+      }
+    }
+  }
+
+  /** The first chunk that ends after `offset`. */
+  #chunkFrom(offset: number): number {
+    let low = 0;
+    for (let high = this.#chunks.length; low < high;) {
+      const middle = (low + high) >>> 1, extents = this.#chunks[middle];
+      if (endOf(extents[extents.length - 1]) > offset) high = middle;
       else low = middle + 1;
     }
     return low;
   }
 
   #replace(from: number, to: number, arriving?: Extent): void {
-    const extents = this.#extents;
-    let first = this.#indexFrom(from), past = first;
-    while (past < extents.length && extents[past].at < to) past++;
-    const pieces: Extent[] = [];
-    if (first < past && extents[first].at < from) pieces.push(sliceOf(extents[first], extents[first].at, from));
-    if (arriving && !pieces.length && first > 0 && continues(extents[first - 1], arriving)) {
-      first--;
-      pieces.push({ ...extents[first], length: extents[first].length + arriving.length });
-    } else if (arriving) pieces.push(arriving);
-    const last = extents[past - 1];
-    if (first < past && endOf(last) > to) pieces.push(sliceOf(last, to, endOf(last)));
-    extents.splice(first, past - first, ...pieces);
+    const chunks = this.#chunks;
+    if (!chunks.length) return void (this.#chunks = arriving ? [[arriving]] : []);
+    // An extent that ends at `from` may be continued. The chunks between these two go whole.
+    const first = Math.min(this.#chunkFrom(from - 1), chunks.length - 1);
+    const last = Math.max(first, Math.min(this.#chunkFrom(to - 1), chunks.length - 1));
+    const extents = first === last ? chunks[first] : chunks[first].concat(chunks[last]);
+    replaceIn(extents, from, to, arriving);
+    if (first === last && extents.length && extents.length <= 2 * CHUNK) return;
+    chunks.splice(first, last - first + 1, ...chunksOf(extents));
   }
+}
+
+function chunksOf(extents: Extent[]): Extent[][] {
+  if (extents.length <= 2 * CHUNK) return extents.length ? [extents] : [];
+  const count = Math.ceil(extents.length / CHUNK);
+  return Array.from({ length: count }, (_, chunk) => extents.slice(chunk * CHUNK, (chunk + 1) * CHUNK));
+}
+
+function indexFrom(extents: Extent[], offset: number): number {
+  let low = 0, high = extents.length;
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (endOf(extents[middle]) > offset) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+function replaceIn(extents: Extent[], from: number, to: number, arriving?: Extent): void {
+  let first = indexFrom(extents, from), past = first;
+  while (past < extents.length && extents[past].at < to) past++;
+  const pieces: Extent[] = [];
+  if (first < past && extents[first].at < from) pieces.push(sliceOf(extents[first], extents[first].at, from));
+  if (arriving && !pieces.length && first > 0 && continues(extents[first - 1], arriving)) {
+    first--;
+    pieces.push({ ...extents[first], length: extents[first].length + arriving.length });
+  } else if (arriving) pieces.push(arriving);
+  const last = extents[past - 1];
+  if (first < past && endOf(last) > to) pieces.push(sliceOf(last, to, endOf(last)));
+  extents.splice(first, past - first, ...pieces);
 }
 
 function continues(earlier: Extent, later: Extent): boolean {
