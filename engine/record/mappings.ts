@@ -129,9 +129,11 @@ export class Mappings {
     if ([...file.processes].some(holds)) return !(file.wasMissing = false);
     if (!file.processes.size) return !this.#active.delete(identity);
     const heirs = processesSince(Math.min(...file.processes)).filter(holds);
-    if (heirs.length || file.wasMissing) file.processes = new Set(heirs);
+    const isSecondMiss = !heirs.length && file.wasMissing;
+    if (heirs.length || isSecondMiss) file.processes = new Set(heirs);
     file.wasMissing = !heirs.length;
-    return true;
+    // The file was compared at the first, and will be again at the end.
+    return !isSecondMiss;
   }
 }
 
