@@ -101,8 +101,22 @@ export class Bench {
 export const times = (ratio) => `${ratio.toFixed(2)}x`;
 export const atMost = (ratio, bound) => `<= ${bound}x: ${ratio <= bound ? "met" : "MISSED"}`;
 
+export function ratioRow(what, own, other, otherName, bound, rerun = "") {
+  const ratio = own / other;
+  return [
+    what,
+    duration(own),
+    `${duration(other)} ${otherName}`,
+    times(ratio),
+    bound ? atMost(ratio, bound) : "",
+    rerun,
+  ];
+}
+
 export function duration(seconds) {
-  return seconds < 0.01
+  return seconds < 0.001
+    ? `${(seconds * 1e6).toFixed(0)} µs`
+    : seconds < 0.01
     ? `${(seconds * 1e3).toFixed(2)} ms`
     : seconds < 1
     ? `${(seconds * 1e3).toFixed(0)} ms`

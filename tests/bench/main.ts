@@ -16,16 +16,10 @@ await runTask(
         unknown = names.find((name) => !WORKLOADS[name]);
       if (unknown) throw new TaskError(`There is no workload "${unknown}": use ${Object.keys(WORKLOADS).join(", ")}`);
       await bundle(`${directory}/sideeye.js`);
-      await capture([
-        "cc",
-        "-O2",
-        "-Wall",
-        "-Wextra",
-        "-Werror",
-        `${ROOT}/tests/bench/workload.c`,
-        "-o",
-        `${directory}/workload`,
-      ]);
+      for (const program of ["workload", "stores"]) {
+        const source = `${ROOT}/tests/bench/${program}.c`;
+        await capture(["cc", "-O2", "-Wall", "-Wextra", "-Werror", source, "-o", `${directory}/${program}`]);
+      }
       const bench = new Bench(directory);
       // Unpacks the native parts, and fills Deno's code cache.
       await bench.freshState();

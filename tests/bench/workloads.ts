@@ -1,21 +1,10 @@
 // Each workload yields rows of [what, Sideeye's figure, compared with, ratio, target, under --strategy rerun].
 import { audit } from "./audit.ts";
-import { atMost, duration, times } from "./bench.ts";
+import { atMost, duration, ratioRow, times } from "./bench.ts";
 import { session } from "./session.ts";
+import { afterUnmapping, costOfStore, manyStores } from "./stores.ts";
 
 const withCheck = (milliseconds = 0) => ["--check", `./workload check ${milliseconds}`];
-
-function ratioRow(what, own, other, otherName, bound, rerun = "") {
-  const ratio = own / other;
-  return [
-    what,
-    duration(own),
-    `${duration(other)} ${otherName}`,
-    times(ratio),
-    bound ? atMost(ratio, bound) : "",
-    rerun,
-  ];
-}
 
 async function* startUp(bench) {
   Deno.writeTextFileSync(`${bench.directory}/empty.js`, "");
@@ -204,5 +193,8 @@ export const WORKLOADS = {
   faults,
   audit,
   "power-loss": powerLoss,
+  store: costOfStore,
+  unmapped: afterUnmapping,
+  "many-stores": manyStores,
   session,
 };
