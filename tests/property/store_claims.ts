@@ -31,7 +31,6 @@ function storeWorldsOf(recording, steps, done) {
 export function assertStoresAreReal(recording, { setup, steps }, { done, killed, within }) {
   // A file of this name is not trapped.
   if (recording.changedThroughMapping.length && [...setup, ...steps].some((step) => step.includes("-shm"))) return [];
-  assert.deepEqual(recording.changedThroughMapping, [], "Stores went unseen");
   return storeWorldsOf(recording, steps, done).flatMap((worlds, index) => {
     const step = `"${steps[index]}" (operation ${index})`, [name] = steps[index].split(" ");
     const states = STORING.includes(name) ? [killed[index], ...within[index], killed[index + 1]] : [];

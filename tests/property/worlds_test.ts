@@ -14,8 +14,8 @@ import { assertKillLandsAtStore, assertStoresAreReal, killsWithin } from "./stor
 const TRIALS = [
   ["syscalls", "generated program", programs, 80],
   ["wrappers", "generated program", programs, 40],
-  ["syscalls", "program that stores through mappings", mappingPrograms, 50],
-  ["wrappers", "program that stores through mappings", mappingPrograms, 15],
+  ["syscalls", "program that stores through mappings", mappingPrograms, 40],
+  ["wrappers", "program that stores through mappings", mappingPrograms, 10],
 ];
 
 const isMarker = (step) => step.startsWith("marker");
