@@ -2,13 +2,13 @@
 import type { Bytes } from "../../ffi/bytes.ts";
 import type { Exploration, Judgement } from "../faults/model/fault_model.ts";
 import type { Recording } from "../journal/journal.ts";
-import { isRebuilt, judgedBetweenStores } from "../judge/rules/mapped_files.ts";
+import { isRebuilt } from "../judge/rules/mapped_files.ts";
 import { describeEnding } from "../process/ending.ts";
 import { Refusal } from "../support/refusal.ts";
 import { some } from "../support/words.ts";
 
 /** Where a judged file could have changed at no step of the journal. */
-export function unseenChange({ recording, policy, workspace, show }: Exploration): Refusal | undefined {
+export function unseenChange({ recording, policy, workspace, checks, show }: Exploration): Refusal | undefined {
   const matters = (path: Bytes): boolean => policy.binds(path) && !policy.disregards(path);
   const held = recording.heldOpen.find(({ path }) => matters(path));
   if (held) {
@@ -18,9 +18,9 @@ export function unseenChange({ recording, policy, workspace, show }: Exploration
       "Have the operation wait for that process or stop it. If the file does not matter, list it in scratch.",
     );
   }
-  const isJudged = workspace && judgedBetweenStores(workspace.define, recording.start);
+  const isPromised = (path: Bytes): boolean => policy.acknowledgements > 1 && policy.rulebook.isCovered(path);
   const mapped = recording.changedThroughMapping.filter((path) =>
-    matters(path) || (isJudged?.(path) && (!policy.disregards(path) || workspace!.define.check))
+    matters(path) || (!isRebuilt(path) && (checks?.isUsed || isPromised(path)))
   );
   if (!mapped.length) return undefined;
   return new Refusal(

@@ -15,6 +15,7 @@ const REPLACED = { verdict: "PASS", calls: REPLACE };
 const UNACCOUNTED = { verdict: "UNKNOWN state_changed_unaccounted", says: /project\/state/ };
 const UNSEEN = { verdict: "UNKNOWN state_changed_without_ops", says: /state\/a/ };
 const STORED = { verdict: "UNKNOWN unsupported_syscall_observed", says: /changed through a shared mapping/ };
+const TRAPPED = { verdict: "PASS", says: /"stores":1,/, omits: /shared mappings/ };
 const HELD = { verdict: "UNKNOWN state_not_quiescent", calls: `${REPLACE} open`, says: /daemon_lingers \(pid/ };
 const LIBC_SPELLINGS = {
   program: "libc_spellings",
@@ -171,10 +172,15 @@ export const BEHAVIOURS = [
   },
 
   // Shared mappings.
-  { program: "mapping_changes_judged_file", ...STORED, calls: "open" },
+  { program: "mapping_changes_judged_file", ...TRAPPED, calls: "open", wrappers: { ...STORED, calls: "open" } },
   { program: "mapping_torn_at_a_stop", verdict: "FAIL a hybrid at 2", calls: "open fsync" },
-  { program: "mapping_fills_temporary", verdict: "PASS", calls: "open truncate rename", says: /shared mappings: / },
-  { program: "mapping_renamed_in", ...STORED, calls: "rename" },
+  {
+    program: "mapping_fills_temporary",
+    ...TRAPPED,
+    calls: "open truncate rename",
+    wrappers: { verdict: "PASS", calls: "open truncate rename", says: /shared mappings: / },
+  },
+  { program: "mapping_renamed_in", ...TRAPPED, calls: "rename", wrappers: { ...STORED, calls: "rename" } },
   { program: "mapping_punches_hole", ...STORED, calls: "open" },
   { program: "mapping_is_private", verdict: "PASS", calls: `open ${REPLACE}`, omits: /shared mappings/ },
   { program: "mapping_made_writable", verdict: "FAIL a hybrid at 2", calls: "open fsync" },

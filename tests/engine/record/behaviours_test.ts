@@ -27,7 +27,7 @@ for (const row of BEHAVIOURS) {
 }
 
 Deno.test("record has a row for every toy program", () => {
-  const others = ["deny_ptrace.c", "program.h", "sync_flushes.c", "sync_spellings.c", "unsynced_arrivals.c"];
+  const others = ["deny_ptrace.c", "program.h", "stores", "sync_flushes.c", "sync_spellings.c", "unsynced_arrivals.c"];
   const listed = new Set([...BEHAVIOURS.map(({ program }) => `${program}.c`), ...others]);
   assert.deepEqual([...Deno.readDirSync(`${ROOT}/tests/programs`)].filter(({ name }) => !listed.has(name)), []);
 });

@@ -10,6 +10,11 @@ const CASES = [
   ["a replacement through a pipeline", "echo new | cat > state/t; mv state/t state/a", "PASS"],
   ["a child that writes after the operation has exited", "setsid sh -c 'sleep 0.1; echo new > state/a' &", "FAIL"],
   [
+    "a file that is broken between two stores",
+    `python3 -c 'import mmap, os; a = mmap.mmap(os.open("state/a", os.O_RDWR), 0); a[1] = 101; a[2] = 119'`,
+    "FAIL",
+  ],
+  [
     "a daemon that keeps a file open",
     "echo new >> state/a; setsid sleep 100 >> state/a &",
     "UNKNOWN",

@@ -119,7 +119,7 @@ data[2:3] = b"W"
     });
     const report = await s.explore({ operation: ["python3", "poke.py"] });
     assertVerdict(report, "FAIL");
-    assert.deepEqual([report.earliest.after.op, report.earliest.pattern], ["mkdir", "overwrite in place"]);
+    assert.deepEqual([report.earliest.after.op, report.earliest.pattern], ["store", "overwrite in place"]);
   },
   { needs: ["python3"] },
 );

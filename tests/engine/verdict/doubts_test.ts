@@ -10,6 +10,8 @@ stored[:] = b"new\\n"
 
 scratchTest("a created file that is stored through a mapping after its rename is no PASS", async (s) => {
   s.write({ "state/a": "old\n", "fill.py": FILL_AFTER_RENAME });
-  const report = await s.explore({ operation: ["python3", "fill.py"], invariant: ["created"] });
-  assertVerdict(report, "UNKNOWN", "unsupported_syscall_observed");
+  const define = { operation: ["python3", "fill.py"], invariant: ["created"] };
+  assertVerdict(await s.explore(define), "FAIL");
+  const unseen = await s.explore(define, { observe: "wrappers", allowUnverified: true });
+  assertVerdict(unseen, "UNKNOWN", "unsupported_syscall_observed");
 }, { needs: ["python3"] });
