@@ -85,7 +85,8 @@ static void wait_for_sideeye_to_die(const struct command *command) {
   become(command);
 }
 
-int main(void) {
+int main(int count, char **arguments) {
+  if (count > 1) supervise(arguments + 1);
   fcntl(CONTROL_FD, F_SETFD, FD_CLOEXEC);
   fcntl(WATCHDOG_FD, F_SETFD, FD_CLOEXEC);
   struct command command = receive_command();

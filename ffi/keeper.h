@@ -52,6 +52,8 @@ _Noreturn void give_up(enum notice_kind kind);
 int is_still_wanted(void);
 void announce(const struct command *command, pid_t pid);
 _Noreturn void become(const struct command *command);
+// With arguments, the program is no keeper but a command under one: see keeper_server.c.
+_Noreturn void supervise(char **arguments);
 
 // The rest is each system's own.
 

@@ -4,7 +4,7 @@ import { Refusal } from "../support/refusal.ts";
 import { nearest } from "../support/words.ts";
 import { adviceOnVariable, butIs, type Complaint, firstComplaint } from "./complaints.ts";
 import { adviceOnValue, type Define, resolveDefine } from "./define.ts";
-import { configSchema, defineFields } from "./schema.ts";
+import { configSchema, defineFields, serverFields } from "./schema.ts";
 import { readUserFile } from "./text_file.ts";
 import { lineOf, parseToml } from "./toml.ts";
 
@@ -12,6 +12,7 @@ const KEYS: Record<string, string[]> = {
   world: ["state"],
   define: Object.keys(defineFields),
   recovery: ["command", "check"],
+  server: Object.keys(serverFields),
 };
 
 const EXAMPLES: Record<string, string> = {
@@ -19,8 +20,6 @@ const EXAMPLES: Record<string, string> = {
   state: 'state = "./state" under [world]',
   define: '[define] with operation = "./tool save"',
   operation: 'operation = "./tool save" under [define]',
-  command: "command under [recovery], which needs both command and check",
-  check: "check under [recovery], which needs both command and check",
 };
 
 export function loadConfig(given: string): Define {
@@ -35,8 +34,8 @@ export function loadConfig(given: string): Define {
     const fault = firstComplaint(parsed.error.issues, document);
     throw new Refusal("define_invalid", `${path}:${lineOf(text, fault.keys)}: ${describe(fault)}`, nextStepFor(fault));
   }
-  const { world, define, recovery } = parsed.data;
-  const resolved = resolveDefine({ ...world, ...define, recovery }, dirname(path));
+  const { world, define, server, recovery } = parsed.data;
+  const resolved = resolveDefine({ ...world, ...define, server, recovery }, dirname(path));
   // In TOML, a key that is added at the end of the file falls into the last table.
   for (const name of KEYS.define.filter((key) => Object.hasOwn(resolved.env, key))) {
     resolved.warnings.push(
@@ -57,7 +56,11 @@ function describe(fault: Complaint): string {
 function nextStepFor(fault: Complaint): string {
   const { kind, keys, value } = fault, [table] = keys, key = keys.at(-1)!;
   if (keys[1] === "env" && keys.length > 2) return adviceOnVariable(fault);
-  if (kind === "missing") return `Add ${EXAMPLES[key]}.`;
+  if (kind === "missing") {
+    return `Add ${
+      EXAMPLES[key] ?? `${key} under [${table}], which needs both ${KEYS[table].slice(0, 2).join(" and ")}`
+    }.`;
+  }
   if (kind === "wrong") return adviceOnValue(key, value);
   if (key === "env" && keys.length === 1) return "Write it as [define.env], or as env = { … } under [define].";
   const home = Object.keys(KEYS).find((other) => KEYS[other].includes(key));

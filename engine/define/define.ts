@@ -4,7 +4,15 @@ import { Refusal } from "../support/refusal.ts";
 import { nearest } from "../support/words.ts";
 import { adviceOnVariable, butIs, firstComplaint } from "./complaints.ts";
 import { FAULT_CHOICES, type FaultChoice } from "./faults.ts";
-import { type DefineInput, defineSchema, INVARIANTS, type JUDGES } from "./schema.ts";
+import { type DefineInput, defineSchema, INVARIANTS, type JUDGES, serverFields } from "./schema.ts";
+
+/** What crashes, where the operation is only its client. */
+export interface ServerDefine<Command = string[]> {
+  command: Command;
+  ready: Command;
+  init?: Command;
+  stop?: Command;
+}
 
 export interface Define {
   state: string;
@@ -26,6 +34,7 @@ export interface Define {
   faults?: FaultChoice[];
   /** What runs beside the operation under `race`, where that is not the operation itself. */
   rival?: string[];
+  server?: ServerDefine;
   recovery?: { command: string[]; check: string[] };
   /** The config that holds all of this define. */
   configPath?: string;
@@ -46,8 +55,9 @@ export function parseDefine(input: unknown, nameOf = (keys: string[]): string =>
   if (fault.keys[0] === "env" && fault.keys.length > 1) {
     throw new Refusal("define_invalid", message, adviceOnVariable(fault));
   }
+  const isOfServer = fault.keys[0] === "server";
   const nextStep = fault.kind === "unknown"
-    ? `Did you mean "${nearest(fault.keys.at(-1)!, Object.keys(defineSchema.shape))}"?`
+    ? `Did you mean "${nearest(fault.keys.at(-1)!, Object.keys(isOfServer ? serverFields : defineSchema.shape))}"?`
     : fault.kind === "missing"
     ? `Give ${name} too.`
     : adviceOnValue(fault.keys[0], fault.value);
@@ -80,7 +90,14 @@ export function resolveDefine(input: DefineInput, base: string): Define {
     }
     return resolve(base, path);
   };
-  const { setup, check, rival, recovery, env = {} } = input;
+  const { setup, check, rival, server, recovery, env = {} } = input;
+  if (server && Object.hasOwn(env, "SIDEEYE_PORT")) {
+    throw new Refusal(
+      "define_invalid",
+      '"SIDEEYE_PORT" in env cannot be set: with a server, it is always a free port that Sideeye picks',
+      "Remove that variable.",
+    );
+  }
   for (const [name, value] of Object.entries(env)) {
     if (/(^|:)~(\/|$)|\$[A-Za-z_{(]/.test(value)) {
       warnings.push(
@@ -100,19 +117,38 @@ export function resolveDefine(input: DefineInput, base: string): Define {
     scratch: [input.scratch ?? []].flat().map((path) => normalize(path).replace(/\/$/, "")),
     apparatus: [input.apparatus ?? []].flat(),
     invariants: [...new Set([input.invariant ?? []].flat())],
-    judge: input.judge ?? "all",
+    judge: input.judge ?? defaultJudge(input),
     protect: [input.protect ?? []].flat().map((path) => pathOf("protected path", path)),
     faults: input.faults && [input.faults].flat(),
     rival: rival === undefined ? undefined : argvOf("rival", rival),
+    server: server &&
+      mapServer(server, (command, key) => argvOf(key === "command" ? "server" : `server's ${key}`, command)),
     recovery: recovery &&
       { command: argvOf("recovery command", recovery.command), check: argvOf("recovery check", recovery.check) },
     warnings,
   };
 }
 
+/** A server's files are its own business: logs, pid files and half-written pages are all part of a healthy one. */
+export function defaultJudge({ server }: { server?: unknown }): Define["judge"] {
+  return server ? "check" : "all";
+}
+
+export function mapServer<From, To>(
+  { command, ready, init, stop }: ServerDefine<From>,
+  map: (command: From, key: keyof ServerDefine) => To,
+): ServerDefine<To> {
+  return {
+    command: map(command, "command"),
+    ready: map(ready, "ready"),
+    init: init === undefined ? undefined : map(init, "init"),
+    stop: stop === undefined ? undefined : map(stop, "stop"),
+  };
+}
+
 /** Only for a define that is complete, since a check may be added to a config. */
-export function refuseMissingCheck({ judge, check, configPath }: Define): void {
-  if (judge !== "check" || check) return;
+export function refuseMissingCheck({ judge, check, server, configPath }: Define): void {
+  if (judge !== "check" || check || server) return;
   throw new Refusal(
     "define_invalid",
     `${configPath ? `${configPath}: ` : ""}judge = "check" leaves the verdict to the check, and the define has none`,
@@ -124,6 +160,9 @@ function split(command: string): string[] {
   return command.split(/[ \t\r\n]+/).filter(Boolean);
 }
 
-export function commandsOf({ operation, setup, check, rival, recovery }: Define): string[][] {
-  return [operation, setup, check, rival, recovery?.command, recovery?.check].filter((argv) => argv !== undefined);
+export function commandsOf({ operation, setup, check, rival, server, recovery }: Define): string[][] {
+  const ofServer = [server?.command, server?.ready, server?.init, server?.stop];
+  return [operation, setup, check, rival, ...ofServer, recovery?.command, recovery?.check].filter((argv) =>
+    argv !== undefined
+  );
 }

@@ -95,11 +95,15 @@ export const defineFields = {
 const TABLE = "must be a table";
 const recovery = z.optional(z.strictObject({ command, check: command }, TABLE));
 
-export const defineSchema = z.strictObject({ state: text, ...defineFields, recovery }, "must be an object");
+export const serverFields = { command, ready: command, init: z.optional(command), stop: z.optional(command) };
+const server = z.optional(z.strictObject(serverFields, TABLE));
+
+export const defineSchema = z.strictObject({ state: text, ...defineFields, server, recovery }, "must be an object");
 
 export const configSchema = z.strictObject({
   world: z.strictObject({ state: text }, TABLE),
   define: z.strictObject(defineFields, TABLE),
+  server,
   recovery,
 });
 

@@ -30,12 +30,18 @@ export const CONFIG_HELP: Record<Key, string> = {
   "define.invariant": 'Further built-in rules. "created": a new file is absent or complete. "rerun": after a kill, ' +
     'the operation still works, which finds stale locks. "durable": under --power-loss, a successful exit claims success.',
   "define.judge":
-    "What the built-in rules fail: all, every file; data, all but disposable files and whole intermediate versions; or check, nothing, which leaves the verdict to the check.",
+    "What the built-in rules fail: all, every file; data, all but disposable files and whole intermediate versions; or check, nothing, which leaves the verdict to the check. The default is all, or check where there is a server.",
   "define.faults":
     "What to try: kill (the default), disk-full, io-error, read-error, interrupt, terminate, race, or all.",
   "define.rival": 'What runs at the same time as the operation under the fault race. With one, "all" takes in race.',
   "define.protect": "Directories outside the state, relative to this file. The operation is stopped before it " +
     "changes anything in one, and the run is UNKNOWN. Setup and checks are not watched.",
+  "server": "A server that is what crashes. The operation, setup and the check are then its clients, and every " +
+    "command gets a free loopback port as $SIDEEYE_PORT.",
+  "server.command": `Starts the server, and stays in the foreground. ${COMMAND}`,
+  "server.ready": `Is retried until it exits 0. It must fail while the server is not running. ${COMMAND}`,
+  "server.init": `Runs once before the server's first start, as initdb does. ${COMMAND}`,
+  "server.stop": `Makes the server end, and gets its id as $SIDEEYE_SERVER_PID. The default is SIGTERM. ${COMMAND}`,
   "recovery": "A repair to try on the crashed state after a FAIL. Its result is reported, and the verdict stays FAIL.",
   "recovery.command": `Repairs the crashed state. ${COMMAND}`,
   "recovery.check": `Exits 0 where the repair worked. It must fail on corrupted files. ${COMMAND}`,

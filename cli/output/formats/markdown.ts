@@ -79,12 +79,12 @@ function siteBlocks(site: CallSite, showsSource: boolean): string[] {
 }
 
 export function renderEvidence(evidence: Evidence, { showsSource = false } = {}): string {
-  const { violation, recovery, injected, rival } = evidence, site = siteOf(evidence), words = wordsOf(evidence);
+  const { violation, recovery, injected, rival, server } = evidence, site = siteOf(evidence), words = wordsOf(evidence);
   const isOfPath = isBuiltIn(violation), [clean, left] = words.sizes.map(capitalised);
   return `${
     [
       `# After ${words.event}, ${isOfPath ? `${codeSpan(evidence.subject)} ` : ""}${VIOLATION_WORDS[violation]}`,
-      "The command:",
+      ...server ? ["The server:", codeBlock([shellLine(server)]), "Its client:"] : ["The command:"],
       codeBlock([shellLine(evidence.operation)]),
       ...injected?.held
         ? rival ? ["The rival:", codeBlock([shellLine(rival)])] : ["The rival is a second run of the same command."]

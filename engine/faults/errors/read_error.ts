@@ -19,7 +19,9 @@ class ReadError extends ErrorStriker {
   constructor(workspace: Workspace, aim?: Aim) {
     super(workspace, aim);
     this.#root = workspace.state.root;
-    const { operation, cwd } = workspace.define, named = filesNamedBy(operation, cwd, workspace.state.path);
+    const { operation, server, cwd } = workspace.define;
+    const commands = [operation, server?.command, server?.ready, server?.stop];
+    const named = commands.flatMap((argv) => argv ? filesNamedBy(argv, cwd, workspace.state.path) : []);
     this.#code = new Set(named.filter(({ isRun }) => isRun).map(({ path }) => fromText(realPath(path))));
   }
 

@@ -7,6 +7,7 @@ export function evidenceOf({ define, exhibit, ops_total, contract_version, power
     contract_version,
     operation: wordsOf(define.operation, define),
     ...define.rival && { rival: wordsOf(define.rival, define) },
+    ...define.server && { server: wordsOf(define.server.command, define) },
     ...power_loss && { power_loss },
     crash_points: ops_total,
     window: { first: exhibit.crash_point, last: exhibit.last_crash_point },

@@ -13,10 +13,10 @@ import { exhibitSchema } from "../schema.ts";
 /**
  * A case has the lowest version that holds it. An earlier Sideeye then refuses just those that it would get wrong: it
  * would replay a power cut or another fault as a kill, drop `env` and run against the real home directory, or judge files that `judge`
- * or a glob leaves out.
+ * or a glob leaves out, or run a client with no server.
  */
-const VERSIONS = { kill: 1, powerLoss: 2, laterKeys: 3, injected: 4 } as const;
-export const NEWEST_VERSION = VERSIONS.injected;
+const VERSIONS = { kill: 1, powerLoss: 2, laterKeys: 3, injected: 4, server: 5 } as const;
+export const NEWEST_VERSION = VERSIONS.server;
 
 const model = z.optional(z.enum(PERSISTENCE_MODELS));
 
@@ -34,6 +34,7 @@ const storedDefineSchema = z.object({
   setup: z.optional(argv),
   check: z.optional(argv),
   rival: z.optional(argv),
+  server: z.optional(z.object({ command: argv, ready: argv, init: z.optional(argv), stop: z.optional(argv) })),
   recovery: z.optional(z.object({ command: argv, check: argv })),
   config: z.optional(z.string()),
 });
@@ -76,6 +77,8 @@ export const evidenceSchema = z.object({
   contract_version: count,
   operation: z.array(z.string()),
   rival: z.optional(z.array(z.string())),
+  /** The command of the server, whose client the operation is. */
+  server: z.optional(z.array(z.string())),
   power_loss: model,
   crash_points: count,
   window: z.object({ first: count, last: count }),
@@ -89,10 +92,11 @@ export type Evidence = z.infer<typeof evidenceSchema>;
 type ModelFields = Pick<Case, "power_loss" | "fault">;
 
 export function caseVersionOf(
-  { env, judge = "all", scratch = [] }: StoredDefine,
+  { env, judge = "all", scratch = [], server }: StoredDefine,
   model: ModelFields,
   violation?: Case["violation"],
 ): Case["case_version"] {
+  if (server) return VERSIONS.server;
   const hasLaterKeys = violation === "lost" || violation === "too_open" || env || judge !== "all" ||
     [scratch].flat().some(isGlob);
   return hasLaterKeys && !model.fault ? VERSIONS.laterKeys : evidenceVersionOf(model);

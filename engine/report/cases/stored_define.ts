@@ -1,5 +1,5 @@
 // A define as a case holds it: with absolute paths, or with paths relative to the case, for any checkout.
-import { commandsOf, type Define, parseDefine } from "../../define/define.ts";
+import { commandsOf, defaultJudge, type Define, mapServer, parseDefine } from "../../define/define.ts";
 import { dirname, isWithin, relative, resolve } from "../../support/paths.ts";
 import type { StoredDefine } from "./schema.ts";
 
@@ -27,7 +27,7 @@ export function spellDefine(
   place: (path: string) => string,
   argvOf: (argv: string[]) => Argv,
 ): StoredDefine {
-  const { setup, check, rival, recovery, configPath } = define;
+  const { setup, check, rival, server, recovery, configPath } = define;
   return {
     state: place(define.state),
     operation: argvOf(define.operation),
@@ -43,8 +43,9 @@ export function spellDefine(
     apparatus: define.apparatus,
     invariant: define.invariants,
     // So is the default.
-    judge: define.judge === "all" ? undefined : define.judge,
+    judge: define.judge === defaultJudge(define) ? undefined : define.judge,
     protect: define.protect.map(place),
+    server: server && mapServer(server, argvOf),
     recovery: recovery && { command: argvOf(recovery.command), check: argvOf(recovery.check) },
     config: configPath && place(configPath),
   };
@@ -70,7 +71,7 @@ export function restoreDefine({ config, ...stored }: StoredDefine, base: string)
         ? resolve(base, word)
         : word
     );
-  const { setup, check, rival, recovery } = stored;
+  const { setup, check, rival, server, recovery } = stored;
   const define = parseDefine({
     ...stored,
     state: resolve(base, stored.state),
@@ -80,6 +81,7 @@ export function restoreDefine({ config, ...stored }: StoredDefine, base: string)
     setup: setup && argvOf(setup),
     check: check && argvOf(check),
     rival: rival && argvOf(rival),
+    server: server && mapServer(server, argvOf),
     recovery: recovery && { command: argvOf(recovery.command), check: argvOf(recovery.check) },
   }, (keys) => `In the case, "define.${keys.join(".")}"`);
   return { ...define, configPath: config && resolve(base, config) };

@@ -14,9 +14,11 @@ const SCRIPT_NAME = /(\/[^./]+|\.(sh|bash|zsh|inc|env|py|[cm]?[jt]s|rb|pl|php|lu
  * and the state. Sorted, and relative to `top`, which must be a real path.
  */
 export function guardedFiles(define: Define, top: string): string[] {
-  const { setup, check, rival, recovery, operation, configPath } = define, search = new Search(define, top);
-  const program = search.namedBy([operation]),
-    judges = search.namedBy([setup, check, rival, recovery?.command, recovery?.check]);
+  const { setup, check, rival, server, recovery, configPath } = define, search = new Search(define, top);
+  // A client that acknowledged less would hide a loss.
+  const ofServer = server ? [define.operation, server.ready, server.init, server.stop] : [];
+  const program = search.namedBy(programOf(define)),
+    judges = search.namedBy([setup, check, rival, ...ofServer, recovery?.command, recovery?.check]);
   // What a judge's own command names stays guarded, even where the program mentions it.
   const ownFiles = judges.filter((path) => !program.includes(path));
   const guarded = search.reach(ownFiles, search.reach(program, new Set(ownFiles)));
@@ -24,9 +26,13 @@ export function guardedFiles(define: Define, top: string): string[] {
   return [...guarded].map((path) => below(top, path)).sort();
 }
 
+function programOf({ operation, server }: Define): string[][] {
+  return [server?.command ?? operation];
+}
+
 /** The scripts that a command names itself, less the program under test. Relative to `top`, where the command runs. */
 export function scriptsNamedBy(argv: string[], define: Define, top: string): string[] {
-  const search = new Search(define, top), program = search.reach(search.namedBy([define.operation]), new Set());
+  const search = new Search(define, top), program = search.reach(search.namedBy(programOf(define)), new Set());
   const scripts = search.namedBy([argv], top).filter((path) => !program.has(path) && scriptAt(path));
   return scripts.map((path) => below(top, path));
 }

@@ -52,7 +52,8 @@ export async function observeVerdict(store: Store, observation: Observation): Pr
     const { hash, redacted } = await store.putJson(portableCase(saved, define, top), define.env);
     return { blobs: { case: hash }, redacted };
   };
-  await record(store, report, common, { top, program: define.operation[0], subjectFor, evidenceFor, onlyFor });
+  const [program] = define.server?.command ?? define.operation;
+  await record(store, report, common, { top, program, subjectFor, evidenceFor, onlyFor });
 }
 
 /** For `sideeye run`, which has a command in place of a define, and no case. */
