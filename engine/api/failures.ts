@@ -51,6 +51,10 @@ async function describeAndSave(
 ): Promise<{ conclusion: Conclusion; saved: Case }> {
   const describe = async ({ finding, recovery }: Confirmed, tally: Reproduced): Promise<[Exhibit, Case]> => {
     const exhibit = { ...await exhibitOf(model.name, finding, tally, assess, toText), recovery };
+    const { server, check } = workspace.define;
+    if (server && exhibit.violation === "checker") {
+      exhibit.expected = `The server becomes ready${check ? ", and the check passes" : ""}.`;
+    }
     return [exhibit, caseOf(workspace, model, finding, exhibit)];
   };
   const [exhibit, saved] = await describe(earliest, earliest.own), ownFiles = files ?? saveCase(workspace, saved);

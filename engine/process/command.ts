@@ -6,6 +6,7 @@ import type { TimeSlicer } from "../support/time_slicer.ts";
 import { some } from "../support/words.ts";
 import { showOutput } from "./ending.ts";
 import { describeProcess, Keeper, type Launch } from "./keeper.ts";
+import { readReport, secondsAround, type Served, type ServerLaunch, supervised } from "./supervisor.ts";
 
 export interface CommandSetting {
   keeperPath: string;
@@ -14,6 +15,8 @@ export interface CommandSetting {
   /** Whether other commands run at the same time, so that waiting must not block. */
   isConcurrent?: boolean;
   timeoutSeconds: number;
+  /** Started before the command, and stopped after it. */
+  server?: ServerLaunch;
   slicer: TimeSlicer;
   /** Warnings with one `topic` are given once. */
   warn(warning: string, topic?: string): void;
@@ -23,6 +26,7 @@ export interface Ran {
   ending: Ending;
   /** The end of stdout and stderr together. */
   output: string;
+  server?: Served;
 }
 
 /** By the shell's statuses for a command that cannot run or is not found. */
@@ -45,10 +49,12 @@ export class Command {
 
   /** Nothing that the command started is alive when this returns or throws. */
   async run(): Promise<Ran> {
-    const { role, repeats } = this.#launch, setting = this.#setting, { isConcurrent, slicer } = setting;
-    const deadline = performance.now() + setting.timeoutSeconds * 1000;
+    const { role, repeats } = this.#launch,
+      setting = this.#setting,
+      { isConcurrent, slicer, server, keeperPath } = setting;
+    const deadline = performance.now() + (setting.timeoutSeconds + secondsAround(server)) * 1000;
     this.#keeper?.repeat();
-    const keeper = this.#keeper ??= new Keeper(setting.keeperPath, this.#launch);
+    const keeper = this.#keeper ??= new Keeper(keeperPath, supervised(this.#launch, server, keeperPath));
     try {
       while (!keeper.ending) {
         if (slicer.isDue) await slicer.pause();
@@ -57,7 +63,8 @@ export class Command {
         if (!keeper.ending && performance.now() > deadline) throw timedOut(role, setting, keeper.close());
       }
       warnOfSurvivors(role, keeper.survivors().map(describeProcess), setting);
-      return { ending: keeper.ending, output: repeats && keeper.isIdle ? keeper.takeOutput() : keeper.close() };
+      const output = repeats && keeper.isIdle ? keeper.takeOutput() : keeper.close();
+      return { ending: keeper.ending, ...readReport(output, this.#launch, server) };
     } finally {
       if (!keeper.isIdle) this.close();
     }

@@ -6,6 +6,8 @@ import { birthTime, BY_PATH } from "../../ffi/files.ts";
 import { IS_MACOS } from "../../ffi/system.ts";
 import { Command, type CommandSetting, type Ran, warnOfSurvivors } from "../process/command.ts";
 import { GateDenied, MountDenied } from "../process/keeper.ts";
+import type { Server } from "../process/server.ts";
+import { type Patience, PORT_VARIABLE, type ServerLaunch } from "../process/supervisor.ts";
 import { cacheTest } from "../state/caches.ts";
 import type { HeldState } from "../state/held_state.ts";
 import type { Run } from "../state/made_files.ts";
@@ -19,7 +21,20 @@ import { answerCall, commandFilter } from "./command_calls.ts";
 import { OutputFile } from "./output_file.ts";
 import { forTracing, record } from "./record.ts";
 
-export type Role = "setup" | "check" | "repeated operation" | "recovery command" | "recovery check";
+export type Role = "server's init" | "setup" | "check" | "repeated operation" | "recovery command" | "recovery check";
+
+export interface Manner {
+  variables?: Record<string, Bytes>;
+  /** Has the define's server started for the command. */
+  server?: Patience;
+  timeoutSeconds?: number;
+}
+
+/** One of several that run at once. They are numbered from 1. */
+interface Job {
+  number: number;
+  copy: PrivateCopy;
+}
 
 /** What makes the recorder give up. A command that needs no verdict then runs without it. */
 const BEYOND_THE_RECORDER: Refusal["reason"][] = [
@@ -31,13 +46,15 @@ const BEYOND_THE_RECORDER: Refusal["reason"][] = [
 ];
 
 export class CommandRunner {
+  readonly server?: Server;
+  readonly #job: number;
   readonly #state: HeldState;
   readonly #setting: CommandSetting;
   readonly #shimPath: string;
   readonly #copy?: PrivateCopy;
   readonly #isCache: (path: Bytes) => boolean;
   readonly #unwatched = new Set<Role>();
-  /** Those that run many times, by role and variables. */
+  /** Those that run many times, by role and manner. */
   readonly #commands = new Map<string, Command>();
   #mountedOn?: string;
   /** The first way of watching that this machine has not refused. */
@@ -45,25 +62,31 @@ export class CommandRunner {
   #guard?: CallGuard;
   #outputFile?: OutputFile;
 
-  /** With `copy`, the commands get that in place of the state, and one that needs the real directory throws. */
-  constructor(state: HeldState, setting: CommandSetting, shimPath: string, copy?: PrivateCopy) {
+  /** With `job`, the commands get its copy in place of the state, and one that needs the real directory throws. */
+  constructor(state: HeldState, setting: CommandSetting, shimPath: string, server?: Server, job?: Job) {
     this.#state = state;
     this.#setting = setting;
     this.#shimPath = shimPath;
-    this.#copy = copy;
+    this.server = server;
+    this.#job = job?.number ?? 0;
+    this.#copy = job?.copy;
     this.#isCache = cacheTest(setting.environment, state.root);
   }
 
-  /** For one of several jobs. */
-  on(copy: PrivateCopy): CommandRunner {
-    return new CommandRunner(this.#state, { ...this.#setting, isConcurrent: true }, this.#shimPath, copy);
+  on(job: Job): CommandRunner {
+    return new CommandRunner(this.#state, { ...this.#setting, isConcurrent: true }, this.#shimPath, this.server, job);
+  }
+
+  /** For the setting of a command that is to have the server, on this runner's port. */
+  serverLaunch(patience: Patience | undefined): ServerLaunch | undefined {
+    return patience && this.server?.launch(this.#job, patience);
   }
 
   /** Nothing that the command started is alive when this returns or throws. */
-  run(role: Role, argv: readonly string[], variables: Record<string, Bytes> = {}): Promise<Ran> {
+  run(role: Role, argv: readonly string[], manner: Manner = {}): Promise<Ran> {
     return this.startingOver(async () => {
       try {
-        return await this.#runOnce(role, argv, variables);
+        return await this.#runOnce(role, argv, manner);
       } catch (error) {
         if (error instanceof NeedsRealDirectory && error.mustRunUnwatched) this.#unwatched.add(role);
         throw error;
@@ -108,9 +131,15 @@ export class CommandRunner {
     return this.#copy ?? this.#state.directory;
   }
 
-  async #runOnce(role: Role, argv: readonly string[], variables: Record<string, Bytes>): Promise<Ran> {
+  async #runOnce(role: Role, argv: readonly string[], manner: Manner): Promise<Ran> {
     const state = this.#state, directory = this.#directory;
-    const setting = { ...this.#setting, environment: withVariables(this.#setting.environment, variables) };
+    const port = this.server && { [PORT_VARIABLE]: String(this.server.ports.of(this.#job)) };
+    const setting = {
+      ...this.#setting,
+      environment: withVariables(this.#setting.environment, { ...port, ...manner.variables }),
+      timeoutSeconds: manner.timeoutSeconds ?? this.#setting.timeoutSeconds,
+      server: this.serverLaunch(manner.server),
+    };
     if (this.#unwatched.has(role)) {
       state.ownWrites!.hasBlindSpot = true;
       return await new Command({ role, argv, watchdog: state.watchdog }, setting).run();
@@ -121,7 +150,7 @@ export class CommandRunner {
     const watcher = this.#watcher === "keeper" && needsBytes ? "kernel gate" : this.#watcher;
     try {
       return watcher === "keeper"
-        ? await this.#runUnderKeeper(role, argv, setting, JSON.stringify([role, variables]))
+        ? await this.#runUnderKeeper(role, argv, setting, JSON.stringify([role, manner]))
         : await this.#runUnderRecorder(role, argv, setting, watcher === "shim");
     } catch (error) {
       if (!(error instanceof GateDenied)) throw error;

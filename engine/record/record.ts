@@ -10,6 +10,7 @@ import type { Outcome, Recording } from "../journal/journal.ts";
 import { type CommandSetting, timedOut } from "../process/command.ts";
 import { describeProcess, Keeper, type Launch, type PrivateMount } from "../process/keeper.ts";
 import { findProgram, refuseShimless } from "../process/shimless.ts";
+import { readReport, secondsAround, type Served, supervised } from "../process/supervisor.ts";
 import { withElf } from "../site/elf.ts";
 import type { Snapshot } from "../state/disk/read_tree.ts";
 import type { Spool } from "../state/disk/stores.ts";
@@ -58,12 +59,15 @@ export interface RecordingPlan
   onProgress?(calls: number): void;
 }
 
+export type ServedOutcome = Outcome & { server?: Served };
+export type ServedRecording = Recording & ServedOutcome & { rival?: ServedOutcome };
+
 const PRELOAD_VARIABLE = IS_MACOS ? "DYLD_INSERT_LIBRARIES" : "LD_PRELOAD";
 /** On macOS the socket needs a path, and one in TMPDIR could be too long for an address. */
 const GATE_PREFIX = IS_MACOS ? "/tmp/sideeye-" : "sideeye-";
 
 /** Nothing that the operation started is alive when this returns or throws. */
-export async function record(plan: RecordingPlan): Promise<Recording> {
+export async function record(plan: RecordingPlan): Promise<ServedRecording> {
   const cleanUps: (() => void)[] = [];
   try {
     return await recordWith(plan, (cleanUp) => cleanUps.unshift(cleanUp));
@@ -74,13 +78,15 @@ export async function record(plan: RecordingPlan): Promise<Recording> {
   }
 }
 
-async function recordWith(plan: RecordingPlan, defer: (cleanUp: () => void) => void): Promise<Recording> {
+async function recordWith(plan: RecordingPlan, defer: (cleanUp: () => void) => void): Promise<ServedRecording> {
   const { argv, observe, setting, directory, guard, unjudged, seesReads, injector, rival } = plan,
     role = plan.role ?? "operation";
+  const server = setting.server && { ...setting.server, race: rival && `sideeye-race-${crypto.randomUUID()}` };
+  const [program] = server?.command ?? argv;
   if (observe === "wrappers" && !unjudged) {
-    const where = [argv[0], setting.cwd ?? ".", toText(variableOf(setting.environment, "PATH") ?? "")] as const;
+    const where = [program, setting.cwd ?? ".", toText(variableOf(setting.environment, "PATH") ?? "")] as const;
     if (IS_MACOS) refuseShimless(...where);
-    else if (isStatic(findProgram(...where))) throw shimNeverLoaded(argv[0]);
+    else if (isStatic(findProgram(...where))) throw shimNeverLoaded(program);
   }
   const gateName = observe === "wrappers" ? `${GATE_PREFIX}${crypto.randomUUID()}` : undefined;
   const listener = gateName === undefined ? undefined : listenOn(gateName);
@@ -89,7 +95,7 @@ async function recordWith(plan: RecordingPlan, defer: (cleanUp: () => void) => v
   const mirror = new Mirror(plan.start, plan.spool);
   defer(() => guard?.end(mirror));
   defer(() => mirror.close());
-  const commands: Started[] = [], startTime = performance.now();
+  const commands: (Started & { launch: Launch })[] = [], startTime = performance.now();
   const printed = (): Printed => commands[0].keeper.printed();
   const recorder = new Recorder(mirror, protecting(directoryScope(directory, mirror), plan.protect ?? []), {
     ...{ printed, killSwitch: plan.killSwitch, injector, guard, seesReads },
@@ -102,20 +108,21 @@ async function recordWith(plan: RecordingPlan, defer: (cleanUp: () => void) => v
   const scheduler = new CallScheduler(recorder);
   defer(() => scheduler.abandon());
   const start = (role: string, argv: readonly string[]): Started => {
-    const keeper = new Keeper(setting.keeperPath, { role, argv, ...launchFor(plan, gateName) });
+    const launch = { role, argv, ...launchFor(plan, gateName) };
+    const keeper = new Keeper(setting.keeperPath, supervised(launch, server, setting.keeperPath));
     defer(() => keeper.close());
     const gate: Gate = listener === undefined
       ? new KernelGate(keeper, recorder, scheduler)
       : new ShimGate(listener, keeper, recorder, scheduler);
     if (gate instanceof KernelGate && unjudged && guard) gate.onCall = (...call) => inspectCall(guard, ...call);
     if (gate instanceof KernelGate && rival) gate.role = role;
-    return commands[commands.push({ keeper, gate }) - 1];
+    return commands[commands.push({ keeper, gate, launch }) - 1];
   };
 
   const first = start(role, argv), { keeper, gate } = first;
   const serving = {
     recorder,
-    setting,
+    setting: { ...setting, timeoutSeconds: setting.timeoutSeconds + secondsAround(server) },
     quietSeconds: unjudged ? 0 : plan.quietSeconds ?? 1,
     onProgress: plan.onProgress,
   };
@@ -142,12 +149,12 @@ async function recordWith(plan: RecordingPlan, defer: (cleanUp: () => void) => v
     for (const { gate } of commands) gate.close();
   }
   if (end === "late" && !plan.mayHang) throw timedOut(role, setting, keeper.close());
-  if (gate instanceof ShimGate && !gate.hasShimLoaded && !unjudged) throw shimNeverLoaded(argv[0]);
+  if (gate instanceof ShimGate && !gate.hasShimLoaded && !unjudged) throw shimNeverLoaded(program);
   scheduler.close();
   const journal = recorder.finish(),
-    [own, ofRival] = commands.map(({ keeper }, index): Outcome => ({
+    [own, ofRival] = commands.map(({ keeper, launch }, index): ServedOutcome => ({
       ending: keeper.ending ?? { signal: Signal.SIGKILL },
-      output: keeper.close(),
+      ...readReport(keeper.close(), launch, server),
       markers: keeper.printed().markers,
       stdout: keeper.stdout,
       hasHung: hasHung[index],

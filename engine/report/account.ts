@@ -21,7 +21,7 @@ export interface Account {
   isReconciled?: boolean;
   /** Only once the recording has been accepted. */
   policy?: Policy;
-  checks?: Pick<CheckRunner, "runs" | "isProved" | "notTested">;
+  checks?: Pick<CheckRunner, "runs" | "isProved" | "proof" | "notTested">;
   /** For each model that has had its turn. */
   decisions?: ModelDecision[];
   /** Those of each fault that failed. */

@@ -2,6 +2,7 @@
 import { NativePartsError } from "../../ffi/build.ts";
 import { type Bytes, toText } from "../../ffi/bytes.ts";
 import { KILL } from "../faults/kill/kill.ts";
+import { PROOF_SENTENCES } from "../judge/checks/proof.ts";
 import { countWorlds } from "../judge/rules/windows.ts";
 import { isSetupError, messageOf, Refusal } from "../support/refusal.ts";
 import { count } from "../support/words.ts";
@@ -176,11 +177,11 @@ function markerSentence({ define, recording, decisions, models: [model] }: Accou
 }
 
 function checkSentence({ define, checks, decisions = [], models: [model] }: Account): string {
-  if (!define?.check) return "none configured";
-  if (!checks?.isProved) {
+  if (!define?.check && !define?.server) return "none configured";
+  if (!checks?.proof) {
     return checks?.runs ? "not proved able to tell a corrupted state from a clean one" : NOT_REACHED;
   }
-  const proved = "failed on a corrupted state and passed on the clean one";
+  const proved = PROOF_SENTENCES[checks.proof];
   const judgements = decisions.flatMap(({ judgement }) => judgement ?? []);
   const states = judgements.reduce((sum, { distinctWorlds }) => sum + distinctWorlds, 0);
   if (!states) return proved;

@@ -10,10 +10,11 @@ import { judgedBetweenStores } from "../judge/rules/mapped_files.ts";
 import type { CommandSetting } from "../process/command.ts";
 import { describeEnding, showOutput } from "../process/ending.ts";
 import { GateDenied } from "../process/keeper.ts";
+import { oddStopOf, refuseTrouble } from "../process/server_trouble.ts";
 import type { CommandRunner } from "../record/command_runner.ts";
 import type { Injector } from "../record/injector.ts";
 import { reconcile } from "../record/reconcile.ts";
-import { record } from "../record/record.ts";
+import { record, type ServedRecording } from "../record/record.ts";
 import type { KillSwitch } from "../record/recorder.ts";
 import type { Reading, Snapshot } from "../state/disk/read_tree.ts";
 import type { Spool } from "../state/disk/stores.ts";
@@ -86,7 +87,7 @@ export class OperationRunner {
     return run.wasKilled ? { run, left: await this.#readAfter(run) } : undefined;
   }
 
-  #run(killSwitch?: KillSwitch): Promise<Recording> {
+  #run(killSwitch?: KillSwitch): Promise<ServedRecording> {
     const { define, settings, state, commands, setting, start, spool, shimPath, progress } = this.plan;
     return commands.startingOver(async () => {
       state.outside.putBackOperation();
@@ -97,7 +98,8 @@ export class OperationRunner {
       this.#last = { start: from, since, real };
       const recording = await record({
         ...{ argv: define.operation, marker: define.marker, observe: this.observe, start: from },
-        ...{ shimPath, directory, spool, setting, killSwitch, watchdog: state.watchdog },
+        ...{ shimPath, directory, spool, killSwitch, watchdog: state.watchdog },
+        setting: { ...setting, server: commands.serverLaunch(commands.server?.onCleanState(!this.recording)) },
         seesReads: !this.recording && define.judge !== "check",
         injector: this.recording || this.observe === "wrappers" ? undefined : this.#makeSurvey?.(),
         keepsStdout: isChecked(define),
@@ -121,7 +123,7 @@ export class OperationRunner {
     });
   }
 
-  async #runWithAnyGate(): Promise<Recording> {
+  async #runWithAnyGate(): Promise<ServedRecording> {
     const { define, settings, setting: { warn }, progress } = this.plan;
     const runAgain = (observe: Observe, cause: string): Promise<Recording> => {
       warn(`${cause} --observe ${this.observe = observe}`);
@@ -141,11 +143,15 @@ export class OperationRunner {
     return await runAgain("supervised", "The operation cannot load the shim, so it ran again with");
   }
 
-  async #accept(run: () => Promise<Recording>, ifFailed: Refusal["reason"], which: string): Promise<Recording> {
-    const { define, state, setting: { slicer } } = this.plan;
+  async #accept(run: () => Promise<ServedRecording>, ifFailed: Refusal["reason"], which: string): Promise<Recording> {
+    const { define, state, commands: { server }, setting: { slicer, warn } } = this.plan;
     try {
       const recording = await run(), { real } = this.#last!, changed = real && await slicer.run(real.findChange());
       if (changed) throw realDirectoryChanged(changed);
+      refuseTrouble(recording.server, "operation", ifFailed, which);
+      const oddStop = oddStopOf(recording.server);
+      if (oddStop) warn(oddStop, "server's stop");
+      if (server) server.usualSeconds ||= recording.seconds!;
       if (recording.ending.code !== define.expectedStatus) throw runFailed(ifFailed, which, define, recording, !!real);
       reconcile(recording, await this.#readAfter(recording));
       this.isReconciled = true;

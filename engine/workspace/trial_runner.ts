@@ -1,9 +1,9 @@
 // Runs in which a fault is injected. A program may end them in any way, so they are held to nothing.
 import { fromText } from "../../ffi/bytes.ts";
-import type { Recording } from "../journal/journal.ts";
 import type { CheckSlot } from "../judge/checks/check_slots.ts";
+import type { Patience } from "../process/supervisor.ts";
 import type { Injector } from "../record/injector.ts";
-import { record, type RecordingPlan } from "../record/record.ts";
+import { record, type RecordingPlan, type ServedRecording } from "../record/record.ts";
 import { readTree, type Snapshot } from "../state/disk/read_tree.ts";
 import { Spool } from "../state/disk/stores.ts";
 import { NeedsRealDirectory } from "../state/state_directory.ts";
@@ -14,12 +14,14 @@ export interface TrialPlan<Own extends Injector> extends Pick<RecordingPlan, "ro
   /** Default: the operation. */
   argv?: readonly string[];
   timeoutSeconds?: number;
+  /** Where the define has a server. Default: that for a run with a fault. */
+  server?: Patience;
   /** Called again where the run has to start over. */
   makeInjector?(): Own;
 }
 
 export interface Trial<Own extends Injector = Injector> {
-  run: Recording;
+  run: ServedRecording;
   injector?: Own;
   /** What is on disk afterwards. */
   left: Snapshot;
@@ -81,6 +83,7 @@ export class TrialRunner {
       });
       const { argv = define.operation, timeoutSeconds = setting.timeoutSeconds, rival, seesReads } = plan;
       const first = this.#operation.recording!;
+      const server = commands.serverLaunch(plan.server ?? commands.server?.underFault(timeoutSeconds));
       const run = await record({
         ...{
           role: plan.role,
@@ -98,7 +101,7 @@ export class TrialRunner {
         ...{ marker: define.marker, observe: this.#operation.observe, watchdog: state.watchdog },
         // A child whose parent has died of a signal may still have most of its work before it.
         quietSeconds: first.survivors.length ? undefined : 1 + 2 * first.seconds!,
-        setting: { ...setting, timeoutSeconds, isConcurrent: copy !== undefined },
+        setting: { ...setting, timeoutSeconds, server, isConcurrent: copy !== undefined },
         keepsStdout: isChecked(define),
         noHooks: settings.noHooks,
         protect: define.protect.map((path) => fromText(realPath(path))),

@@ -11,7 +11,9 @@ import { faultsOf } from "../define/faults.ts";
 import { DEFAULT_TIMEOUT_SECONDS, type Progress, refuseBadOptions, type Settings } from "../define/settings.ts";
 import type { CheckSetting } from "../judge/checks/check_runner.ts";
 import { describeEnding, showOutput } from "../process/ending.ts";
-import { CommandRunner } from "../record/command_runner.ts";
+import { Server } from "../process/server.ts";
+import { refuseTrouble } from "../process/server_trouble.ts";
+import { CommandRunner, type Role } from "../record/command_runner.ts";
 import { withHooks } from "../site/runtimes/hooks.ts";
 import type { Snapshot } from "../state/disk/read_tree.ts";
 import { Spool } from "../state/disk/stores.ts";
@@ -73,7 +75,8 @@ export async function withWorkspace<T>(
       const holding: Holding = { ...listener, lasting, work, keeperPath, isolation, spool, slicer };
       return await HeldState.during(statePath, holding, async (state) => {
         const setting = { keeperPath, environment, cwd: define.cwd, timeoutSeconds, slicer, warn };
-        const commands = new CommandRunner(state, setting, shim.path);
+        const server = define.server && new Server(define.server, settings.timeout);
+        const commands = new CommandRunner(state, setting, shim.path, server);
         const means = { define, settings, state, commands, progress };
         try {
           const start = await setUp(means, environment);
@@ -88,6 +91,7 @@ export async function withWorkspace<T>(
           return await use({ ...means, work, environment, slicer, operation, trials, jobs, timeoutSeconds, warn });
         } finally {
           commands.close();
+          server?.ports.close();
           progress({ phase: "restoring" });
         }
       });
@@ -114,16 +118,20 @@ type Means = Pick<Workspace, "define" | "settings" | "state" | "commands" | "pro
 
 async function setUp({ define, settings, state, commands, progress }: Means, environment: Bytes[]): Promise<Snapshot> {
   if (settings.freshState) state.empty();
-  if (define.setup) {
+  const steps: [Role, string[] | undefined][] = [["server's init", define.server?.init], ["setup", define.setup]];
+  for (const [role, argv] of steps) {
+    if (!argv) continue;
     progress({ phase: "setup" });
-    const { ending, output } = await commands.run("setup", define.setup);
+    const manner = { server: role === "setup" ? commands.server?.onCleanState(true) : undefined };
+    const { ending, output, server } = await commands.run(role, argv, manner);
+    refuseTrouble(server, role, "setup_failed", "During setup");
     if (ending.code !== 0) {
       const variables = `SIDEEYE_STATE_DIR${Object.keys(define.env).length ? " and the define's env" : ""}`;
       const nextStep = `Run it by hand in "${define.cwd}" with ${variables} set, and correct it. ` +
         "It starts from what the state holds now.";
-      throw new Refusal("setup_failed", `The setup ${describeEnding(ending)}${showOutput(output)}`, nextStep, ending);
+      throw new Refusal("setup_failed", `The ${role} ${describeEnding(ending)}${showOutput(output)}`, nextStep, ending);
     }
   }
   verifyApparatus(define, environment, ["preload", "pythonpath"], (path) => storagePathOf(state.directory, path));
-  return await state.readStart(define.setup !== undefined || settings.freshState === true);
+  return await state.readStart(steps.some(([, argv]) => argv) || settings.freshState === true);
 }

@@ -5,6 +5,7 @@ import { diffTrees, isSame } from "../../journal/tree/diff.ts";
 import type { Tree } from "../../journal/tree/tree.ts";
 import type { CheckSlot } from "../../judge/checks/check_slots.ts";
 import { timedOut } from "../../process/command.ts";
+import { refuseTrouble } from "../../process/server_trouble.ts";
 import { runFailed } from "../../workspace/operation_runner.ts";
 import type { Exploration } from "../model/fault_model.ts";
 import { type Edges, hasEdges, sharedEdges } from "./edges.ts";
@@ -60,9 +61,12 @@ export class CleanRuns {
 
   async runAnother(slot: CheckSlot): Promise<void> {
     const { workspace: { trials, define, operation }, policy } = this.#exploration;
-    const { run, left: { tree }, removeLeftovers, discard } = await trials.run(slot, {});
+    const { run, left: { tree }, removeLeftovers, discard } = await trials.run(slot, {
+      server: slot.commands.server?.onCleanState(false),
+    });
     removeLeftovers();
     if (run.hasHung) throw timedOut("operation", operation.plan.setting, run.output);
+    refuseTrouble(run.server, "operation", "baseline_run_failed", "Run again from the same state");
     if (run.ending.code !== define.expectedStatus) {
       throw runFailed("baseline_run_failed", "Run again from the same state", define, run, false);
     }

@@ -3,6 +3,8 @@ import { toText } from "../../../ffi/bytes.ts";
 import type { Outcome } from "../../journal/journal.ts";
 import type { Violation } from "../../judge/rules/windows.ts";
 import { lastWords, meaningfulLines } from "../../process/last_words.ts";
+import { failureOf, lastLinesOf } from "../../process/server_trouble.ts";
+import type { ServedOutcome } from "../../record/record.ts";
 import { callSiteOf } from "../../site/call_site.ts";
 import type { Explanation, FaultPattern, Injected, Reaction } from "../model/explanation.ts";
 import type { Strike } from "./striker.ts";
@@ -52,10 +54,19 @@ export async function describeStrike(
   };
 }
 
-export function reactionOf({ ending, output, hasHung }: Outcome, claimed: boolean, timeoutSeconds: number): Reaction {
+/** With a server, it is the one that meets the fault, and that may name it. */
+export function outputOf({ output, server }: ServedOutcome): string {
+  return server ? `${server.output}\n${output}` : output;
+}
+
+export function reactionOf(outcome: ServedOutcome, claimed: boolean, timeoutSeconds: number): Reaction {
+  const { server, hasHung, output } = outcome, ending = server?.wasReady === false ? server.ending! : outcome.ending;
   const end = hasHung ? { hung_seconds: timeoutSeconds } : { exit_code: ending.code, signal: ending.signal };
-  const complaint = complaintIn(output), last = lastWords(output);
-  const last_line = complaint === undefined || last?.includes(complaint) ? last : `${complaint} | ${last}`;
+  const complaint = complaintIn(outputOf(outcome)), failure = failureOf(server, "operation");
+  const last = failure ? `The server ${failure}: ${lastLinesOf(server!) ?? "it printed nothing"}` : lastWords(output);
+  const last_line = complaint === undefined || last?.includes(complaint)
+    ? last
+    : [complaint, last ?? []].flat().join(" | ");
   return { ...end, claimed_success: claimed, last_line };
 }
 

@@ -8,7 +8,7 @@ import type { Trial } from "../../workspace/trial_runner.ts";
 import { baselineFails, type Judgement } from "../model/fault_model.ts";
 import { checkEnd } from "./check_end.ts";
 import type { Left } from "./clean_runs.ts";
-import { advise, complaintIn, describeStrike, hangOf, reactionOf } from "./describe.ts";
+import { advise, complaintIn, describeStrike, hangOf, outputOf, reactionOf } from "./describe.ts";
 import { mistakeOf } from "./diagnose.ts";
 import { type Claim, FinalStateJudge } from "./final_state.ts";
 import type { Injecting } from "./injected_model.ts";
@@ -65,7 +65,8 @@ async function attemptAlone<Own extends Striker>(
   const { run, discard } = trial, { strike } = trial.injector!;
   if (!strike) return trial.removeLeftovers(), void discard();
   const left = fault.leftBy?.(trial) ?? { world: trial.left.tree, spoilt: new Set() }, { world } = left;
-  const hasExitClaimed = fault.isExitAClaim && run.ending.code === define.expectedStatus;
+  const hasExitClaimed = fault.isExitAClaim && run.server?.wasReady !== false &&
+    run.ending.code === define.expectedStatus;
   const hasClaimed = hasExitClaimed || !!run.markers;
   const ofCommands = await checkEnd(exploration, slot, {
     world,
@@ -77,7 +78,7 @@ async function attemptAlone<Own extends Striker>(
   const builtIn = await judge.judge(left, claimOf(recording, run, strike, hasExitClaimed), slot), { point } = strike;
   const describe: Judged["describe"] = async (window: Window) => {
     const journal = journalOf({ ...run, final: recording.final }, run.steps);
-    const alsoFailsOutright = target.hasFailedOutright, hasComplained = complaintIn(run.output) !== undefined;
+    const alsoFailsOutright = target.hasFailedOutright, hasComplained = complaintIn(outputOf(run)) !== undefined;
     const mistake = mistakeOf(
       { journal, strike, hasClaimed, hasComplained, clean: recording, alsoFailsOutright },
       window,

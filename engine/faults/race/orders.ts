@@ -9,7 +9,9 @@ import type { Policy } from "../../judge/rules/policy.ts";
 import { describeFailure, type Violation } from "../../judge/rules/windows.ts";
 import { timedOut } from "../../process/command.ts";
 import { describeEnding, showOutput } from "../../process/ending.ts";
+import { refuseTrouble } from "../../process/server_trouble.ts";
 import type { Injector } from "../../record/injector.ts";
+import type { ServedOutcome } from "../../record/record.ts";
 import { Refusal } from "../../support/refusal.ts";
 import type { Trial } from "../../workspace/trial_runner.ts";
 import type { Injecting } from "../injected/injected_model.ts";
@@ -75,6 +77,9 @@ export class Orders {
       const known = this.#inOrder.get(first), trial = await this.runBoth(first, slot, { seesReads: !known });
       const { run, left: { tree } } = trial, roles = this.successesIn(run, first);
       this.#refuseHang(run, first), this.#refuseHang(run.rival!, otherThan(first));
+      for (const { server } of [run, run.rival as ServedOutcome]) {
+        refuseTrouble(server, "client", "baseline_run_failed", "With one command after the other");
+      }
       if (known) {
         for (const path of this.#differences(known, tree)) {
           (this.#policy.isLockOrPid(path) ? this.#pidFiles : this.unstable).add(path);

@@ -2,15 +2,17 @@
 import { journalOf } from "../../journal/journal.ts";
 import { type RaceRole, ROLES } from "../../judge/checks/check_runner.ts";
 import { type CheckSlot, ownSlot } from "../../judge/checks/check_slots.ts";
+import { serverOf } from "../../process/supervisor.ts";
 import type { Answer } from "../../record/injector.ts";
 import { Refusal } from "../../support/refusal.ts";
 import { listing, some } from "../../support/words.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
 import { destinationOf, suspectsIn } from "../injected/changes.ts";
 import { advise, describeStrike, hangOf, reactionOf } from "../injected/describe.ts";
 import type { InjectedModel, Injecting } from "../injected/injected_model.ts";
 import type { Attempt, Judged } from "../injected/results.ts";
 import { judgeSeries } from "../injected/series.ts";
-import { Striker, type Target, type Way } from "../injected/striker.ts";
+import { type Aim, Striker, type Target, type Way } from "../injected/striker.ts";
 import { Orders } from "./orders.ts";
 
 interface Hold extends Target {
@@ -22,8 +24,16 @@ interface Hold extends Target {
 const RUNS_BEFORE_BLAME = 3;
 
 class Holder extends Striker {
+  readonly #hasServer: boolean;
+
+  constructor(workspace: Workspace, aim?: Aim) {
+    super(workspace, aim);
+    this.#hasServer = workspace.define.server !== undefined;
+  }
+
+  /** While a server starts or stops, it has no client that another could race with. */
   protected waysAt(): Way[] {
-    return ["whole"];
+    return !this.#hasServer || serverOf(this.command.pid)?.hasClient ? ["whole"] : [];
   }
 
   protected answer(): Answer {
@@ -45,8 +55,11 @@ export const RACE: InjectedModel = {
     const holdsOf = (role: RaceRole, { targets, homes }: Striker): Hold[] =>
       targets.map((one) => ({ ...one, role, homes }));
     const targets = [...holdsOf("operation", survey), ...ofRival ? holdsOf("rival", ofRival) : []];
+    const lacks = workspace.define.server
+      ? "ends before its server changes the state"
+      : "makes no call that changes the state";
     const judgement = await judgeSeries(exploration, {
-      ...{ fault: "race", targets, lacks: "makes no call that changes the state" },
+      ...{ fault: "race", targets, lacks },
       usualSeconds: orders.alone.operation.seconds! + orders.alone.rival.seconds!,
       attempt: (...given) => attemptRace(exploration, orders, ...given),
       sharesOutside: ofRival && orders.alone.rival.outsideNames.length > 0,

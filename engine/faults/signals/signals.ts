@@ -1,6 +1,7 @@
 // A signal arrives as a call returns. Where nothing handles it, it leaves what a kill there does, and takes no run.
 import { sendSignal, Signal } from "../../../ffi/process.ts";
 import { pointAfter } from "../../journal/journal.ts";
+import { serverOf } from "../../process/supervisor.ts";
 import type { Returned, StoppedCall } from "../../record/injector.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { InjectedModel } from "../injected/injected_model.ts";
@@ -14,10 +15,12 @@ type SignalName = "SIGINT" | "SIGTERM";
 
 class SignalStriker extends Striker {
   readonly #name: SignalName;
+  readonly #hasServer: boolean;
 
   constructor(name: SignalName, workspace: Workspace, aim?: Aim) {
     super(workspace, aim);
     this.#name = name;
+    this.#hasServer = workspace.define.server !== undefined;
   }
 
   protected waysAt(): Way[] {
@@ -35,8 +38,10 @@ class SignalStriker extends Striker {
   protected override onReturn(call: StoppedCall, _: Returned, target?: Target): "linger" | void {
     if (!target && call !== this.strike?.call) return;
     // A terminal sends SIGINT to the whole foreground group.
-    const signal = Signal[this.#name], toGroup = this.#name === "SIGINT", { pid } = this.command;
-    const disposition = dispositionOf(this.command, signal, toGroup);
+    const signal = Signal[this.#name], toGroup = this.#name === "SIGINT";
+    // A server's client outlives it, and may yet acknowledge. So no signal to a server leaves just what a kill does.
+    const pid = (this.#hasServer ? serverOf(this.command.pid) : this.command)?.pid ?? 0;
+    const disposition = pid ? dispositionOf({ ...this.command, pid }, signal, toGroup) : "unreachable";
     if (target) target.isFatal = disposition === "fatal";
     if (target && disposition === "unreachable") target.ways = [];
     // The id of a process that is gone may be another's by now.

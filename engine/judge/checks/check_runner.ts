@@ -1,5 +1,6 @@
 // The rules that run a command on what is on disk: the check, and the invariant `rerun`.
 import { type Bytes, toText } from "../../../ffi/bytes.ts";
+import { Signal } from "../../../ffi/process.ts";
 import type { Define } from "../../define/define.ts";
 import { faultsOf } from "../../define/faults.ts";
 import type { Progress } from "../../define/settings.ts";
@@ -8,13 +9,16 @@ import type { Tree } from "../../journal/tree/tree.ts";
 import { didNotRun, type Ran } from "../../process/command.ts";
 import { describeEnding, sameEnding, showOutput } from "../../process/ending.ts";
 import { lastWords } from "../../process/last_words.ts";
-import type { CommandRunner, Role } from "../../record/command_runner.ts";
+import { failureOf, lastLinesOf, refuseTrouble } from "../../process/server_trouble.ts";
+import type { Patience } from "../../process/supervisor.ts";
+import type { CommandRunner, Manner, Role } from "../../record/command_runner.ts";
 import type { HeldState } from "../../state/held_state.ts";
 import { corrupted } from "../../state/probe.ts";
 import { LIMITS } from "../../support/limits.ts";
 import { type Ending, Refusal } from "../../support/refusal.ts";
 import { some } from "../../support/words.ts";
 import type { Violation } from "../rules/windows.ts";
+import { LEFT_UNPROVED, type Proof } from "./proof.ts";
 import { sparedPaths } from "./spared.ts";
 import { unnoticedCorruptions } from "./unnoticed.ts";
 
@@ -42,6 +46,8 @@ export interface Circumstances {
   /** The operation's stdout up to that world. Default: none yet. */
   stdout?: Uint8Array;
   variables?: Record<string, Bytes>;
+  /** For a state that was corrupted on purpose: whether the define's server is started on it, or left out. */
+  probe?: "served" | "alone";
 }
 
 const NO_OUTPUT = new Uint8Array();
@@ -50,8 +56,8 @@ export class CheckRunner {
   readonly setting: CheckSetting;
   /** How many times the check has run. */
   runs = 0;
-  /** Whether it failed on a corrupted state and passed on the clean one. */
-  isProved = false;
+  /** What a corrupted state showed. It is set once the clean state has passed too. */
+  proof?: Proof;
   /** Whether any run of it has used $SIDEEYE_OUTPUT. Until then, equal states are one world whatever was printed. */
   readsOutput = false;
   /** What the check is known to miss, where it is the only judge. */
@@ -59,7 +65,7 @@ export class CheckRunner {
   readonly #recording: Recording;
   readonly #touched: ReadonlySet<Bytes>;
   #cleanEndings: Ending[] = [];
-  #proof?: Promise<void>;
+  #proving?: Promise<void>;
 
   constructor(setting: CheckSetting, recording: Recording, touched: ReadonlySet<Bytes>) {
     this.setting = setting;
@@ -67,8 +73,24 @@ export class CheckRunner {
     this.#touched = touched;
   }
 
+  /** That a server becomes ready is a check too. */
   get hasCheck(): boolean {
-    return this.setting.define.check !== undefined;
+    const { check, server } = this.setting.define;
+    return check !== undefined || server !== undefined;
+  }
+
+  /** Whether the check itself failed on a corrupted state, and passed on the clean one. */
+  get isProved(): boolean {
+    return this.proof === "check";
+  }
+
+  /**
+   * The check together with its server's start and stop, for a plan of `trials.run`. For `record`, pass `server` through
+   * `commands.serverLaunch` into the setting. {@link violationOfCheck} judges how either ended.
+   */
+  get recordable(): { role: Role; argv: readonly string[]; server?: Patience } {
+    const { define, commands } = this.setting;
+    return { role: "check", argv: define.check ?? [], server: commands.server?.onWorld() };
   }
 
   get reruns(): boolean {
@@ -85,32 +107,38 @@ export class CheckRunner {
    * starting state together with the files outside it.
    */
   prove(reachStart?: () => Promise<unknown>): Promise<void> {
-    return this.#proof ??= this.#prove(reachStart);
+    return this.#proving ??= this.#prove(reachStart);
   }
 
   async #prove(reachStart?: () => Promise<unknown>): Promise<void> {
-    const { define, state, progress } = this.setting, { start, final, outsideWrites } = this.#recording;
+    const { define, state, progress, warn } = this.setting, { start, final, outsideWrites } = this.#recording;
     if (this.hasCheck) {
       progress({ phase: "testing the check" });
-      await this.falsify("check", async (stdout) => {
-        const ran = await this.#runCheck(undefined, { stdout });
+      const proof = await this.falsify("check", async (circumstances) => {
+        const ran = await this.#runCheck(undefined, circumstances);
         // A check for a race may ask nothing of a command that did not succeed.
-        return ran.ending.code === 0 && this.#races
-          ? await this.#runCheck(undefined, { stdout, variables: succeeded(ROLES) })
+        return hasPassed(ran) && this.#races
+          ? await this.#runCheck(undefined, { ...circumstances, variables: succeeded(ROLES) })
           : ran;
       });
       state.show(start);
       let clean = await this.#runCheck();
-      if (clean.ending.code !== 0 && outsideWrites.length && reachStart) {
+      if (!hasPassed(clean) && outsideWrites.length && reachStart) {
         clean = await reachStart().then(() => this.#runCheck());
       }
-      if (clean.ending.code !== 0) throw rejectsStart(clean, outsideWrites);
-      this.isProved = true;
-      if (define.judge === "check") {
-        this.notTested = await unnoticedCorruptions(
-          this.#recording,
-          this.#touched,
-          (world, isFinal) => this.#passesOn(world, isFinal ? this.#recording.stdout : undefined),
+      refuseTrouble(clean.server, "check", "checker_rejects_initial_state", "On the clean starting state");
+      if (!hasPassed(clean)) throw rejectsStart(clean, outsideWrites);
+      this.proof = proof;
+      this.notTested = [...LEFT_UNPROVED[proof]];
+      if (proof === "nothing") {
+        warn("The server becomes ready even with every file corrupted, so that says little of a world. Add a check");
+      } else if (define.judge === "check") {
+        this.notTested.push(
+          ...await unnoticedCorruptions(
+            this.#recording,
+            this.#touched,
+            (world, isFinal) => this.#passesOn(world, isFinal ? this.#recording.stdout : undefined),
+          ),
         );
       }
     }
@@ -120,21 +148,32 @@ export class CheckRunner {
     this.#cleanEndings = [{ code: define.expectedStatus }, (await this.#runOperation()).ending];
   }
 
-  /** Throws unless `run` fails on a corrupted state. */
-  async falsify(role: string, run: (stdout?: Uint8Array) => Promise<Ran>): Promise<void> {
+  /** Throws unless `run` fails on a corrupted state, or is only a server's start. */
+  async falsify(role: Role, run: (circumstances: Circumstances) => Promise<Ran>): Promise<Proof> {
     const { define, state } = this.setting, { start, final, stdout } = this.#recording;
     // A check may read only what the operation creates, and the starting state has none of that to corrupt.
     const createsFiles = [...this.#touched].some((path) => isLeaf(final, path) && !isLeaf(start, path));
-    let ran: Ran | undefined;
+    const isOnlyStart = role === "check" && !define.check;
+    let ran: Ran | undefined, hasStarted = true;
     for (const tree of [start, final]) {
       // And it may ask only for what was acknowledged.
       if (tree === final && !createsFiles && !(this.readsOutput && stdout?.length)) break;
       const probe = corrupted(tree, sparedPaths(define, state.path, tree, this.#touched));
       if (!probe) continue;
       state.show(probe);
-      ran = await run(tree === final ? stdout : undefined);
+      const printed = tree === final ? stdout : undefined;
+      ran = await run({ stdout: printed, probe: "served" });
+      hasStarted = ran.server?.wasReady ?? true;
+      if (!hasStarted && isOnlyStart) return "start";
+      if (!hasStarted) {
+        // The check has not run at all. One that passes here too, with no server, can never fail.
+        state.show(probe);
+        ran = await run({ stdout: printed, probe: "alone" }).catch(asKilled);
+      }
+      // A server that dies there says nothing of the check.
       if (ran.ending.code !== 0) break;
     }
+    if (isOnlyStart) return "nothing";
     if (!ran) {
       throw new Refusal(
         "checker_not_falsified",
@@ -142,18 +181,21 @@ export class CheckRunner {
         "Have setup write a file that the check reads.",
       );
     }
-    if (ran.ending.code === 0 || didNotRun(ran)) throw notFalsified(role, ran);
+    if (ran.ending.code === 0 || didNotRun(ran)) throw notFalsified(role, ran, hasStarted);
+    return hasStarted ? "check" : "absence";
   }
 
   async check(commands?: CommandRunner, circumstances?: Circumstances): Promise<Violation | undefined> {
     const ran = await this.#runCheck(commands, circumstances);
-    return ran.ending.code === 0 ? undefined : violation("checker", ran);
+    if (ran.server && !ran.server.wasReady && !ran.server.endedAlone) this.setting.commands.server!.hasStalled = true;
+    return violationOfCheck(ran);
   }
 
   async rerun(commands?: CommandRunner): Promise<Violation | undefined> {
     try {
       const ran = await this.#runOperation(commands);
-      return this.#cleanEndings.some((clean) => sameEnding(clean, ran.ending)) ? undefined : violation("stuck", ran);
+      const isClean = this.#cleanEndings.some((clean) => sameEnding(clean, ran.ending));
+      return isClean && !failureOf(ran.server, "operation") ? undefined : violation("stuck", ran);
     } catch (error) {
       // Waiting for ever on a stale lock is the commonest way to be stuck.
       if (!(error instanceof Refusal) || error.reason !== "child_timed_out") throw error;
@@ -180,12 +222,13 @@ export class CheckRunner {
   async runAsCheck(
     role: Role,
     argv: readonly string[],
-    { stdout = NO_OUTPUT, variables }: Circumstances = {},
+    { stdout = NO_OUTPUT, variables, probe }: Circumstances = {},
     commands = this.setting.commands,
   ): Promise<Ran> {
     const file = commands.outputFile;
     file.show(stdout);
-    const ran = await commands.run(role, argv, { ...variables, SIDEEYE_OUTPUT: file.path });
+    const manner = { ...mannerOn(probe, commands), variables: { ...variables, SIDEEYE_OUTPUT: file.path } };
+    const ran = await commands.run(role, argv, manner);
     this.readsOutput ||= file.wasUsed;
     if (stdout.length >= LIMITS.outputBytes && file.wasUsed) throw outputTooLong(role);
     return ran;
@@ -195,17 +238,17 @@ export class CheckRunner {
   async #passesOn(world: Tree, stdout?: Uint8Array): Promise<boolean> {
     this.setting.state.show(world);
     try {
-      return (await this.#runCheck(undefined, { stdout })).ending.code === 0;
+      return hasPassed(await this.#runCheck(undefined, { stdout, probe: "served" }));
     } catch (error) {
       if (!(error instanceof Refusal) || error.reason !== "child_timed_out") throw error;
       return false;
     }
   }
 
-  #runCheck(commands?: CommandRunner, { stdout, variables }: Circumstances = {}): Promise<Ran> {
+  #runCheck(commands?: CommandRunner, { variables, ...rest }: Circumstances = {}): Promise<Ran> {
     this.runs++;
-    const circumstances = { stdout, variables: { ...succeeded([]), ...variables } };
-    return this.runAsCheck("check", this.setting.define.check!, circumstances, commands);
+    const circumstances = { ...rest, variables: { ...succeeded([]), ...variables } };
+    return this.runAsCheck("check", this.recordable.argv, circumstances, commands);
   }
 
   get #races(): boolean {
@@ -213,7 +256,7 @@ export class CheckRunner {
   }
 
   #runOperation(commands = this.setting.commands): Promise<Ran> {
-    return commands.run("repeated operation", this.setting.define.operation);
+    return commands.run("repeated operation", this.setting.define.operation, mannerOn(undefined, commands));
   }
 }
 
@@ -222,7 +265,28 @@ function isLeaf(tree: Tree, path: Bytes): boolean {
   return kind === "file" || kind === "symlink";
 }
 
-function violation(rule: Violation["rule"], { ending, output }: Ran): Violation {
+function mannerOn(probe: Circumstances["probe"], { server }: CommandRunner): Manner {
+  // A client may wait for ever for a server that is not there.
+  if (probe === "alone") return { timeoutSeconds: server?.onProbe().startSeconds };
+  return { server: probe ? server?.onProbe() : server?.onWorld() };
+}
+
+function asKilled(error: unknown): Ran {
+  if (!(error instanceof Refusal) || error.reason !== "child_timed_out") throw error;
+  return { ending: { signal: Signal.SIGKILL }, output: "" };
+}
+
+function hasPassed({ ending, server }: Ran): boolean {
+  return ending.code === 0 && !failureOf(server, "check");
+}
+
+export function violationOfCheck(ran: Ran): Violation | undefined {
+  return hasPassed(ran) ? undefined : violation("checker", ran);
+}
+
+function violation(rule: Violation["rule"], { ending, output, server }: Ran): Violation {
+  const failure = failureOf(server, rule === "checker" ? "check" : "operation");
+  if (failure) return { rule, outcome: `failed, since the server ${failure}`, lastLine: lastLinesOf(server!) };
   return { rule, outcome: describeEnding(ending), lastLine: lastWords(output) };
 }
 
@@ -238,17 +302,22 @@ function outputTooLong(role: string): Refusal {
 
 const FIX_MISSING_COMMAND = "A command in it was not found or cannot run. Run it by hand, and correct that.";
 
-function notFalsified(role: string, ran: Ran): Refusal {
+function notFalsified(role: string, ran: Ran, hasStarted: boolean): Refusal {
   if (didNotRun(ran)) {
     const message = `On a corrupted state the ${role} ${describeEnding(ran.ending)}, which proves nothing${
       afterwards(ran)
     }`;
     return new Refusal("checker_not_falsified", message, FIX_MISSING_COMMAND);
   }
+  const advice = ran.server || !hasStarted
+    ? "Make it ask the server at $SIDEEYE_PORT for what setup stored, and exit non-zero when that is wrong"
+    : "Make it read the files under $SIDEEYE_STATE_DIR, and exit non-zero when they are wrong";
   return new Refusal(
     "checker_not_falsified",
-    `The ${role} passed although every file in the state was corrupted, so it cannot fail`,
-    "Make it read the files under $SIDEEYE_STATE_DIR, and exit non-zero when they are wrong (in a script, use set -e).",
+    `The ${role} passed although every file in the state was corrupted${
+      hasStarted ? "" : " and no server was running"
+    }, so it cannot fail`,
+    `${advice} (in a script, use set -e).`,
   );
 }
 

@@ -44,9 +44,9 @@ export async function withCheckSlots(
     if (typeof copy === "string") obstacle = copy;
     else copies.push(copy);
   }
-  const slots = copies.map((copy): CheckSlot => ({
+  const slots = copies.map((copy, index): CheckSlot => ({
     directory: { storage: copy.storage, show: (tree, writing) => copy.write(tree, writing) },
-    commands: commands.on(copy),
+    commands: commands.on({ number: index + 1, copy }),
     copy,
   }));
   try {

@@ -4,7 +4,7 @@ import { didNotRun, type Ran } from "../../process/command.ts";
 import { describeEnding } from "../../process/ending.ts";
 import { lastWords } from "../../process/last_words.ts";
 import { Refusal } from "../../support/refusal.ts";
-import type { CheckRunner } from "./check_runner.ts";
+import { type CheckRunner, type Circumstances, violationOfCheck } from "./check_runner.ts";
 
 export interface Recovery {
   result: "pass" | "fail" | "unknown";
@@ -20,7 +20,8 @@ export async function tryRecovery(
   const { define: { recovery }, state, commands, progress } = checks.setting;
   if (!recovery) return undefined;
   progress({ phase: "recovery" });
-  const check = (stdout?: Uint8Array): Promise<Ran> => checks.runAsCheck("recovery check", recovery.check, { stdout });
+  const check = (circumstances: Circumstances): Promise<Ran> =>
+    checks.runAsCheck("recovery check", recovery.check, circumstances);
   let seconds = 0;
   try {
     await checks.falsify("recovery check", check);
@@ -29,12 +30,13 @@ export async function tryRecovery(
     seconds = Math.round(performance.now() - started) / 1000;
     // The check may have to start over from what the recovery left.
     await state.read(crashed);
-    const checked = await check(stdout), said = lastWords(checked.output);
+    const checked = await check({ stdout }), failure = violationOfCheck(checked);
+    const said = failure ? failure.lastLine : lastWords(checked.output);
     return {
-      result: [recovered, checked].some(didNotRun) ? "unknown" : checked.ending.code === 0 ? "pass" : "fail",
+      result: [recovered, checked].some(didNotRun) ? "unknown" : failure ? "fail" : "pass",
       seconds,
       detail: `The recovery command ${describeEnding(recovered.ending)}, and its check ${
-        describeEnding(checked.ending)
+        failure?.outcome ?? describeEnding(checked.ending)
       }${said ? `: ${said}` : ""}`,
     };
   } catch (error) {
