@@ -124,6 +124,12 @@ const JUDGING_FLAGS: Flag[] = [
     choices: ["journal", "rerun"],
     help: "one run, or a real kill at every point (journal)",
   },
+  {
+    name: "depth",
+    value: "N",
+    choices: ["1", "2"],
+    help: "with 2, also crash the check while it repairs a crashed world (1)",
+  },
   { name: "exhaustive", help: "inject a fault at every point, even where there are more than 100" },
   { name: "jobs", value: "N", help: "make N checks or faulted runs at once, each on its own copy of the state (1)" },
   { name: "confirm", value: "N", help: "exactly N real kills at the reported point (until one reproduces, at most 5)" },

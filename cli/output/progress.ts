@@ -11,6 +11,7 @@ const PHASES: Record<Progress["phase"], string> = {
   recording: "recording",
   "testing the check": "testing the check",
   judging: "judging worlds",
+  "recording recoveries": "recording the check on crashed worlds",
   confirming: "confirming the failure",
   recovery: "trying the recovery",
   restoring: "putting the state back",

@@ -17,6 +17,7 @@ export function commandLine(words: string[], options: Settings): string {
     ...work === undefined ? [] : ["--work", resolve(work)],
     ...powerLoss ? ["--power-loss", powerLoss] : [],
     ...maxStates === undefined ? [] : ["--max-states", String(maxStates)],
+    ...options.depth === 2 ? ["--depth", "2"] : [],
     ...options.exhaustive ? ["--exhaustive"] : [],
     ...observe ? ["--observe", observe] : [],
     ...options.privateCopy ? ["--private-copy"] : [],

@@ -1,7 +1,8 @@
 import { Refusal } from "../support/refusal.ts";
 import { z } from "../support/zod.ts";
 import { butIs, firstComplaint } from "./complaints.ts";
-import type { InjectedFault } from "./faults.ts";
+import type { Define } from "./define.ts";
+import { faultsOf, type InjectedFault } from "./faults.ts";
 import { PERSISTENCE_MODELS, type PersistenceModel } from "./persistence_models.ts";
 
 export const OBSERVE_MODES = ["syscalls", "supervised", "wrappers"] as const;
@@ -11,7 +12,16 @@ export const STRATEGIES = ["journal", "rerun"] as const;
 export type Strategy = typeof STRATEGIES[number];
 
 export interface Progress {
-  phase: "copying" | "setup" | "recording" | "testing the check" | "judging" | "confirming" | "recovery" | "restoring";
+  phase:
+    | "copying"
+    | "setup"
+    | "recording"
+    | "testing the check"
+    | "judging"
+    | "recording recoveries"
+    | "confirming"
+    | "recovery"
+    | "restoring";
   /** The one that is being injected. */
   fault?: InjectedFault;
   done?: number;
@@ -32,6 +42,8 @@ export interface Settings {
   maxStates?: number;
   /** Exactly this many real kills at the reported point. Default: until one reproduces, at most 5. */
   confirm?: number;
+  /** With 2, the check is recorded on crashed worlds and crashed in its turn. Default: 1. */
+  depth?: number;
   /** Inject a fault at every point, even where there are more than 100. */
   exhaustive?: boolean;
   /** How many checks or faulted runs go at once, each on its own copy of the state. Default: 1. */
@@ -74,10 +86,30 @@ const optionsSchema = z.object({
   strategy: z.optional(z.enum(STRATEGIES, `must be one of ${STRATEGIES.join(", ")}`)),
   powerLoss: z.optional(z.enum(PERSISTENCE_MODELS, `must be one of ${PERSISTENCE_MODELS.join(", ")}`)),
   maxStates: z.optional(z.int("must be a whole number").check(z.gte(1, "must be at least 1"))),
+  depth: z.optional(z.literal([1, 2], "must be 1 or 2")),
   confirm: z.optional(z.int("must be a whole number").check(z.gte(0, "must not be negative"))),
   jobs: z.optional(z.int("must be a whole number").check(z.gte(1, "must be at least 1"))),
   timeout: z.optional(z.number("must be a number of seconds").check(z.gt(0, "must be above 0"))),
 });
+
+/** A second crash comes after a kill or a power cut, and while the check runs. */
+export function refuseIdleDepth(define: Define, { depth, powerLoss }: Settings): void {
+  if (depth !== 2) return;
+  if (!define.check && !define.server) {
+    throw new Refusal(
+      "define_invalid",
+      "--depth 2 crashes the check while it repairs a crashed world, and the define has no check",
+      "Add a check that opens the files as the program does, or drop --depth 2.",
+    );
+  }
+  if (!powerLoss && !faultsOf(define).includes("kill")) {
+    throw new Refusal(
+      "define_invalid",
+      "--depth 2 follows a kill or a power cut, and neither is among the faults",
+      "Add --fault kill or --power-loss, or drop --depth 2.",
+    );
+  }
+}
 
 export function refuseBadOptions(options: Settings): void {
   const parsed = optionsSchema.safeParse(options);

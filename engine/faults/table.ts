@@ -28,9 +28,23 @@ export function faultModelsFor(define: Pick<Define, "faults" | "rival">, setting
   return [...faults.includes("kill") || settings.powerLoss ? [crashModelFor(settings)] : [], ...injected.map(modelOf)];
 }
 
-export function crashModelFor({ powerLoss, strategy }: Settings): FaultModel {
-  if (powerLoss && PERSISTENCE_MODELS.includes(powerLoss)) return powerLossUnder(powerLoss);
-  return strategy === "rerun" ? RERUN : KILL;
+export function crashModelFor({ powerLoss, strategy, depth }: Settings): FaultModel {
+  const ofJournal = powerLoss && PERSISTENCE_MODELS.includes(powerLoss) ? powerLossUnder(powerLoss) : KILL;
+  const model = ofJournal === KILL && strategy === "rerun" ? RERUN : ofJournal;
+  return depth !== 2 ? model : {
+    ...model,
+    depth,
+    async judge(exploration, focus) {
+      const first = await model.judge(exploration, focus);
+      if (first.windows.length || first.cutShort || first.baseline) return first;
+      return await (await import("./second_crash/second_crash.ts")).judgeSecondCrashes(
+        exploration,
+        first,
+        ofJournal,
+        focus,
+      );
+    },
+  };
 }
 
 function modelOf(name: InjectedFault): FaultModel {
@@ -89,11 +103,12 @@ export interface StoredModel {
   power_loss?: PersistenceModel;
   fault?: InjectedFault;
   exhaustive?: boolean;
+  depth?: 2;
 }
 
-export function storeModel({ name, fields }: FaultModel): StoredModel {
+export function storeModel({ name, fields, depth }: FaultModel): StoredModel {
   const fault = INJECTED_FAULTS.find((fault) => fault === name);
-  return { strategy: fields.strategy, power_loss: fields.persistence_model, fault };
+  return { strategy: fields.strategy, power_loss: fields.persistence_model, fault, depth };
 }
 
 /** The settings that ask for a case's model, unless those `given` ask for another. */
@@ -101,6 +116,7 @@ export function restoreModel(stored: StoredModel, given: Settings = {}): Setting
   const powerLoss = given.powerLoss ?? stored.power_loss;
   return {
     powerLoss,
+    depth: given.depth ?? stored.depth,
     exhaustive: given.exhaustive || stored.exhaustive,
     strategy: given.strategy ?? (powerLoss ? "journal" : stored.strategy),
   };

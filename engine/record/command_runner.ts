@@ -46,6 +46,8 @@ const BEYOND_THE_RECORDER: Refusal["reason"][] = [
 ];
 
 export class CommandRunner {
+  /** Whether any check has used $SIDEEYE_OUTPUT, in whichever job. */
+  hasUsedOutput = false;
   readonly server?: Server;
   readonly #job: number;
   readonly #state: HeldState;

@@ -143,7 +143,7 @@ async function recordWith(plan: RecordingPlan, defer: (cleanUp: () => void) => v
     const alive = commands.flatMap(({ keeper, gate }) => [...keeper.survivors(), ...gate.pids ?? []]);
     const survivors = recorder.isKilling ? [] : [...new Set(alive)];
     if (!unjudged) refuseHiddenSurvivors(survivors);
-    leftovers = describeSurvivors(survivors, mirror);
+    leftovers = describeSurvivors(survivors, recorder);
     hasHung = commands.map(({ keeper }) => end === "late" && !keeper.ending);
   } finally {
     for (const { gate } of commands) gate.close();

@@ -6,15 +6,19 @@ import { IS_MACOS } from "../../ffi/system.ts";
 import type { Recording } from "../journal/journal.ts";
 import { describeProcess } from "../process/keeper.ts";
 import { Refusal } from "../support/refusal.ts";
-import type { Mirror } from "./mirror.ts";
+import type { Mappings } from "./mappings.ts";
+import type { Recorder } from "./recorder.ts";
 import { isOpenForWriting } from "./request.ts";
 import { sharedMapsOf } from "../state/disk/shared_maps.ts";
 import { describeDescriptor } from "./traced_thread.ts";
 
 /** Names them, and the state's files that they could still write to. */
-export function describeSurvivors(pids: number[], mirror: Mirror): Pick<Recording, "survivors" | "heldOpen"> {
+export function describeSurvivors(
+  pids: number[],
+  { mirror, mappings }: Recorder,
+): Pick<Recording, "survivors" | "heldOpen"> {
   const heldOpen = pids.flatMap((pid) =>
-    [...new Set(writableByProcess(pid))].flatMap((identity) => {
+    [...new Set(writableByProcess(pid, mappings))].flatMap((identity) => {
       const id = mirror.known.get(identity);
       if (id === undefined || mirror.tree.get(id).kind !== "file") return [];
       return mirror.tree.pathsOf(id).map((path) => ({ process: describeProcess(pid), path }));
@@ -41,16 +45,20 @@ function isHidden(pid: number): boolean {
     tolerating(() => readAll(`/proc/${pid}/status`))?.includes("VmSize:") === true;
 }
 
-function writableByProcess(pid: number): string[] {
+function writableByProcess(pid: number, mappings: Mappings): string[] {
   if (IS_MACOS) return tolerating(() => writableFilesOf(pid)) ?? [];
-  return namesIn(`/proc/${pid}/task`).flatMap((tid) => writableBy(+tid));
+  return namesIn(`/proc/${pid}/task`).flatMap((tid) => writableBy(+tid, mappings));
 }
 
 /** The identities of the files that a thread has open or mapped for writing. A first thread that ended has none. */
-function writableBy(tid: number): string[] {
+function writableBy(tid: number, mappings: Mappings): string[] {
   const opened = namesIn(`/proc/${tid}/fd`).filter((fd) => isOpenForWriting(describeDescriptor(tid, fd).flags))
     .flatMap((fd) => tolerating(() => stat(BY_PATH, `/proc/${tid}/fd/${fd}`, true))?.identity ?? []);
-  const mapped = sharedMapsOf(tid)?.flatMap(({ isWritable, identities }) => isWritable ? identities : []) ?? [];
+  // A mapping whose stores are trapped looks read-only.
+  const mapped =
+    sharedMapsOf(tid)?.flatMap(({ isWritable, identities }) =>
+      identities.filter((identity) => isWritable || mappings.has(identity))
+    ) ?? [];
   return [...opened, ...mapped];
 }
 

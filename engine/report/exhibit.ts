@@ -122,6 +122,27 @@ export async function exhibitOf(
     paths,
     paths_omitted: omitted || undefined,
     ...explanation,
+    ...finding.second && asSecondCrash(await exhibitOf(fault, finding.second, reproduced, assess, show)),
+  };
+}
+
+/** The mistake is the recovery's. */
+function asSecondCrash({ pattern, advice, missing_sync_proved, ...exhibit }: Exhibit): Partial<Exhibit> {
+  const { crash_point, last_crash_point, last_store, after, before, timeline, lost, lost_omitted, missing_sync } =
+    exhibit;
+  return {
+    ...{ pattern, missing_sync_proved, advice: `In the recovery: ${advice}` },
+    second_crash: {
+      crash_point,
+      last_crash_point,
+      last_store,
+      after,
+      before,
+      timeline,
+      lost,
+      lost_omitted,
+      missing_sync,
+    },
   };
 }
 

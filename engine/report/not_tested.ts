@@ -21,6 +21,8 @@ export function notTested({ models, define, recording, policy, checks, decisions
     policy ? leftByTheRules(policy, define, show) : [],
     [...new Set(decisions.flatMap(({ judgement }) => judgement?.notTested ?? []))],
     checks?.notTested ?? [],
+    !!checks?.proof && !model.depth && !model.survey &&
+    "a second crash: one while the check repairs a world (add --depth 2)",
     listing("stores between two calls through shared mappings", changedThroughMapping, show),
     models.flatMap((one) => one.leavesOutOf(recording, define, show)),
     sawWholeRun &&

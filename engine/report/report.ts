@@ -50,6 +50,7 @@ export function buildReport(account: Account, conclusion: Conclusion): Report {
     crash_model: model.fields.crash_model,
     persistence_model: model.fields.persistence_model,
     persistence: model.describeSample && (judgement?.explored ? model.describeSample(judgement.explored) : NOT_REACHED),
+    second_crashes: judgement?.secondCrashes,
     relies_on_rename_rule: judgement?.reliesOnRenameRule,
     strategy: model.fields.strategy,
     observe,

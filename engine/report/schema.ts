@@ -61,6 +61,18 @@ export const affectedPathSchema = z.object({
   new_bytes_at: z.optional(z.string()),
 });
 
+const secondCrashSchema = z.object({
+  crash_point: count,
+  last_crash_point: count,
+  last_store: z.optional(count),
+  after: callSchema,
+  before: callSchema,
+  timeline: z.array(timelineCallSchema),
+  lost: explanationFields.lost,
+  lost_omitted: explanationFields.lost_omitted,
+  missing_sync: explanationFields.missing_sync,
+});
+
 export const exhibitSchema = z.object({
   /** Only a case or a card that an earlier release stored is without it. */
   fault: z.optional(z.enum(REPORTED_FAULTS)),
@@ -86,6 +98,7 @@ export const exhibitSchema = z.object({
   paths: z.array(affectedPathSchema),
   paths_omitted: z.optional(count),
   ...explanationFields,
+  second_crash: z.optional(secondCrashSchema),
   recovery: z.optional(
     z.object({ result: z.enum(["pass", "fail", "unknown"]), seconds: z.number(), detail: z.string() }),
   ),
@@ -146,6 +159,7 @@ export const reportSchema = z.object({
   not_tested: texts,
   faults: z.optional(z.array(faultSchema)),
 
+  second_crashes: z.optional(z.string()),
   persistence_model: z.optional(z.enum(PERSISTENCE_MODELS)),
   persistence: z.optional(z.string()),
   relies_on_rename_rule: z.optional(z.boolean()),
@@ -209,6 +223,7 @@ export type Report = z.infer<typeof reportSchema>;
 export type Verdict = Report["verdict"];
 /** One failing world, described. */
 export type Exhibit = z.infer<typeof exhibitSchema>;
+export type SecondCrash = z.infer<typeof secondCrashSchema>;
 export type ReportedCall = z.infer<typeof callSchema>;
 export type AffectedPath = z.infer<typeof affectedPathSchema>;
 export type ReportedWindow = z.infer<typeof windowSchema>;

@@ -1,5 +1,6 @@
-// Runs in which a fault is injected. A program may end them in any way, so they are held to nothing.
-import { fromText } from "../../ffi/bytes.ts";
+// Runs in which a fault is injected, and recordings of the check. A program may end them in any way, so they are held to nothing.
+import { type Bytes, fromText } from "../../ffi/bytes.ts";
+import type { Tree } from "../journal/tree/tree.ts";
 import type { CheckSlot } from "../judge/checks/check_slots.ts";
 import type { Patience } from "../process/supervisor.ts";
 import type { Injector } from "../record/injector.ts";
@@ -7,10 +8,15 @@ import { record, type RecordingPlan, type ServedRecording } from "../record/reco
 import { readTree, type Snapshot } from "../state/disk/read_tree.ts";
 import { Spool } from "../state/disk/stores.ts";
 import { NeedsRealDirectory } from "../state/state_directory.ts";
+import { withVariables } from "../support/environment.ts";
 import { realPath } from "../support/places.ts";
 import { isChecked, type OperationRunner, unchangedSince } from "./operation_runner.ts";
 
-export interface TrialPlan<Own extends Injector> extends Pick<RecordingPlan, "role" | "rival" | "seesReads"> {
+export interface TrialPlan<Own extends Injector>
+  extends Pick<RecordingPlan, "role" | "rival" | "seesReads" | "killSwitch" | "trapsStoresTo"> {
+  /** For the check: the world that it starts on, and what it is told. */
+  world?: Tree;
+  variables?: Record<string, Bytes>;
   /** Default: the operation. */
   argv?: readonly string[];
   timeoutSeconds?: number;
@@ -70,14 +76,15 @@ export class TrialRunner {
   run<Own extends Injector>({ commands, copy }: CheckSlot, plan: TrialPlan<Own>): Promise<Trial<Own>> {
     const { define, settings, state, setting, start, shimPath } = this.#operation.plan, spools = this.#spools;
     return commands.startingOver(async () => {
-      if (!copy) state.outside.putBackOperation();
-      const from = copy ? state.resetCopy(copy, start.tree) : state.reset(start.tree);
+      const { world = start.tree, variables = {}, killSwitch, trapsStoresTo } = plan, isOperation = !plan.world;
+      if (!copy && isOperation) state.outside.putBackOperation();
+      const from = copy ? state.resetCopy(copy, world) : state.reset(world);
       spools.closeDiscarded();
       const directory = copy ?? state.directory, spool = spools.open(), injector = plan.makeInjector?.();
       const since = directory.isolation === "private-copy" ? directory.area.nextChangeTime() : undefined;
-      const guard = commands.newGuard("operation", {
-        isOperation: true,
-        isTrial: true,
+      const guard = commands.newGuard(isOperation ? "operation" : "check", {
+        isOperation,
+        isTrial: isOperation,
         seesEnds: true,
         seesReads: false,
       });
@@ -98,13 +105,20 @@ export class TrialRunner {
           start: from,
           mayHang: true,
         },
-        ...{ marker: define.marker, observe: this.#operation.observe, watchdog: state.watchdog },
+        ...{ killSwitch, trapsStoresTo, observe: this.#operation.observe, watchdog: state.watchdog },
+        marker: isOperation ? define.marker : undefined,
         // A child whose parent has died of a signal may still have most of its work before it.
         quietSeconds: first.survivors.length ? undefined : 1 + 2 * first.seconds!,
-        setting: { ...setting, timeoutSeconds, server, isConcurrent: copy !== undefined },
-        keepsStdout: isChecked(define),
+        setting: {
+          ...setting,
+          environment: withVariables(setting.environment, variables),
+          timeoutSeconds,
+          server,
+          isConcurrent: copy !== undefined,
+        },
+        keepsStdout: isOperation && isChecked(define),
         noHooks: settings.noHooks,
-        protect: define.protect.map((path) => fromText(realPath(path))),
+        protect: isOperation ? define.protect.map((path) => fromText(realPath(path))) : [],
       });
       if (copy && state.outside.hasOperationFiles) {
         throw new NeedsRealDirectory("a faulted run changes files outside the state");

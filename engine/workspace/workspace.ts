@@ -8,7 +8,13 @@ import { IS_MACOS } from "../../ffi/system.ts";
 import { verifyApparatus } from "../define/apparatus.ts";
 import type { Define } from "../define/define.ts";
 import { faultsOf } from "../define/faults.ts";
-import { DEFAULT_TIMEOUT_SECONDS, type Progress, refuseBadOptions, type Settings } from "../define/settings.ts";
+import {
+  DEFAULT_TIMEOUT_SECONDS,
+  type Progress,
+  refuseBadOptions,
+  refuseIdleDepth,
+  type Settings,
+} from "../define/settings.ts";
 import type { CheckSetting } from "../judge/checks/check_runner.ts";
 import { describeEnding, showOutput } from "../process/ending.ts";
 import { Server } from "../process/server.ts";
@@ -52,6 +58,7 @@ export async function withWorkspace<T>(
 ): Promise<T> {
   refuseOtherPlatforms();
   refuseBadOptions(settings);
+  refuseIdleDepth(define, settings);
   refuseMissingGate(settings);
   const { jobs = 1, timeout: timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = settings, { warn } = listener;
   const slicer = new TimeSlicer(settings), progress = (progress: Progress): void => settings.onProgress?.(progress);

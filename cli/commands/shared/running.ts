@@ -57,6 +57,7 @@ function optionsOf(args: Arguments): Options {
     strategy: args.one("strategy") as Options["strategy"],
     ...powerOptionsOf(args),
     confirm: args.number("confirm"),
+    depth: args.number("depth"),
     exhaustive: args.has("exhaustive"),
     jobs: args.number("jobs"),
     oracle: args.has("oracle") || args.has("oracle-fs-usage"),

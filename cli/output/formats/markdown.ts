@@ -1,6 +1,6 @@
 // Evidence, for an issue tracker. Whatever a user or a target wrote goes in a code span or a fenced block.
 import type { Evidence } from "../../../engine/report/cases/schema.ts";
-import type { AffectedPath } from "../../../engine/report/schema.ts";
+import type { AffectedPath, Exhibit } from "../../../engine/report/schema.ts";
 import { isBuiltIn } from "../../../engine/judge/rules/rulebook.ts";
 import { shellLine } from "../../../engine/support/words.ts";
 import type { CallSite } from "../../../engine/site/schema.ts";
@@ -14,6 +14,8 @@ import {
   lossPhrases,
   pointsPhrase,
   proofPhrase,
+  SECOND_CRASH,
+  secondCrashOf,
   siteOf,
   sitePhrase,
   sizePhrase,
@@ -52,11 +54,13 @@ function survivalCell({ path, old_bytes_survive, old_bytes_at }: AffectedPath): 
     : `in ${cell(old_bytes_at!)}`;
 }
 
-function timelineOf(evidence: Evidence): string[] {
+function timelineOf(evidence: Exhibit): string[] {
   const { event, spansWindow } = wordsOf(evidence), { injected, after } = evidence, firstLater = firstLaterOf(evidence);
   const reach = after.store ? reachPhrase(evidence) : `from here until call ${lastPointOf(evidence)}`;
   const crashMark = spansWindow ? `${reach} does it` : "here can do it";
-  const opening = `>> ${strikeMark(evidence) ?? `${event} ${crashMark}`}`;
+  const opening = evidence.second_crash
+    ? `>> first, ${event} here`
+    : `>> ${strikeMark(evidence) ?? `${event} ${crashMark}`}`;
   const lines = (injected ? shownCalls(evidence) : evidence.timeline).flatMap((call, index, all) => [
     ...gapPhrase(all[index - 1], call) ? ["   ..."] : [],
     ...call === firstLater ? [opening] : [],
@@ -81,6 +85,7 @@ function siteBlocks(site: CallSite, showsSource: boolean): string[] {
 
 export function renderEvidence(evidence: Evidence, { showsSource = false } = {}): string {
   const { violation, recovery, injected, rival, server } = evidence, site = siteOf(evidence), words = wordsOf(evidence);
+  const second = secondCrashOf(evidence);
   const isOfPath = isBuiltIn(violation), [clean, left] = words.sizes.map(capitalised);
   return `${
     [
@@ -106,6 +111,12 @@ export function renderEvidence(evidence: Evidence, { showsSource = false } = {})
       ]),
       injected ? "## The calls" : "## The window",
       codeBlock(timelineOf(evidence)),
+      ...second
+        ? [
+          `Then ${SECOND_CRASH}`,
+          codeBlock([...timelineOf(second), ...lossPhrases(second).map((phrase) => `lost: ${phrase}`)]),
+        ]
+        : [],
       ...site ? siteBlocks(site, showsSource) : [],
       "## The files",
       [

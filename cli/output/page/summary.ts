@@ -13,6 +13,8 @@ import {
   patternAnchor,
   pointsPhrase,
   proofPhrase,
+  SECOND_CRASH,
+  secondCrashOf,
   siteOf,
   sitePhrase,
   sizePhrase,
@@ -157,7 +159,8 @@ function whenLine(exhibit: Exhibit, base: string | undefined): Markup {
       : code(`${opWord(call)} ${callPhrase(call, base)}`);
   const rest = last_crash_point > crash_point && `, and until call ${last_crash_point}`;
   const points = pointsPhrase(crash_point, last_crash_point, exhibit);
-  return html`${wordsOf(exhibit).event} between ${named(after)} and ${named(before)}${rest} (${points})`;
+  const second = secondCrashOf(exhibit), then = second && html`; then ${SECOND_CRASH} ${whenLine(second, base)}`;
+  return html`${wordsOf(exhibit).event} between ${named(after)} and ${named(before)}${rest} (${points})${then}`;
 }
 
 function code(text: string): Markup {

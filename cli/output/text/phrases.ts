@@ -59,11 +59,20 @@ export function callPhrase({ path, to, effect, by }: Omit<TimelineCall, "number"
     (effect ? ` (${effect})` : "") + (by ? `, by the ${by}` : "");
 }
 
+export const SECOND_CRASH = "the check starts on what that left, and is crashed in its turn:";
+
+/** The crash of the check that followed, as an exhibit of its own. */
+export function secondCrashOf({ second_crash, ...exhibit }: Exhibit): Exhibit | undefined {
+  return second_crash &&
+    { ...exhibit, lost: undefined, lost_omitted: undefined, last_store: undefined, ...second_crash };
+}
+
 /**
  * The call to mend is the one that a fault struck, or else the one that opened the window. For that, the next one
  * stands in where only its place is known.
  */
-export function siteOf({ after, before, lost, injected }: Exhibit): CallSite | undefined {
+export function siteOf(exhibit: Exhibit): CallSite | undefined {
+  const { after, before, lost, injected } = secondCrashOf(exhibit) ?? exhibit;
   if (injected) return injected.call_site;
   // After a power cut, those two may have nothing to do with what was lost.
   if (lost?.length) return lost[0].call_site;

@@ -21,6 +21,8 @@ import {
   lossPhrases,
   patternAnchor,
   proofPhrase,
+  SECOND_CRASH,
+  secondCrashOf,
   siteOf,
   sizePhrase,
   survivalPhrase,
@@ -132,6 +134,7 @@ function passRows(report: Report): Row[] {
     ["files", report.l0],
     ["marker", report.l1 !== "no marker configured" && report.l1],
     ["check", report.checker !== "none configured" && report.checker],
+    ["depth 2", report.second_crashes],
     ["witness", report.oracle],
     ["assumed", report.apparatus && some(report.apparatus, 5)],
     notTestedRow(report),
@@ -149,7 +152,7 @@ function notTestedRow({ not_tested }: Report): Row {
 function failureRows(report: Report, exhibit: Exhibit, showsSource: boolean): Row[] {
   const { checker_earliest: ofCheck, suggested_scratch: scratch } = report, { recovery } = exhibit;
   const site = siteOf(exhibit), fault = faultOf(exhibit), windows = windowsOf(report, fault);
-  const strike = strikePhrase(exhibit, report.state);
+  const strike = strikePhrase(exhibit, report.state), second = secondCrashOf(exhibit);
   const alsoCheck = exhibit.violation !== "checker" && ofCheck?.crash_point === exhibit.crash_point &&
     faultOf(ofCheck) === fault;
   return [
@@ -161,6 +164,12 @@ function failureRows(report: Report, exhibit: Exhibit, showsSource: boolean): Ro
     ["check", alsoCheck && `fails there too${exhibit.check_last_line ? `: ${exhibit.check_last_line}` : ""}`],
     ["when", ...timelineLines(exhibit, report.state)],
     ["lost", ...lossPhrases(exhibit, report.state)],
+    ...second
+      ? [["then", SECOND_CRASH, ...timelineLines(second, report.state)], [
+        "lost",
+        ...lossPhrases(second, report.state),
+      ]] satisfies Row[]
+      : [],
     whereRow(site, report.command_cwd, showsSource),
     ["damage", ...damageLines(exhibit)],
     ["pattern", `${exhibit.pattern} (recipes: ${patternAnchor(exhibit.pattern)})`],

@@ -77,6 +77,7 @@ export function timelineLines(exhibit: Exhibit, base: string | undefined): Line[
 
 function crashMark(exhibit: Exhibit): string {
   const { event, isCertain } = wordsOf(exhibit);
+  if (exhibit.second_crash) return `first, ${event} here`;
   const claim = exhibit.invariant === "durable" ? "it has exited; " : "success has been claimed; ";
   return `${exhibit.violation === "not_durable" ? claim : ""}${event} ${reachPhrase(exhibit)} ${
     isCertain ? "leaves" : "can leave"

@@ -2,14 +2,14 @@
 import type { Bytes } from "../../../ffi/bytes.ts";
 import { type Position, WorldCursor } from "../../journal/cursor.ts";
 import { Fingerprint } from "../../journal/fingerprint.ts";
-import type { Journal } from "../../journal/journal.ts";
-import type { CheckRunner } from "../../judge/checks/check_runner.ts";
+import { baselinePoint, type Journal, type Recording, worldAt } from "../../journal/journal.ts";
+import type { CheckRunner, Circumstances } from "../../judge/checks/check_runner.ts";
 import { checkSeries, type Series, type Verdicts } from "../../judge/checks/check_series.ts";
 import { edgesOf, WindowLog } from "../../judge/rules/windows.ts";
 import { getOrMake } from "../../support/maps.ts";
 import { asRefusalOrThrow, type Refusal } from "../../support/refusal.ts";
 import type { Interruptible } from "../../support/time_slicer.ts";
-import type { Exploration, Judgement } from "../model/fault_model.ts";
+import { type Crash, type Exploration, type Judgement, lastStepFinder } from "../model/fault_model.ts";
 
 /** Stands for the starting state, on which the check has passed already. */
 const START = 0;
@@ -26,7 +26,7 @@ interface World {
 
 /** With `only`, the other points are passed over. */
 export async function checkWorlds(
-  { recording: journal, slicer }: Exploration,
+  { recording: journal, slicer, circumstances }: Exploration,
   checks: CheckRunner,
   only?: number[],
 ): Promise<Pick<Judgement, "windows" | "explored" | "distinctWorlds" | "cutShort">> {
@@ -36,7 +36,7 @@ export async function checkWorlds(
     journal,
     open: () => openWorlds(journal),
     pointOf: (number) => worlds.get(number)!.point,
-    circumstancesOf: (number) => ({ stdout: journal.stdout?.subarray(0, worlds.get(number)!.outputSize) }),
+    circumstancesOf: (number) => circumstances ?? circumstancesOf(journal, worlds.get(number)!),
   };
   let standIns: Map<World, number>, cutShort: Refusal | undefined, readsOutput: boolean;
   // A check may turn out to read the output only in some state.
@@ -53,6 +53,27 @@ export async function checkWorlds(
   }
   const explored = new Set(judged.map(([{ point, position }]) => position?.ordinal ?? point)).size;
   return { windows: log.windows(), explored, distinctWorlds: cutShort ? 0 : verdicts.size, cutShort };
+}
+
+/** The distinct worlds, without that of the whole run. */
+export async function listCrashes({ recording: journal, slicer, checks }: Exploration): Promise<Crash[]> {
+  const worlds = await slicer.run(listWorlds(journal, await Fingerprint.from(journal.start)));
+  const standIns = standInsOf(worlds.values(), false, checks!.readsOutput), lastStepBefore = lastStepFinder(journal);
+  const isCrash = ({ point, early }: World): boolean => point < baselinePoint(journal) || early !== undefined;
+  return [...worlds.values()].filter((world) => standIns.get(world) === world.number && isCrash(world)).map((world) => {
+    const { point, early } = world, stores = world.position?.stores;
+    return {
+      point,
+      call: lastStepBefore(point, stores),
+      circumstances: circumstancesOf(journal, world),
+      world: () => worldAt(journal, point, early),
+      describe: () => Promise.resolve({ journal, point, early, stores }),
+    };
+  });
+}
+
+function circumstancesOf({ stdout }: Recording, { outputSize }: World): Circumstances {
+  return { stdout: stdout?.subarray(0, outputSize) };
 }
 
 /** For each world, the number of the first that is the same to the check. */

@@ -4,12 +4,22 @@ import type { Define } from "../../define/define.ts";
 import type { ReportedFault } from "../../define/faults.ts";
 import type { PersistenceModel } from "../../define/persistence_models.ts";
 import type { Settings, Strategy } from "../../define/settings.ts";
-import type { Journal, Recording } from "../../journal/journal.ts";
-import type { CheckRunner } from "../../judge/checks/check_runner.ts";
+import {
+  type Call,
+  callBefore,
+  type Journal,
+  type Recording,
+  stepsInto,
+  type Store,
+  storesAmong,
+} from "../../journal/journal.ts";
+import type { Tree } from "../../journal/tree/tree.ts";
+import type { CheckRunner, Circumstances } from "../../judge/checks/check_runner.ts";
 import type { Excused } from "../../judge/rules/built_in.ts";
 import type { Policy } from "../../judge/rules/policy.ts";
 import { describeFailure, type Violation, type Window } from "../../judge/rules/windows.ts";
 import type { Injector } from "../../record/injector.ts";
+import { getOrMake } from "../../support/maps.ts";
 import { Refusal } from "../../support/refusal.ts";
 import type { TimeSlicer } from "../../support/time_slicer.ts";
 import type { ShowPath } from "../../support/words.ts";
@@ -22,6 +32,8 @@ export interface FaultModel {
   name: ReportedFault;
   /** As the report and a case name it. */
   fields: { crash_model: typeof CRASH_MODELS[number]; strategy: Strategy; persistence_model?: PersistenceModel };
+  /** 2 where the check is crashed in its turn. */
+  depth?: 2;
   /** What no verdict of it says, whatever the program. */
   leavesOut: string[];
   /** What it leaves out of this run besides. */
@@ -54,6 +66,21 @@ export interface Exploration {
   checks?: CheckRunner;
   /** The policy of another whole run, which is on disk. */
   policyOf?(recording: Recording): Promise<Policy>;
+  /** Where the recording is of the check itself: what it was told, which it is told again in each world. */
+  circumstances?: Circumstances;
+  /** The only points whose worlds the commands are to judge. */
+  points?: number[];
+}
+
+/** A world that held, and from which a second crash can start. */
+export interface Crash {
+  point: number;
+  /** The step that led to it, and how the world follows from that. Like crashes are sampled together. */
+  call: Pick<Call, "stack" | "path" | "to"> & { op: string };
+  role?: string;
+  circumstances: Circumstances;
+  world(): Tree;
+  describe(): Promise<Pick<Finding, "journal" | "point" | "early" | "stores" | "explanation">>;
 }
 
 export interface Judgement {
@@ -79,6 +106,8 @@ export interface Judgement {
   warnings: string[];
   notTested?: string[];
   reliesOnRenameRule?: boolean;
+  /** What --depth 2 did, as a clause. */
+  secondCrashes?: string;
 
   /** In the order in which they should be reported. */
   findings(): AsyncIterable<Finding>;
@@ -89,6 +118,8 @@ export interface Judgement {
   proof: "kill" | "rebuild" | "seen";
   /** Returns what failed again, or undefined where the fault did not land. `missed` says that one did not before. */
   reproduce(finding: Finding, missed: boolean): Promise<Reproduction | undefined>;
+  /** For a kill or a power cut, where none failed: the worlds that differ to the check. */
+  crashes?(): Promise<Crash[]>;
   /** Throws where the model has a doubt of its own about a PASS. */
   vouch?(): Promise<void>;
 }
@@ -96,6 +127,15 @@ export interface Judgement {
 export interface Reproduction {
   own: boolean;
   check: boolean;
+}
+
+/** Returns what gives the last step before a world: a store, a call or the start. */
+export function lastStepFinder(journal: Journal): (point: number, stores?: number) => Crash["call"] {
+  const ofPoints = new Map<number, Store[]>();
+  return (point, stores) => {
+    const store = stores && getOrMake(ofPoints, point, () => storesAmong(stepsInto(journal, point)))[stores - 1];
+    return store ? { ...store, op: "store" } : callBefore(journal, point) ?? { op: "start", path: "" };
+  };
 }
 
 /** Completes "held to". */

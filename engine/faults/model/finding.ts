@@ -24,6 +24,8 @@ export interface Finding {
   /** The same for what had been printed. */
   stdout?: Uint8Array;
   explanation?: Explanation;
+  /** Where this world held, and a crash of the check that was run on it did not: that crash. */
+  second?: Finding;
   /** Whether a real fault left it, so that it needs no more proof. */
   wasSeen?: boolean;
   /** Where the mistake is one that a kill shows too: the point at which the damage began. */

@@ -32,16 +32,11 @@ export async function describeLoss(
   journal: Journal,
   cwd: string,
 ): Promise<Explanation> {
-  const byEvent = [...groupBy(lost, ({ index }) => ordering.events[ordering.eventOf[index]])];
   const missing = syncs.map((sync) => describeSync(sync, journal, cwd)).sort((a, b) => a.after_call - b.after_call);
   const hasSeenMarker = ordering.events.slice(0, state.cut).some(({ what }) => what === "marker");
-  const calls = byEvent.slice(0, MOST_LOST_CALLS).map(([event, atoms]) => lostCall(event, atoms, journal));
-  const first = calls.length ? stepOf(byEvent[0][0], journal) : undefined;
-  if (first) calls[0].call_site = await callSiteOf(first);
   return {
     after_marker: journal.markerPoint === undefined ? undefined : hasSeenMarker,
-    lost: calls,
-    lost_omitted: Math.max(0, byEvent.length - MOST_LOST_CALLS) || undefined,
+    ...await describeLost(lost, ordering, journal),
     missing_sync: missing,
     missing_sync_proved: !obstacle,
     ...lost.length
@@ -51,6 +46,14 @@ export async function describeLoss(
       }
       : {},
   };
+}
+
+export async function describeLost(lost: Atom[], ordering: Ordering, journal: Journal): Promise<Explanation> {
+  const byEvent = [...groupBy(lost, ({ index }) => ordering.events[ordering.eventOf[index]])];
+  const calls = byEvent.slice(0, MOST_LOST_CALLS).map(([event, atoms]) => lostCall(event, atoms, journal));
+  const first = calls.length ? stepOf(byEvent[0][0], journal) : undefined;
+  if (first) calls[0].call_site = await callSiteOf(first);
+  return { lost: calls, lost_omitted: Math.max(0, byEvent.length - MOST_LOST_CALLS) || undefined };
 }
 
 /** Undefined for stores that were not seen one by one. */

@@ -1,18 +1,25 @@
 // One recording under one model: which sampled states fail, and for a failure, its smallest loss and its fix.
 import type { PersistenceModel } from "../../define/persistence_models.ts";
 import { baselinePoint } from "../../journal/journal.ts";
+import type { Tree } from "../../journal/tree/tree.ts";
 import { type Excused, judgeJournal, judgeTree } from "../../judge/rules/built_in.ts";
 import { sortWindows, type Violation, type Window, WindowLog } from "../../judge/rules/windows.ts";
 import { Refusal } from "../../support/refusal.ts";
 import { count } from "../../support/words.ts";
-import type { Exploration, Judgement, Reproduction } from "../model/fault_model.ts";
+import {
+  type Crash,
+  type Exploration,
+  type Judgement,
+  lastStepFinder,
+  type Reproduction,
+} from "../model/fault_model.ts";
 import { crashedWorldOf, type Finding, findingAt } from "../model/finding.ts";
 import { type History, isAck } from "./atoms.ts";
-import { describeLoss } from "./describe.ts";
+import { describeLoss, describeLost } from "./describe.ts";
 import { historyOf } from "./history.ts";
 import { EXT4_WITHOUT_RENAME_RULE, type Model, MODELS } from "./models.ts";
 import { Ordering } from "./ordering.ts";
-import { type CrashState, type Sample, sampleOf } from "./sample.ts";
+import { type CrashState, keptIn, type Sample, sampleOf } from "./sample.ts";
 import { type FindFailure, repair, shrink } from "./shrink.ts";
 import { StateCursor } from "./state_cursor.ts";
 import { StateJudge } from "./state_judge.ts";
@@ -58,7 +65,9 @@ export class PowerLossJudgement implements Judgement {
     this.#history = history;
     this.#ordering = ordering;
     this.#stateJudge = stateJudge;
-    this.#sample = sampleOf(ordering, this.#mostStates);
+    const { states, isWhole } = sampleOf(ordering, this.#mostStates),
+      points = exploration.points && new Set(exploration.points);
+    this.#sample = { states: states.filter(({ cut }) => points?.has(ordering.pointOf(cut)) ?? true), isWhole };
   }
 
   static async of(exploration: Exploration, name: PersistenceModel, focus?: number): Promise<PowerLossJudgement> {
@@ -116,6 +125,33 @@ export class PowerLossJudgement implements Judgement {
     return finding && Object.assign(finding, { window: finding.builtIn.find(isIt) ?? finding.check ?? finding.window });
   }
 
+  crashes(): Promise<Crash[]> {
+    const { recording: journal } = this.#exploration, history = this.#history, ordering = this.#ordering;
+    const lastStepBefore = lastStepFinder(journal);
+    return Promise.resolve(
+      this.#stateJudge.checked.toSorted((a, b) => a.cut - b.cut).map((state): Crash => {
+        const point = ordering.pointOf(state.cut), stores = ordering.events[state.cut - 1]?.stores;
+        return {
+          point,
+          call: lastStepBefore(point, stores),
+          role: state.kind,
+          circumstances: this.#stateJudge.circumstancesAt(state.cut, ordering),
+          world: () => this.#worldOf(state),
+          async describe() {
+            const kept = keptIn(state, ordering);
+            const lost = history.atoms.filter(({ index }) => index < ordering.atomsAt[state.cut] && !kept[index]);
+            return {
+              journal,
+              point,
+              stores,
+              explanation: lost.length ? await describeLost(lost, ordering, journal) : {},
+            };
+          },
+        };
+      }),
+    );
+  }
+
   /** No kill can make such a state, so it is built again and judged again. */
   async reproduce(finding: Finding): Promise<Reproduction> {
     const exploration = this.#exploration,
@@ -142,7 +178,7 @@ export class PowerLossJudgement implements Judgement {
         }.`,
       );
     }
-    if (this.#model.name !== "ext4") return;
+    if (this.#model.name !== "ext4" || this.#exploration.circumstances) return;
     const without = await slicer.run(Ordering.of(this.#history.events, EXT4_WITHOUT_RENAME_RULE));
     this.reliesOnRenameRule = false;
     // Where names need nothing more for the rule, it forbids no state.
@@ -165,6 +201,12 @@ export class PowerLossJudgement implements Judgement {
     return `The budget ran out after ${count(states.length, "sampled state")}, at crash point ${reached} of ${
       baselinePoint(this.#exploration.recording)
     }`;
+  }
+
+  #worldOf(state: CrashState): Tree {
+    const cursor = new StateCursor(this.#history);
+    cursor.moveTo(state, this.#ordering);
+    return cursor.world;
   }
 
   #statesAt(positions: Set<number>): CrashState[] {
@@ -214,8 +256,7 @@ export class PowerLossJudgement implements Judgement {
       slicer,
       find,
     });
-    const violations = await this.#stateJudge.violationsIn(state, ordering), cursor = new StateCursor(history);
-    cursor.moveTo(state, ordering);
+    const violations = await this.#stateJudge.violationsIn(state, ordering);
     // The smallest loss need not be in the sample.
     for (const violation of violations) this.#log.add(violation, point);
     const all = this.windows;
@@ -229,7 +270,7 @@ export class PowerLossJudgement implements Judgement {
     const finding = {
       ...findingAt(recording, sortWindows(windows), point)!,
       stores: ordering.events[state.cut - 1]?.stores,
-      crashed: cursor.world,
+      crashed: this.#worldOf(state),
       stdout,
       explanation,
     };

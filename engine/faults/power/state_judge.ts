@@ -1,6 +1,7 @@
 // Judges crash states with the same rules and commands as a kill's worlds.
 import type { Bytes } from "../../../ffi/bytes.ts";
 import { Fingerprint } from "../../journal/fingerprint.ts";
+import type { Circumstances } from "../../judge/checks/check_runner.ts";
 import { checkSeries, type Verdicts } from "../../judge/checks/check_series.ts";
 import { BuiltInJudge, type Excused } from "../../judge/rules/built_in.ts";
 import type { Violation } from "../../judge/rules/windows.ts";
@@ -28,6 +29,8 @@ export class StateJudge {
   /** The states that were judged, and those of them that failed. */
   readonly seen = new Set<string>();
   readonly failed = new Set<string>();
+  /** One for each world that the commands judged. */
+  readonly checked: CrashState[] = [];
   readonly #exploration: Exploration;
   readonly #history: History;
   readonly #cursor: StateCursor;
@@ -103,6 +106,12 @@ export class StateJudge {
     return found;
   }
 
+  circumstancesAt(cut: number, { outputAt, acksAt }: Ordering): Circumstances {
+    const { recording: { stdout }, circumstances } = this.#exploration;
+    return circumstances ??
+      { stdout: stdout?.subarray(0, outputAt[cut]), variables: { SIDEEYE_ACKED: acksAt[cut] ? "1" : "0" } };
+  }
+
   *#judgeBuiltIn(
     states: CrashState[],
     ordering: Ordering,
@@ -145,11 +154,9 @@ export class StateJudge {
         return { world: cursor.world, moveTo };
       },
       pointOf: (number) => ordering.pointOf(cutOf(number)),
-      circumstancesOf: (number) => ({
-        stdout: this.#exploration.recording.stdout?.subarray(0, ordering.outputAt[cutOf(number)]),
-        variables: { SIDEEYE_ACKED: ordering.acksAt[cutOf(number)] ? "1" : "0" },
-      }),
+      circumstancesOf: (number) => this.circumstancesAt(cutOf(number), ordering),
     }, verdicts);
+    for (const [, state] of trees) this.checked.push(state);
     for (const [number, violations] of verdicts) this.#verdicts.set(trees[number][0], violations);
   }
 }

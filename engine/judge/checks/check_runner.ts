@@ -10,7 +10,6 @@ import { didNotRun, type Ran } from "../../process/command.ts";
 import { describeEnding, sameEnding, showOutput } from "../../process/ending.ts";
 import { lastWords } from "../../process/last_words.ts";
 import { failureOf, lastLinesOf, refuseTrouble } from "../../process/server_trouble.ts";
-import type { Patience } from "../../process/supervisor.ts";
 import type { CommandRunner, Manner, Role } from "../../record/command_runner.ts";
 import type { HeldState } from "../../state/held_state.ts";
 import { corrupted } from "../../state/probe.ts";
@@ -58,8 +57,6 @@ export class CheckRunner {
   runs = 0;
   /** What a corrupted state showed. It is set once the clean state has passed too. */
   proof?: Proof;
-  /** Whether any run of it has used $SIDEEYE_OUTPUT. Until then, equal states are one world whatever was printed. */
-  readsOutput = false;
   /** What the check is known to miss, where it is the only judge. */
   notTested: string[] = [];
   readonly #recording: Recording;
@@ -84,13 +81,17 @@ export class CheckRunner {
     return this.proof === "check";
   }
 
-  /**
-   * The check together with its server's start and stop, for a plan of `trials.run`. For `record`, pass `server` through
-   * `commands.serverLaunch` into the setting. {@link violationOfCheck} judges how either ended.
-   */
-  get recordable(): { role: Role; argv: readonly string[]; server?: Patience } {
-    const { define, commands } = this.setting;
-    return { role: "check", argv: define.check ?? [], server: commands.server?.onWorld() };
+  /** The check with its server, as a plan for `trials.run` that is good for the next run. */
+  recordable({ stdout = NO_OUTPUT, variables }: Circumstances): Manner & { role: Role; argv: readonly string[] } {
+    const { define, commands: { server, outputFile } } = this.setting;
+    outputFile.show(stdout);
+    const told = { ...succeeded([]), ...variables, SIDEEYE_OUTPUT: outputFile.path };
+    return { role: "check", argv: define.check ?? [], server: server?.onWorld(), variables: told };
+  }
+
+  /** Until it does, equal states are one world whatever was printed. */
+  get readsOutput(): boolean {
+    return this.setting.commands.hasUsedOutput;
   }
 
   get reruns(): boolean {
@@ -229,7 +230,7 @@ export class CheckRunner {
     file.show(stdout);
     const manner = { ...mannerOn(probe, commands), variables: { ...variables, SIDEEYE_OUTPUT: file.path } };
     const ran = await commands.run(role, argv, manner);
-    this.readsOutput ||= file.wasUsed;
+    this.setting.commands.hasUsedOutput ||= file.wasUsed;
     if (stdout.length >= LIMITS.outputBytes && file.wasUsed) throw outputTooLong(role);
     return ran;
   }
@@ -248,7 +249,7 @@ export class CheckRunner {
   #runCheck(commands?: CommandRunner, { variables, ...rest }: Circumstances = {}): Promise<Ran> {
     this.runs++;
     const circumstances = { ...rest, variables: { ...succeeded([]), ...variables } };
-    return this.runAsCheck("check", this.recordable.argv, circumstances, commands);
+    return this.runAsCheck("check", this.setting.define.check ?? [], circumstances, commands);
   }
 
   get #races(): boolean {

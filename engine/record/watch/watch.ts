@@ -63,7 +63,7 @@ export async function watch(plan: WatchPlan): Promise<Watched> {
     if (gate.failure !== undefined) throw forRun(gate.failure);
     scheduler.close();
     scope.adoptDisplaced();
-    const leftovers = describeSurvivors(gate.pids, mirror);
+    const leftovers = describeSurvivors(gate.pids, recorder);
     const recording: Recording = {
       ...recorder.finish(),
       ...leftovers,

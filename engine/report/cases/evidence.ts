@@ -3,7 +3,7 @@ import { type Case, type Evidence, evidenceVersionOf, type StoredDefine } from "
 export function evidenceOf({ define, exhibit, ops_total, contract_version, power_loss, fault }: Case): Evidence {
   return {
     schema: "sideeye/evidence",
-    evidence_version: evidenceVersionOf({ power_loss, fault }),
+    evidence_version: evidenceVersionOf({ power_loss, fault }, exhibit),
     contract_version,
     operation: wordsOf(define.operation, define),
     ...define.rival && { rival: wordsOf(define.rival, define) },

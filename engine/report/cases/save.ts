@@ -11,11 +11,11 @@ import type { OutputKind } from "../../support/output_path.ts";
 import { below, dirname, isWithin } from "../../support/paths.ts";
 import { messageOf } from "../../support/refusal.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { CONTRACT_VERSION, type Exhibit, NOT_SAVED, type Saved } from "../schema.ts";
+import { CONTRACT_VERSION, type Exhibit, NOT_SAVED, type Saved, type SecondCrash } from "../schema.ts";
 import { evidenceOf } from "./evidence.ts";
 import { numberedPath } from "./numbering.ts";
 import { withSiteFrom } from "./portable_site.ts";
-import { type Case, caseVersionOf } from "./schema.ts";
+import { type Case, caseVersionOf, hasLaterSteps } from "./schema.ts";
 import { storeDefine, unportableVariable, unportableWord } from "./stored_define.ts";
 import { changedPathsOf } from "./subject.ts";
 
@@ -34,32 +34,38 @@ export function caseOf(workspace: Workspace, model: FaultModel, finding: Finding
     path: inState(call.path),
     to: call.to && inState(call.to),
   });
-  const timeline = exhibit.timeline.map(relative), { after, before, lost, injected, missing_sync: syncs } = exhibit;
+  const withRelativePaths = <T extends SecondCrash>(crash: T): T => ({
+    ...crash,
+    after: relative(crash.after),
+    before: relative(crash.before),
+    timeline: crash.timeline.map(relative),
+    lost: crash.lost?.map(relative),
+    missing_sync: crash.missing_sync?.map(relative),
+  });
+  const { injected, second_crash: second } = exhibit;
   const stored = storeModel(model), define = storeDefine(defineFor(workspace, stored));
+  const needsDatabaseSupport = hasLaterSteps(exhibit) || !!stored.depth || journal.acknowledgements.length > 1 ||
+    (exhibit.violation === "checker" && workspace.commands.hasUsedOutput);
   return {
     schema: "sideeye/case",
-    case_version: caseVersionOf(define, stored, exhibit.violation),
+    case_version: caseVersionOf(define, stored, exhibit.violation, needsDatabaseSupport),
     contract_version: CONTRACT_VERSION,
     define,
     ...stored,
-    exhaustive: stored.fault && workspace.settings.exhaustive || undefined,
+    exhaustive: (stored.fault ?? stored.depth) && workspace.settings.exhaustive || undefined,
     fresh_state: workspace.settings.freshState ?? false,
     k: point,
     ops_total: journal.calls.length,
     opened_by: opener,
     earlier_calls_on_path: historyOf(opener, journal, point),
-    calls: timeline,
+    calls: exhibit.timeline.map(relative),
     violation: exhibit.violation,
     subject: exhibit.subject,
     changed_paths: changedPathsOf(journal, exhibit),
     exhibit: {
-      ...exhibit,
-      after: relative(after),
-      before: relative(before),
-      timeline,
+      ...withRelativePaths(exhibit),
       injected: injected && relative(injected),
-      lost: lost?.map(relative),
-      missing_sync: syncs?.map(relative),
+      second_crash: second && withRelativePaths(second),
     },
   };
 }
@@ -87,7 +93,10 @@ export function saveCase(workspace: Workspace, saved: Case): Saved {
     });
     const path = numberedPath(work, "cases", number), evidence = numberedPath(work, "evidence", number);
     writeAtomically(evidence, jsonText(evidenceOf(saved)));
-    const settings = { ...workspace.settings, ...saved.fault && { powerLoss: undefined, maxStates: undefined } };
+    const settings = {
+      ...workspace.settings,
+      ...saved.fault && { powerLoss: undefined, maxStates: undefined, depth: undefined },
+    };
     return { case: path, replay: commandLine(["replay", path], settings), evidence };
   } catch (error) {
     workspace.warn(`The case could not be saved in "${work}": ${messageOf(error)}`);
@@ -114,13 +123,17 @@ export function portableCaseWriter(workspace: Workspace, saved: Case, path: stri
       `The saved case depends on a define in the work directory, which does not last. To commit a case, write a define with "sideeye init".`,
     );
   }
-  const { after, before, lost, injected } = saved.exhibit, { cwd } = workspace.define;
+  const { injected, second_crash: second } = saved.exhibit, { cwd } = workspace.define;
+  const withPortableSites = <T extends SecondCrash>(crash: T): T => ({
+    ...crash,
+    after: withSiteFrom(cwd, crash.after),
+    before: withSiteFrom(cwd, crash.before),
+    lost: crash.lost?.map((call) => withSiteFrom(cwd, call)),
+  });
   const exhibit = {
-    ...saved.exhibit,
-    after: withSiteFrom(cwd, after),
-    before: withSiteFrom(cwd, before),
+    ...withPortableSites(saved.exhibit),
     injected: injected && withSiteFrom(cwd, injected),
-    lost: lost?.map((call) => withSiteFrom(cwd, call)),
+    second_crash: second && withPortableSites(second),
   };
   const text = jsonText({ ...saved, define: storeDefine(defineFor(workspace, saved), directory), exhibit });
   return () => {

@@ -8,15 +8,16 @@ import { OPS } from "../../journal/journal.ts";
 import { timelineCallSchema } from "../../journal/timeline.ts";
 import { RULES } from "../../judge/rules/rulebook.ts";
 import { z } from "../../support/zod.ts";
-import { exhibitSchema } from "../schema.ts";
+import { type Exhibit, exhibitSchema } from "../schema.ts";
 
 /**
  * A case has the lowest version that holds it. An earlier Sideeye then refuses just those that it would get wrong: it
  * would replay a power cut or another fault as a kill, drop `env` and run against the real home directory, or judge files that `judge`
- * or a glob leaves out, or run a client with no server.
+ * or a glob leaves out, run a client with no server, or miss what needs stores, a second crash or
+ * $SIDEEYE_OUTPUT.
  */
-const VERSIONS = { kill: 1, powerLoss: 2, laterKeys: 3, injected: 4, server: 5 } as const;
-export const NEWEST_VERSION = VERSIONS.server;
+const VERSIONS = { kill: 1, powerLoss: 2, laterKeys: 3, injected: 4, databases: 5 } as const;
+export const NEWEST_VERSION = VERSIONS.databases;
 
 const model = z.optional(z.enum(PERSISTENCE_MODELS));
 
@@ -48,6 +49,7 @@ export const caseSchema = z.object({
   power_loss: model,
   fault: z.optional(z.enum(INJECTED_FAULTS)),
   exhaustive: z.optional(z.boolean()),
+  depth: z.optional(z.literal(2)),
   fresh_state: z.boolean(),
   k: count,
   ops_total: count,
@@ -73,7 +75,7 @@ export const caseSchema = z.object({
 
 export const evidenceSchema = z.object({
   schema: z.literal("sideeye/evidence"),
-  evidence_version: z.literal([VERSIONS.kill, VERSIONS.powerLoss, VERSIONS.injected]),
+  evidence_version: z.literal([VERSIONS.kill, VERSIONS.powerLoss, VERSIONS.injected, VERSIONS.databases]),
   contract_version: count,
   operation: z.array(z.string()),
   rival: z.optional(z.array(z.string())),
@@ -95,14 +97,21 @@ export function caseVersionOf(
   { env, judge = "all", scratch = [], server }: StoredDefine,
   model: ModelFields,
   violation?: Case["violation"],
+  needsDatabaseSupport = false,
 ): Case["case_version"] {
-  if (server) return VERSIONS.server;
+  if (server || needsDatabaseSupport) return VERSIONS.databases;
   const hasLaterKeys = violation === "lost" || violation === "too_open" || env || judge !== "all" ||
     [scratch].flat().some(isGlob);
   return hasLaterKeys && !model.fault ? VERSIONS.laterKeys : evidenceVersionOf(model);
 }
 
 /** Evidence holds none of the later keys. */
-export function evidenceVersionOf({ power_loss, fault }: ModelFields): Evidence["evidence_version"] {
+export function evidenceVersionOf({ power_loss, fault }: ModelFields, exhibit?: Exhibit): Evidence["evidence_version"] {
+  if (exhibit && hasLaterSteps(exhibit)) return VERSIONS.databases;
   return fault ? VERSIONS.injected : power_loss ? VERSIONS.powerLoss : VERSIONS.kill;
+}
+
+/** Whether it names a store or a second crash, which an earlier Sideeye cannot read. */
+export function hasLaterSteps({ after, lost = [], second_crash }: Exhibit): boolean {
+  return second_crash !== undefined || [after, ...lost].some(({ op }) => op === "store");
 }
