@@ -3,10 +3,11 @@ import { type Case, type Evidence, evidenceVersionOf, type StoredDefine } from "
 export function evidenceOf({ define, exhibit, ops_total, contract_version, power_loss, fault }: Case): Evidence {
   return {
     schema: "sideeye/evidence",
-    evidence_version: evidenceVersionOf({ power_loss, fault }),
+    evidence_version: evidenceVersionOf({ power_loss, fault }, exhibit),
     contract_version,
     operation: wordsOf(define.operation, define),
     ...define.rival && { rival: wordsOf(define.rival, define) },
+    ...define.server && { server: wordsOf(define.server.command, define) },
     ...power_loss && { power_loss },
     crash_points: ops_total,
     window: { first: exhibit.crash_point, last: exhibit.last_crash_point },
