@@ -65,9 +65,9 @@ export class PowerLossJudgement implements Judgement {
     this.#history = history;
     this.#ordering = ordering;
     this.#stateJudge = stateJudge;
-    const { states, isWhole } = sampleOf(ordering, this.#mostStates),
+    const { states, ...extent } = sampleOf(ordering, this.#mostStates),
       points = exploration.points && new Set(exploration.points);
-    this.#sample = { states: states.filter(({ cut }) => points?.has(ordering.pointOf(cut)) ?? true), isWhole };
+    this.#sample = { states: states.filter(({ cut }) => points?.has(ordering.pointOf(cut)) ?? true), ...extent };
   }
 
   static async of(exploration: Exploration, name: PersistenceModel, focus?: number): Promise<PowerLossJudgement> {

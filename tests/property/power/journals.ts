@@ -7,8 +7,9 @@ import { ROOT } from "./programs.ts";
 const attributes = { mode: 0o700, uid: 0, gid: 0, atime: 0n, mtime: 0n };
 const extentOf = (at, length, byte) => ({ at, length, from: 0, store: { read: (_, into) => into.fill(byte) } });
 
+/** `stepOfCall[n]` is the step that became call n. */
 export function journalOfProgram(program) {
-  const start = new Tree(), steps = [];
+  const start = new Tree(), steps = [], stepOfCall = [undefined];
   let markers = 0;
   start.apply({ type: "create", inode: ROOT, kind: "directory", attributes });
   start.apply({ type: "name", slot: ROOT_SLOT, inode: ROOT });
@@ -23,10 +24,11 @@ export function journalOfProgram(program) {
       steps.push({ kind: "flush", reach });
     } else if (step.op !== "exit") {
       steps.push(step.op === "store" ? { kind: "store", effects: effectsOf(step, final) } : callOf(step, final));
+      if (step.op !== "store") stepOfCall.push(step);
       for (const effect of steps.at(-1).effects) final.apply(effect);
     }
   }
-  return journalOf({ root: "/state", start, final }, steps);
+  return { ...journalOf({ root: "/state", start, final }, steps), stepOfCall };
 }
 
 function callOf(step, tree) {
