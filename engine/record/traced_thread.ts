@@ -68,6 +68,10 @@ export class TracedThread implements Caller {
     return this.#countThreads() > 1;
   }
 
+  parentPid(): number {
+    return parentOf(this.tid);
+  }
+
   process(): Process {
     if (this.#process) return this.#process;
     const pid = +(tolerating(() => readAll(`/proc/${this.tid}/status`))?.match(/^Tgid:\s*(\d+)/m)?.[1] ?? this.tid);

@@ -16,10 +16,9 @@ import {
 import { lastStop, Resume, resume } from "../../../ffi/trace.ts";
 import type { Range } from "../../journal/tree/content.ts";
 import { sharedMapsOf } from "../../state/disk/shared_maps.ts";
-import type { Mappings } from "../mappings.ts";
-import { parentOf, type TracedThread } from "../traced_thread.ts";
 import { buffersOf, type MadeSyscall, nameOf } from "./memory_calls.ts";
 import { followMove } from "./moves.ts";
+import type { MappedFiles, Thread } from "./parties.ts";
 import type { Region } from "./regions.ts";
 import { isTrapped, TrappedSpace } from "./trapped_space.ts";
 
@@ -52,43 +51,43 @@ const MAP_SHARED = 1, MAP_ANONYMOUS = 0x20;
 const LARGEST_RESULT = 4096;
 
 export class StoreTraps {
-  readonly #mappings: Mappings;
-  readonly #threads: ReadonlyMap<number, TracedThread>;
-  readonly #followers = new WeakMap<TracedThread, Follower>();
+  readonly #mappings: MappedFiles;
+  readonly #threads: ReadonlyMap<number, Thread>;
+  readonly #followers = new WeakMap<Thread, Follower>();
   /** By process. */
   readonly #spaces = new Map<number, TrappedSpace>();
   /** The processes with a writable mapping that is not trapped. */
   readonly #untrapped = new Set<number>();
 
-  constructor(mappings: Mappings, threads: ReadonlyMap<number, TracedThread>) {
+  constructor(mappings: MappedFiles, threads: ReadonlyMap<number, Thread>) {
     this.#mappings = mappings;
     this.#threads = threads;
   }
 
   /** At each of its stops, and when its creator reports it. */
-  onStop(thread: TracedThread): void {
+  onStop(thread: Thread): void {
     const known = this.#followers.get(thread);
     if (known) return void (known.isInOwnCode = false);
     this.#followers.set(thread, {});
     if (!this.#spaces.size || thread.process().pid !== thread.tid) return;
-    const inherited = this.#spaces.get(parentOf(thread.tid));
+    const inherited = this.#spaces.get(thread.parentPid());
     if (inherited) this.#spaces.set(thread.tid, new TrappedSpace(this.#mappings, inherited));
   }
 
   /** The process has ended; or it has run exec, and goes on as `successor`. */
-  forget(pid: number, successor?: TracedThread): void {
+  forget(pid: number, successor?: Thread): void {
     this.#spaces.delete(pid);
     this.#untrapped.delete(pid);
     if (successor) this.#followers.set(successor, {});
   }
 
   /** Whether a new name for a file could make one of its process's mappings a matter for traps. */
-  hasUntrapped(thread: TracedThread): boolean {
+  hasUntrapped(thread: Thread): boolean {
     return this.#untrapped.size > 0 && this.#untrapped.has(thread.process().pid);
   }
 
   /** The thread is about to be let go. Returns whether it must stop at the next entry or exit. */
-  beforeRun(thread: TracedThread): boolean {
+  beforeRun(thread: Thread): boolean {
     const follower = this.#followerOf(thread);
     follower.isInOwnCode = !follower.call && !thread.pending;
     if (follower.call || this.#spaceOf(thread)) return true;
@@ -97,7 +96,7 @@ export class StoreTraps {
   }
 
   /** At either of a call's entry stops. Returns whether the call is not to run yet. */
-  onEntry(thread: TracedThread): boolean {
+  onEntry(thread: Thread): boolean {
     const follower = this.#followerOf(thread), space = this.#spaceOf(thread), { tid } = thread;
     if (follower.call) return follower.buffers !== undefined && !follower.opened;
     const call = stoppedCall(), [address, size] = call.arguments;
@@ -119,7 +118,7 @@ export class StoreTraps {
    * At an entry stop. An mremap of a trapped mapping, and an mprotect that `unprotects` a shared one, are run to their
    * end while the other threads are halted. Returns whether it was such a call.
    */
-  runsAlone(thread: TracedThread, unprotects: boolean): boolean {
+  runsAlone(thread: Thread, unprotects: boolean): boolean {
     const follower = this.#followerOf(thread), call = follower.call ?? stoppedCall(), space = this.#spaceOf(thread);
     const [address, size, third] = call.arguments, name = nameOf(call);
     const isOnRegion = !!space?.regions.within([address, address + Math.max(size, 1)]).length;
@@ -134,7 +133,7 @@ export class StoreTraps {
   }
 
   /** `mayExpose` is for a call that may have left a mapping of the state writable, other than an mmap. */
-  onExit(thread: TracedThread, result: number, mayExpose: boolean): HeldStore | undefined {
+  onExit(thread: Thread, result: number, mayExpose: boolean): HeldStore | undefined {
     const follower = this.#followerOf(thread), { call, opened } = follower, { tid } = thread;
     this.#hideHalt(thread);
     follower.call = undefined;
@@ -156,13 +155,13 @@ export class StoreTraps {
   }
 
   /** A new thread's first stop, the start of a signal handler, or the answer to a halt. */
-  onPause(thread: TracedThread): void {
+  onPause(thread: Thread): void {
     this.#hideHalt(thread);
     this.#unblockFaults(thread);
   }
 
   /** Returns the store that the signal stands for; or else the signal that the thread is to get, if any. */
-  onSignal(thread: TracedThread, signal: number): HeldStore | number {
+  onSignal(thread: Thread, signal: number): HeldStore | number {
     const space = this.#spaceOf(thread), { tid } = thread;
     if (!space) return signal;
     const address = signal === Signal.SIGSEGV ? refusedAddress(tid) : -1, region = space.regions.at(address);
@@ -180,17 +179,17 @@ export class StoreTraps {
     return { identity: region.identity, perform };
   }
 
-  #followerOf(thread: TracedThread): Follower {
+  #followerOf(thread: Thread): Follower {
     if (!this.#followers.has(thread)) this.onStop(thread);
     return this.#followers.get(thread)!;
   }
 
-  #spaceOf(thread: TracedThread): TrappedSpace | undefined {
+  #spaceOf(thread: Thread): TrappedSpace | undefined {
     const space = this.#spaces.size ? this.#spaces.get(thread.process().pid) : undefined;
     return space?.regions.isEmpty ? undefined : space;
   }
 
-  #trap(thread: TracedThread): void {
+  #trap(thread: Thread): void {
     const { tid } = thread, { pid } = thread.process(), regions: Region[] = [];
     for (const { addresses: [from, to], offset, access, identities } of sharedMapsOf(tid) ?? []) {
       if (!(access & Access.WRITE)) continue;
@@ -205,7 +204,7 @@ export class StoreTraps {
     this.#spaces.get(pid)!.trap(tid, regions);
   }
 
-  #haltOthers(thread: TracedThread): void {
+  #haltOthers(thread: Thread): void {
     for (const other of this.#threads.values()) {
       const follower = this.#followers.get(other);
       if (!follower?.isInOwnCode || other.process().pid !== thread.process().pid) continue;
@@ -214,24 +213,24 @@ export class StoreTraps {
     }
   }
 
-  #hideHalt(thread: TracedThread): void {
+  #hideHalt(thread: Thread): void {
     const follower = this.#followerOf(thread);
     if (follower.wasHalted) hideInterrupt(thread.tid);
     follower.wasHalted = false;
   }
 
-  #unblockFaults(thread: TracedThread): void {
+  #unblockFaults(thread: Thread): void {
     if (this.#spaceOf(thread)) this.#followerOf(thread).blocksFaults ||= blockFaults(thread.tid, false);
   }
 
-  #restoreMask(thread: TracedThread): void {
+  #restoreMask(thread: Thread): void {
     const follower = this.#followerOf(thread);
     if (follower.blocksFaults) blockFaults(thread.tid, true);
     follower.blocksFaults = false;
   }
 
   /** The handler's own mask is known only once it starts, so the thread pauses there. */
-  #deliver(thread: TracedThread, signal: number): number {
+  #deliver(thread: Thread, signal: number): number {
     // A fault that the program had blocked comes again, and is then fatal, as it would have been.
     const isFatal = signal === Signal.SIGSEGV && this.#followerOf(thread).blocksFaults;
     this.#close(thread);
@@ -241,7 +240,7 @@ export class StoreTraps {
   }
 
   /** After EFAULT. Returns whether that may have been Sideeye's doing, and the call will be made again. */
-  #reopen(thread: TracedThread, space: TrappedSpace, call: MadeSyscall): boolean {
+  #reopen(thread: Thread, space: TrappedSpace, call: MadeSyscall): boolean {
     const follower = this.#followerOf(thread), { tid } = thread;
     const pointedAt = call.arguments.filter((value) => space.regions.at(value))
       .map((value): Range => [value, value + LARGEST_RESULT]);
@@ -256,7 +255,7 @@ export class StoreTraps {
   }
 
   /** Another thread that stored to those pages meanwhile did so unseen. */
-  #readWritten(thread: TracedThread, opened: Region[], buffers: Range[]): void {
+  #readWritten(thread: Thread, opened: Region[], buffers: Range[]): void {
     const { pid } = thread.process(), mappings = this.#mappings;
     const hasCompany = [...this.#threads.values()].some((other) => other !== thread && other.process().pid === pid);
     for (const { identity, from, to, offset } of opened) {
@@ -269,7 +268,7 @@ export class StoreTraps {
     }
   }
 
-  #close(thread: TracedThread): void {
+  #close(thread: Thread): void {
     const follower = this.#followerOf(thread);
     if (follower.opened) this.#spaces.get(thread.process().pid)?.close(thread.tid, follower.opened);
     follower.opened = follower.buffers = undefined;

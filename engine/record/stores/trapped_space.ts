@@ -7,7 +7,7 @@ import { frameOf, readMemory } from "../../../ffi/trace.ts";
 import type { Range } from "../../journal/tree/content.ts";
 import { describeProcess } from "../../process/keeper.ts";
 import { Refusal } from "../../support/refusal.ts";
-import type { Mappings } from "../mappings.ts";
+import type { MappedFiles } from "./parties.ts";
 import { type Region, Regions, without } from "./regions.ts";
 
 /**
@@ -22,12 +22,12 @@ export class TrappedSpace {
   readonly #opened = new Set<Region>();
   /** For each thread within such an instruction, how many pieces of it have run. */
   readonly #pieces = new Map<number, number>();
-  readonly #mappings: Mappings;
+  readonly #mappings: MappedFiles;
   readonly #pageSize = pageSize();
   /** Where one of the program's own system call instructions ends. */
   #callEnd = 0;
 
-  constructor(mappings: Mappings, parent?: TrappedSpace) {
+  constructor(mappings: MappedFiles, parent?: TrappedSpace) {
     this.#mappings = mappings;
     this.regions = parent?.regions.copy() ?? new Regions();
     if (parent) this.#callEnd = parent.#callEnd;
