@@ -30,8 +30,11 @@ static int set_registers(int tid, struct user_regs_struct *r) {
 // Returns a wait status, or 0 where there is none yet. The end of a thread is left for the tracer's own wait.
 static int wait_for(int tid, int flags) {
   siginfo_t info = {0};
-  int error = RETRYING(waitid(P_PID, tid, &info, WSTOPPED | __WALL | flags));
-  return error ? error : info.si_pid ? info.si_status << 8 | 0x7f : 0;
+  int status = 0x7f, error = RETRYING(waitid(P_PID, tid, &info, WSTOPPED | __WALL | WNOWAIT | flags));
+  if (error || !info.si_pid) return error;
+  // gVisor's waitid does not say which stop it is.
+  if (!(flags & WNOWAIT) && waitpid(tid, &status, __WALL | WNOHANG) != tid) return -ESRCH;
+  return WIFSTOPPED(status) ? status : -ESRCH;
 }
 
 // As in the tracer's own wait, staying awake for a moment is quicker than being woken.

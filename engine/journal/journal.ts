@@ -120,7 +120,7 @@ export interface Observations {
   metadataCalls: number;
   wasIoUringDenied: boolean;
   mapped: Bytes[];
-  changedThroughMapping: Bytes[];
+  storedUnseen: Bytes[];
   outsideWrites: Bytes[];
   /** Those too that it only opened for writing, or made and removed again. */
   outsideNames: Bytes[];

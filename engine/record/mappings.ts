@@ -24,8 +24,8 @@ interface MappedFile {
 
 export class Mappings {
   readonly mapped = new Set<Bytes>();
-  /** Those that changed in ways that were not seen one by one. */
-  readonly changed = new Set<Bytes>();
+  /** Those that may have changed by stores that were not seen one by one. */
+  readonly storedUnseen = new Set<Bytes>();
   readonly #root: Bytes;
   readonly #mirror: Mirror;
   readonly #trapsStoresTo?: (path: Bytes) => boolean;
@@ -47,6 +47,8 @@ export class Mappings {
     if (isWritable) file.processes.add(pid);
     else file.hasReadOnlyMap = true;
     this.#active.add(identity);
+    // No comparison finds a store that another undoes.
+    if (isWritable && !this.isTrappable(identity)) this.noteUnseen(identity);
   }
 
   /** A thread is about to make these addresses writable. Returns whether a mapped file may lie there. */
@@ -68,6 +70,10 @@ export class Mappings {
 
   has(identity: string): boolean {
     return this.#files.has(identity);
+  }
+
+  wasWritable(identity: string): boolean {
+    return this.#files.get(identity)?.isWritable === true;
   }
 
   isInState(identity: string): boolean {
@@ -93,7 +99,7 @@ export class Mappings {
   }
 
   noteUnseen(identity: string): void {
-    for (const path of this.pathsOf(identity)) this.changed.add(path);
+    for (const path of this.pathsOf(identity)) this.storedUnseen.add(path);
   }
 
   /** Brings the mirror up to date with a part of a file. Returns whether any byte there differed. */

@@ -1,7 +1,7 @@
 // The file that $SIDEEYE_OUTPUT names. Its path leads through a symlink, whose access time shows whether a command has
 // used it in any way, be it only to ask for its size.
 import { type Bytes, fromText } from "../../ffi/bytes.ts";
-import { BY_PATH, close, makeSymlink, Open, open, resize, setTimes, stat, write } from "../../ffi/files.ts";
+import { BY_PATH, close, makeSymlink, Open, open, resize, setMode, setTimes, stat, write } from "../../ffi/files.ts";
 
 /** Any write by a command moves the file's time away from this. */
 const LONG_AGO = 0n;
@@ -36,6 +36,7 @@ export class OutputFile {
     if (this.#fd === undefined || status?.identity !== this.#identity) {
       this.close();
       this.#fd = open(BY_PATH, this.#file, Open.WRITE | Open.CREATE);
+      setMode(BY_PATH, this.#file, 0o644);
       this.#identity = stat(BY_PATH, this.#file)!.identity;
     }
     const kept = status?.mtime === LONG_AGO && bytes.buffer === this.#shown.buffer ? this.#shown.length : 0;

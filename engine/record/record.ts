@@ -100,7 +100,7 @@ async function recordWith(plan: RecordingPlan, defer: (cleanUp: () => void) => v
   const recorder = new Recorder(mirror, protecting(directoryScope(directory, mirror), plan.protect ?? []), {
     ...{ printed, killSwitch: plan.killSwitch, injector, guard, seesReads },
     noHooks: plan.noHooks,
-    trapsStoresTo: plan.trapsStoresTo,
+    trapsStoresTo: observe === "wrappers" ? undefined : plan.trapsStoresTo,
     isUnjudged: unjudged !== undefined,
     distrustsGate: observe === "wrappers" && !unjudged,
   });

@@ -178,7 +178,7 @@ export class Recorder {
       metadataCalls: this.#metadataCalls,
       wasIoUringDenied: this.wasIoUringDenied,
       mapped: [...this.mappings.mapped].sort(),
-      changedThroughMapping: [...this.mappings.changed].sort(),
+      storedUnseen: [...this.mappings.storedUnseen].sort(),
       outsideWrites: this.#outside.changedPaths(),
       outsideNames: this.#outside.paths,
       firstReads: this.reads?.finish(),

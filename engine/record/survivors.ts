@@ -57,7 +57,7 @@ function writableBy(tid: number, mappings: Mappings): string[] {
   // A mapping whose stores are trapped looks read-only.
   const mapped =
     sharedMapsOf(tid)?.flatMap(({ isWritable, identities }) =>
-      identities.filter((identity) => isWritable || mappings.has(identity))
+      identities.filter((identity) => isWritable || mappings.wasWritable(identity))
     ) ?? [];
   return [...opened, ...mapped];
 }

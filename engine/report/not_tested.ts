@@ -11,7 +11,7 @@ export function notTested({ models, define, recording, policy, checks, decisions
   const leftOut = model.leavesOut.filter((limit) => limit !== "concurrent processes" || !isTried("race"));
   if (!recording) return leftOut;
   const untried = FAULTS.filter((fault) => !isTried(fault) && !(fault === "kill" && isTried("power-loss")));
-  const { writers, changedThroughMapping, outsideWrites, survivors, wasIoUringDenied, observe } = recording;
+  const { writers, storedUnseen, outsideWrites, survivors, wasIoUringDenied, observe } = recording;
   const sawWholeRun = define?.check !== undefined && !model.reachStart && !model.survey && outsideWrites.length > 0;
   return [
     leftOut,
@@ -23,7 +23,7 @@ export function notTested({ models, define, recording, policy, checks, decisions
     checks?.notTested ?? [],
     !!checks?.proof && !model.depth && !model.survey &&
     "a second crash: one while the check repairs a world (add --depth 2)",
-    listing("stores between two calls through shared mappings", changedThroughMapping, show),
+    listing("stores between two calls through shared mappings", storedUnseen, show),
     models.flatMap((one) => one.leavesOutOf(recording, define, show)),
     sawWholeRun &&
     listing(

@@ -175,6 +175,11 @@ function markerSentence({ define, recording, decisions, models: [model] }: Accou
   if (define?.marker === undefined) return "no marker configured";
   if (!recording) return NOT_REACHED;
   if (recording.markerPoint === undefined) return "the marker was never printed";
+  if (define.judge === "check") {
+    return `first printed at crash point ${
+      recording.acknowledgements[0].point
+    }, and left to the check, which can learn of it from SIDEEYE_OUTPUT`;
+  }
   return model.describeMarker(recording.acknowledgements[0].point, recording, !!decisions?.[0].judgement?.explored);
 }
 

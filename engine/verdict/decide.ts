@@ -7,7 +7,7 @@ import type { Window } from "../judge/rules/windows.ts";
 import { asRefusalOrThrow, type Refusal } from "../support/refusal.ts";
 import { quoted } from "../support/words.ts";
 import { confirmFailures, type Failures } from "./confirmation.ts";
-import { couldHaveFailed, endedBySignal, unreadableDatabase, unseenChange, unverified } from "./doubts.ts";
+import { couldHaveFailed, endedBySignal, idleMarker, unreadableDatabase, unseenChange, unverified } from "./doubts.ts";
 import { type Assess, assessor } from "./impact.ts";
 
 export interface Deciding {
@@ -53,7 +53,7 @@ export async function decide(model: FaultModel, exploration: Exploration, decidi
 
     const doubt = recording.blindSpot ?? unseenChange(exploration) ?? unreadableDatabase(exploration) ??
       (couldHaveFailed(exploration, judgement) ? undefined : deciding.nothingJudged(exploration)) ??
-      endedBySignal(recording) ?? unverified(exploration);
+      idleMarker(exploration) ?? endedBySignal(recording) ?? unverified(exploration);
     if (doubt) throw doubt;
     await judgement.vouch?.();
     return { verdict: "PASS", ...known() };

@@ -2,7 +2,7 @@
 import type { Bytes } from "../../ffi/bytes.ts";
 import type { Exploration, Judgement } from "../faults/model/fault_model.ts";
 import type { Recording } from "../journal/journal.ts";
-import { isRebuilt } from "../judge/rules/mapped_files.ts";
+import { isRebuilt, unseenStoresIn } from "../judge/rules/mapped_files.ts";
 import { describeEnding } from "../process/ending.ts";
 import { Refusal } from "../support/refusal.ts";
 import { some } from "../support/words.ts";
@@ -18,16 +18,18 @@ export function unseenChange({ recording, policy, workspace, checks, show }: Exp
       "Have the operation wait for that process or stop it. If the file does not matter, list it in scratch.",
     );
   }
-  const isPromised = (path: Bytes): boolean => policy.acknowledgements > 1 && policy.rulebook.isCovered(path);
-  const mapped = recording.changedThroughMapping.filter((path) =>
-    matters(path) || (!isRebuilt(path) && (checks?.isUsed || isPromised(path)))
+  const { rulebook } = policy;
+  // Under `run`, a file whose stores undo each other counts as untouched.
+  const isJudged = (path: Bytes): boolean =>
+    !rulebook.leavesAll && rulebook.isCovered(path) && !policy.disregards(path) &&
+    (policy.acknowledgements > 1 || !(rulebook.isCreated(path) || rulebook.isDeleted(path)));
+  const mapped = recording.storedUnseen.filter((path) =>
+    matters(path) || (!isRebuilt(path) && (checks?.isUsed || isJudged(path)))
   );
   if (!mapped.length) return undefined;
   return new Refusal(
     "unsupported_syscall_observed",
-    `${
-      some(mapped.map((path) => `"${show(path)}"`))
-    } changed through a shared mapping (mmap), by stores that were not seen one by one`,
+    unseenStoresIn(mapped.map(show)),
     !workspace
       ? 'Use "sideeye explore", which stops at each store.'
       : recording.observe === "wrappers"
@@ -48,6 +50,17 @@ export function unreadableDatabase({ policy, checks, show }: Exploration): Refus
       some(paths.map((path) => `"${show(path)}"`))
     } as it is before or after the run, so the states in between cannot be judged`,
     "It may be encrypted. Explore it with a check that opens it as its program does, or list it in scratch.",
+  );
+}
+
+/** A server's files are left to the check, so a marker holds them to nothing unless the check asks what was printed. */
+export function idleMarker({ workspace, checks }: Exploration): Refusal | undefined {
+  const { server, marker, judge } = workspace?.define ?? {};
+  if (!server || marker === undefined || judge !== "check" || checks!.readsOutput) return undefined;
+  return new Refusal(
+    "nothing_could_fail",
+    "The marker held the server to nothing: its files are left to the check, and no check read $SIDEEYE_OUTPUT",
+    'Have the check ask the server for each write that is acknowledged in $SIDEEYE_OUTPUT. Or set judge = "data" for a server with simple files, or drop the marker.',
   );
 }
 

@@ -206,7 +206,7 @@ export function runFailed(
   reason: Refusal["reason"],
   which: string,
   define: Define,
-  { ending, output }: Recording,
+  { ending, output, mapped }: Recording,
   isCopy: boolean,
 ): Refusal {
   const expected = define.expectedStatus ? `, not ${define.expectedStatus},` : "";
@@ -219,7 +219,10 @@ export function runFailed(
         (ending.code === undefined
           ? "."
           : `, or, if that status means success, set expected_status = ${ending.code}.`) +
-        (isCopy ? " If it does succeed, try --in-place." : ""),
+        (isCopy ? " If it does succeed, try --in-place." : "") +
+        (mapped.length
+          ? " It maps a file for writing: docs/mappings.md lists the few ways in which it could notice Sideeye."
+          : ""),
   );
 }
 

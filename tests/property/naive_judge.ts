@@ -26,13 +26,13 @@ export function judgeNaively(before, after, world, { acknowledged, markers, hasR
     if (hasMarker || acknowledged.length < 2) return rule;
     const versions = [...acknowledged.slice(Math.max(0, markers - 1)), after].map((picture) => picture.get(path));
     const isLike = (other) => found && other ? isSame(found, other) : found === other, [then] = versions;
-    const isEmpty = found?.kind === "file" && !found.bytes.length;
-    if ((rule === "hybrid" || rule === "missing") && versions.some(isLike) && !isEmpty) return false;
+    const extendsOne = (all) => found && all.some((version) => version?.kind === "file" && startsWith(found, version));
+    if ((rule === "hybrid" || rule === "missing") && versions.some(isLike)) return false;
+    if (rule === "hybrid" && extendsOne([old, ...versions])) return "unsure";
     if (rule === "hybrid" && hasRenames) return "unsure";
     if (rule || !markers || versions.some(isLike) || (!then && !old)) return rule;
     const mayBeUntouched = then && old && isSame(then, old);
-    const mayBeGrowing = found && versions.some((version) => version?.kind === "file" && startsWith(found, version));
-    return hasRenames || mayBeUntouched || mayBeGrowing ? "unsure" : "not_durable";
+    return hasRenames || mayBeUntouched || extendsOne(versions) ? "unsure" : "not_durable";
   };
 
   return [...new Set([...before.keys(), ...after.keys()])]

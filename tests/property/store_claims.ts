@@ -30,7 +30,7 @@ function storeWorldsOf(recording, steps, done) {
 /** Returns the worlds that were compared. A bulk copy has too many for that, and is only compared at its end. */
 export function assertStoresAreReal(recording, { setup, steps }, { done, killed, within }) {
   // A file of this name is not trapped.
-  if (recording.changedThroughMapping.length && [...setup, ...steps].some((step) => step.includes("-shm"))) return [];
+  if (recording.storedUnseen.length && [...setup, ...steps].some((step) => step.includes("-shm"))) return [];
   return storeWorldsOf(recording, steps, done).flatMap((worlds, index) => {
     const step = `"${steps[index]}" (operation ${index})`, [name] = steps[index].split(" ");
     const states = STORING.includes(name) ? [killed[index], ...within[index], killed[index + 1]] : [];

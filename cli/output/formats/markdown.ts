@@ -95,7 +95,9 @@ export function renderEvidence(evidence: Evidence, { showsSource = false } = {})
       ...injected?.held
         ? rival ? ["The rival:", codeBlock([shellLine(rival)])] : ["The rival is a second run of the same command."]
         : [],
-      `${words.struck} ${momentOf(evidence)}, it breaks the invariant "${evidence.invariant}" ` +
+      `${words.struck} ${momentOf(evidence)}${
+        second ? ", and again while the check repairs that" : ""
+      }, it breaks the invariant "${evidence.invariant}" ` +
       `(${proofPhrase(evidence)}).`,
       codeBlock([
         ...injected ? [`fault     ${strikePhrase(evidence)}`] : [],

@@ -32,7 +32,7 @@ export interface FaultWords {
   mapNote?: string;
 }
 
-const FROM_RECORDING = "Found by Sideeye, which judges the files between each two calls of a run.";
+const FROM_RECORDING = "Found by Sideeye, which judges the files between each two calls or stores of a run.";
 const FROM_RUNS =
   "Found by Sideeye, which runs the command with a fault at one call, and judges the files once it ends.";
 

@@ -2,7 +2,7 @@
 import type { Bytes } from "../../../ffi/bytes.ts";
 import { type Position, WorldCursor } from "../../journal/cursor.ts";
 import { Fingerprint } from "../../journal/fingerprint.ts";
-import { baselinePoint, type Journal, type Recording, worldAt } from "../../journal/journal.ts";
+import { type Journal, type Recording, worldAt } from "../../journal/journal.ts";
 import type { CheckRunner, Circumstances } from "../../judge/checks/check_runner.ts";
 import { checkSeries, type Series, type Verdicts } from "../../judge/checks/check_series.ts";
 import { edgesOf, WindowLog } from "../../judge/rules/windows.ts";
@@ -55,12 +55,11 @@ export async function checkWorlds(
   return { windows: log.windows(), explored, distinctWorlds: cutShort ? 0 : verdicts.size, cutShort };
 }
 
-/** The distinct worlds, without that of the whole run. */
+/** The distinct worlds. That of the whole run is one, since a kill can come after the last call. */
 export async function listCrashes({ recording: journal, slicer, checks }: Exploration): Promise<Crash[]> {
   const worlds = await slicer.run(listWorlds(journal, await Fingerprint.from(journal.start)));
   const standIns = standInsOf(worlds.values(), false, checks!.readsOutput), lastStepBefore = lastStepFinder(journal);
-  const isCrash = ({ point, early }: World): boolean => point < baselinePoint(journal) || early !== undefined;
-  return [...worlds.values()].filter((world) => standIns.get(world) === world.number && isCrash(world)).map((world) => {
+  return [...worlds.values()].filter((world) => standIns.get(world) === world.number).map((world) => {
     const { point, early } = world, stores = world.position?.stores;
     return {
       point,

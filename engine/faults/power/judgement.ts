@@ -19,7 +19,7 @@ import { describeLoss, describeLost } from "./describe.ts";
 import { historyOf } from "./history.ts";
 import { EXT4_WITHOUT_RENAME_RULE, type Model, MODELS } from "./models.ts";
 import { Ordering } from "./ordering.ts";
-import { type CrashState, keptIn, type Sample, sampleOf } from "./sample.ts";
+import { type CrashState, keptIn, MOST_ROWS, type Sample, sampleOf } from "./sample.ts";
 import { type FindFailure, repair, shrink } from "./shrink.ts";
 import { StateCursor } from "./state_cursor.ts";
 import { StateJudge } from "./state_judge.ts";
@@ -95,6 +95,16 @@ export class PowerLossJudgement implements Judgement {
 
   get hasWorldsAfterClaim(): boolean {
     return this.#history.events.some(isAck);
+  }
+
+  get notTested(): string[] {
+    return this.#sample.isThinned
+      ? [
+        `losses at each store: they were sampled at about ${
+          count(MOST_ROWS, "row")
+        } of stores, though each store's own state was judged`,
+      ]
+      : [];
   }
 
   get excused(): Excused {

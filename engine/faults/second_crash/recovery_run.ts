@@ -5,13 +5,12 @@ import type { Tree } from "../../journal/tree/tree.ts";
 import { type Circumstances, violationOfCheck } from "../../judge/checks/check_runner.ts";
 import { ownSlot } from "../../judge/checks/check_slots.ts";
 import { changesOf } from "../../judge/rules/changes.ts";
-import { isRebuilt } from "../../judge/rules/mapped_files.ts";
+import { isRebuilt, unseenStoresIn } from "../../judge/rules/mapped_files.ts";
 import { Policy } from "../../judge/rules/policy.ts";
 import { describeFailure } from "../../judge/rules/windows.ts";
 import { reconcile } from "../../record/reconcile.ts";
 import type { KillSwitch } from "../../record/recorder.ts";
 import { Refusal } from "../../support/refusal.ts";
-import { some } from "../../support/words.ts";
 import type { Trial } from "../../workspace/trial_runner.ts";
 import type { Crash, Exploration } from "../model/fault_model.ts";
 
@@ -33,7 +32,7 @@ export function runRecovery(
 /** It must pass, as it did when it was not recorded, and all that it changed must have been seen. */
 export async function recordRecovery(exploration: Exploration, crash: Crash): Promise<Trial> {
   const trial = await runRecovery(exploration, crash.world(), crash.circumstances), { run, left } = trial;
-  const failure = violationOfCheck(run), unseen = run.changedThroughMapping.filter((path) => !isRebuilt(path));
+  const failure = violationOfCheck(run), unseen = run.storedUnseen.filter((path) => !isRebuilt(path));
   if (failure) {
     throw new Refusal(
       "baseline_run_failed",
@@ -44,9 +43,7 @@ export async function recordRecovery(exploration: Exploration, crash: Crash): Pr
   if (unseen.length) {
     throw new Refusal(
       "unsupported_syscall_observed",
-      `The check changed ${
-        some(unseen.map(toText))
-      } through a shared mapping (mmap), by stores that were not seen one by one`,
+      `While the check ran, ${unseenStoresIn(unseen.map(toText))}`,
       "Use --observe syscalls on a Linux that allows ptrace, or drop --depth 2.",
     );
   }

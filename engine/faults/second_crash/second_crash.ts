@@ -156,7 +156,10 @@ async function killTwice(
   missed: boolean,
 ): Promise<Reproduction | undefined> {
   const { operation, state } = exploration.workspace!;
-  const killed = await operation.recordUntilKilled(killSwitchFor(finding, missed));
+  const isAfterLastCall = finding.point === baselinePoint(finding.journal) && finding.early === undefined;
+  const killed = isAfterLastCall
+    ? await operation.recordWhole().then((run) => ({ run, left: run.final }))
+    : await operation.recordUntilKilled(killSwitchFor(finding, missed));
   if (!killed) return undefined;
   const circumstances = { stdout: killed.run.stdout };
   const { run, left } = await runRecovery(

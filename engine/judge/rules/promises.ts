@@ -21,8 +21,9 @@ interface Version {
   size: number;
   /** Starts with the version's bytes. Those of a growing file share it, or a log would cost the square of its size. */
   bytes: { content: Content };
-  /** Whether the next version starts with this one. */
+  /** Whether the next version starts with this one; and, for the first, whether it starts with the old content. */
   grows?: boolean;
+  extendsOld?: boolean;
 }
 
 interface Context {
@@ -61,14 +62,16 @@ export class Promises {
   /** Whether a path is as the program acknowledged it, at acknowledgement `number` or at a later one. */
   isAcknowledged(path: Bytes, world: Tree, number: number, comparisons: Comparisons): boolean {
     const { rulebook, databases } = this.#context, found = world.lookup(path), { acknowledgements } = this.#journal;
-    // An empty file is one that is about to be rewritten.
-    if (found?.kind === "file" && !found.content.size) return false;
     if (found && rulebook.isDatabase(path)) {
       const committed = databases!.commitPointOf(path, world) ?? Infinity;
       const next = acknowledgements.find(({ point }, index) => index >= number - 1 && point >= committed);
       return next !== undefined && databases!.lastCommitBy(path, next.point) === committed;
     }
-    return this.#some(path, number, (version) => isVersion(found, version, comparisons));
+    const [first] = this.#versions.get(path) ?? [], old = rulebook.before.lookup(path);
+    // Until its first acknowledged version, a log is its old bytes and a tail.
+    const extendsOld = first?.since > number && first.extendsOld && found?.kind === "file" &&
+      comparisons.startsWith(found, old!.content);
+    return extendsOld || this.#holdsVersion(path, found, number, comparisons);
   }
 
   /** For a world that comes after acknowledgement `number`, which is not the last. */
@@ -103,13 +106,11 @@ export class Promises {
     }
     if (!then) return true;
     if (found && rulebook.isUnstable(path)) return found.content.size > 0 || !then.size;
-    const isThere = (version: Version): boolean =>
-      version.grows
-        ? found?.kind === "file" && comparisons.startsWith(found, version.bytes.content, version.size)
-        : isVersion(found, version, comparisons);
     // A file that is made afterwards may be incomplete, like any new file.
     const isMadeLater = !then.kind && !rulebook.before.lookup(path);
-    return isMadeLater || this.#some(path, number, isThere) || (completedAt(path, world) ?? 0) > point;
+    const old = rulebook.before.lookup(path), isRolledBack = found && old && comparisons.equals(found, old);
+    return isMadeLater || this.#holdsVersion(path, found, number, comparisons) ||
+      (!isRolledBack && (completedAt(path, world) ?? 0) > point);
   }
 
   #versionAt(path: Bytes, number: number): Version | undefined {
@@ -117,11 +118,11 @@ export class Promises {
     return versions[indexAt(versions, number)];
   }
 
-  /** Of the version at an acknowledgement, and the later ones. */
-  #some(path: Bytes, number: number, test: (version: Version) => boolean): boolean {
+  /** The version at an acknowledgement, or a later one. */
+  #holdsVersion(path: Bytes, found: Inode | undefined, number: number, comparisons: Comparisons): boolean {
     const versions = this.#versions.get(path) ?? [];
     for (let at = Math.max(0, indexAt(versions, number)); at < versions.length; at++) {
-      if (test(versions[at])) return true;
+      if (holds(found, versions[at], comparisons)) return true;
     }
     return false;
   }
@@ -134,8 +135,10 @@ export class Promises {
       const content = found?.content.clone() ?? new Content();
       const grows = last?.kind === "file" && found?.kind === "file" && startsWith(content, last.bytes.content);
       if (grows) last.grows = true, last.bytes.content = content;
+      const old = this.#context.rulebook.before.lookup(path);
+      const extendsOld = !last && old?.kind === "file" && found?.kind === "file" && startsWith(content, old.content);
       const bytes = grows ? last.bytes : { content };
-      versions.push({ since, kind: found?.kind, target: found?.target, size: content.size, bytes });
+      versions.push({ since, kind: found?.kind, target: found?.target, size: content.size, bytes, extendsOld });
     }
   }
 }
@@ -151,11 +154,13 @@ function indexAt(versions: Version[], number: number): number {
   return low - 1;
 }
 
-function isVersion(
+/** What is appended to a version is not judged, as in a log. Everything starts with an empty one, so that must grow. */
+function holds(
   found: Inode | undefined,
-  { kind, target, size, bytes }: Version,
+  { kind, target, size, bytes, grows }: Version,
   comparisons: Comparisons,
 ): boolean {
   if (!found || found.kind !== kind) return found?.kind === kind;
-  return found.target === target && found.content.size === size && comparisons.startsWith(found, bytes.content, size);
+  return found.target === target && (size > 0 || !!grows || !found.content.size) &&
+    comparisons.startsWith(found, bytes.content, size);
 }

@@ -158,7 +158,7 @@ export class Replacement {
     else if (last.op !== "fsync") this.#steps.push({ kind: "unseen stores", effects: rest });
     const recording: Recording = {
       ...journalOf({ root: "/", start, final }, this.#steps),
-      ...{ writers: 1, metadataCalls: 0, wasIoUringDenied: false, mapped: [], changedThroughMapping: [] },
+      ...{ writers: 1, metadataCalls: 0, wasIoUringDenied: false, mapped: [], storedUnseen: [] },
       ...{ outsideWrites: [], outsideNames: [], survivors: [], heldOpen: [], output: "", wasKilled: false },
       firstReads: new Map(this.wasRead ? [[this.#oldId, 1]] : []),
       observe: "supervised",

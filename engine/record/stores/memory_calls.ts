@@ -13,7 +13,10 @@ type Row = [name: string, x86_64: number, aarch64: number, written?: Buffers];
 const IOV_MAX = 1024;
 
 const buffer = (index: number): Buffers => (values) => [[values[index], values[index] + values[index + 1]]];
-const word = (index: number): Buffers => (values) => [[values[index], values[index] + 4]];
+const sized = (index: number, size: number): Buffers => (values) => [[values[index], values[index] + size]];
+const word = (index: number): Buffers => sized(index, 4);
+/** Of a socket's address, and of a siginfo_t. */
+const STRUCTURE = 128;
 
 function wordsAt(tid: number, address: number, count: number): number[] {
   const words = new BigUint64Array(count);
@@ -30,6 +33,17 @@ const vector: Buffers = ([, address, count], tid) => vectorAt(tid, address, coun
 const message: Buffers = ([, header], tid) => {
   const [, , address = 0, count = 0] = wordsAt(tid, header, 4);
   return vectorAt(tid, address, count);
+};
+
+/** Each has a header of eight words, into which its length is written. */
+const messages: Buffers = ([, first, count], tid) => {
+  const headers = Array.from({ length: Math.min(count >>> 0, IOV_MAX) }, (_, index) => first + 64 * index);
+  return [[first, first + 64 * headers.length], ...headers.flatMap((header) => message([0, header], tid))];
+};
+
+const populated: Buffers = (values, tid) => {
+  const MADV_POPULATE_WRITE = 23;
+  return values[2] === MADV_POPULATE_WRITE ? buffer(0)(values, tid) : [];
 };
 
 /** To wait and to wake, the kernel only reads. */
@@ -59,6 +73,13 @@ const ROWS: Row[] = [
   ["recvmsg", 47, 212, message],
   ["futex", 202, 98, futex],
   ["wait4", 61, 260, word(1)],
+  ["waitid", 247, 95, sized(2, STRUCTURE)],
+  ["rt_sigtimedwait", 128, 137, sized(1, STRUCTURE)],
+  ["accept", 43, 202, sized(1, STRUCTURE)],
+  ["accept4", 288, 242, sized(1, STRUCTURE)],
+  ["recvmmsg", 299, 243, messages],
+  ["msgrcv", 70, 188, ([, address, size]) => [[address, address + 8 + size]]],
+  ["madvise", 28, 233, populated],
 ];
 
 const BY_NUMBER = new Map(ROWS.map((row) => [row[Deno.build.arch === "x86_64" ? 1 : 2], row]));

@@ -2,7 +2,7 @@
 import { type Bytes, fromText, toText } from "../../../ffi/bytes.ts";
 import { Errno, tolerating } from "../../../ffi/errno.ts";
 import { BY_PATH, Open } from "../../../ffi/files.ts";
-import { IS_MACOS } from "../../../ffi/system.ts";
+import { IS_MACOS, OWN_UID } from "../../../ffi/system.ts";
 import { orUndefined } from "../../support/fallible.ts";
 import { hashOfText } from "../../support/hashes.ts";
 import { baseName } from "../../support/paths.ts";
@@ -24,12 +24,16 @@ const STATE_PATH = "state-path";
 const STATE_IDENTITY = "state-identity";
 const LEFTOVERS = "leftovers.json";
 const NOTICE = "notice";
-const TEMPORARY = "temporary";
+const TEMPORARY_PREFIX = "sideeye-temporary-";
 
 export const COPY_AREA_PREFIX = ".sideeye-copy-";
 
-/** What a run made for itself outside its store: its copies, and empty directories to mount them on, outermost first. */
-const leftoversSchema = z.object({ copies: z.optional(z.string()), made: z.optional(z.array(z.string())) });
+/** What a run made for itself outside its store: its copies; empty directories to mount them on, outermost first; and its temporary files. */
+const leftoversSchema = z.object({
+  copies: z.optional(z.string()),
+  made: z.optional(z.array(z.string())),
+  temporary: z.optional(z.string()),
+});
 type Leftovers = z.infer<typeof leftoversSchema>;
 
 /** A store as someone sees it who does not hold it. Its run may be alive. */
@@ -159,11 +163,20 @@ export class BackupStore {
     this.#writeFile(LEFTOVERS, JSON.stringify(Object.assign(this.#leftovers, more)));
   }
 
-  /** A new directory, which {@link clear} removes, in this run or a later one. */
+  /**
+   * A new directory, which {@link clear} removes, in this run or a later one. A command of root's may become another
+   * user, who can then reach it, but only by its name.
+   */
   makeTemporaryDirectory(): string {
-    const dir = `${this.directory}/${TEMPORARY}`;
-    Deno.mkdirSync(dir, { recursive: true });
-    return Deno.makeTempDirSync({ dir });
+    const make = (path: string): string => (Deno.mkdirSync(path), Deno.chmodSync(path, 0o711), path);
+    if (!this.#leftovers.temporary) {
+      const isShared = OWN_UID === 0 && this.state !== "/tmp";
+      this.noteLeftovers({
+        temporary: `${isShared ? "/tmp" : this.directory}/${TEMPORARY_PREFIX}${crypto.randomUUID()}`,
+      });
+      make(this.#leftovers.temporary!);
+    }
+    return make(`${this.#leftovers.temporary}/${crypto.randomUUID()}`);
   }
 
   /** For whoever restores with nobody to tell. The next holder of the store takes these. */
@@ -206,12 +219,12 @@ export class BackupStore {
       tolerating(() => (files.remove(this.#lock, name), true), Errno.ENOENT)
     );
     if (removed.length) files.sync(this.#lock);
-    const { copies, made = [] } = this.#readFile(LEFTOVERS, leftoversSchema) ?? {};
+    const { copies, made = [], temporary } = this.#readFile(LEFTOVERS, leftoversSchema) ?? {};
     if (copies && baseName(copies).startsWith(COPY_AREA_PREFIX)) removeCopy(fromText(copies));
+    if (temporary && baseName(temporary).startsWith(TEMPORARY_PREFIX)) removeCopy(fromText(temporary));
     for (const path of made.toReversed()) tolerating(() => files.remove(BY_PATH, fromText(path), true));
     for (const name of files.list(this.#lock)) {
-      if (name === TEMPORARY) removeCopy(fromText(`${this.directory}/${name}`));
-      else if (name !== STATE_PATH && name !== NOTICE) files.remove(this.#lock, name);
+      if (name !== STATE_PATH && name !== NOTICE) files.remove(this.#lock, name);
     }
   }
 

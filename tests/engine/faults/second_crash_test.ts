@@ -125,3 +125,9 @@ scratchTest("a depth that could do nothing is refused", async (s) => {
     assert.match(report.message, message);
   }
 });
+
+scratchTest("the state after the last call is recovered, and crashed, like any other", async (s) => {
+  const define = { ...defineWith(s, "removes the log first"), operation: "echo new > state/t; mv state/t state/log" };
+  const { crash_point, reproduced } = (await s.explore(define, DEPTH)).earliest;
+  assert.deepEqual([crash_point, reproduced], [4, { kills: 1, attempts: 1 }]);
+});

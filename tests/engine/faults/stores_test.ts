@@ -94,7 +94,7 @@ scratchTest("a power cut can leave whatever a kill between two stores to one pag
 scratchTest(
   "stores that are not seen stand against a PASS where a check could notice them, scratch or not",
   async (s) => {
-    const operation = storing(s, HEADER, ...RECORD), options = { observe: "wrappers", allowUnverified: true };
+    const operation = storing(s, HEADER, "db[0] = 0"), options = { observe: "wrappers", allowUnverified: true };
     const report = await s.explore({ operation, ...CHECKED }, options);
     assertVerdict(report, "UNKNOWN", "unsupported_syscall_observed");
     assert.match(report.next_step, /--observe syscalls/);

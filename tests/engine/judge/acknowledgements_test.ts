@@ -49,11 +49,34 @@ scratchTest("a new file that was acknowledged must outlast the kill of a later c
   assert.match(report.earliest.observed, /db holds neither what it held then nor a later version/);
 });
 
-scratchTest("a marker that is printed while a file is empty does not make that a version", async (s) => {
-  s.write({ "state/a": "old\n" });
-  const report = await s.explore({ operation: "exec 3> state/a; echo OK; echo new >&3; echo OK", marker: "OK" });
-  assertFails(report, "hybrid", "a");
+const put = (text) => `printf '${text}' > state/t; sync state/t; mv state/t state/a; sync state`;
+const append = (text) => `echo ${text} >> state/a; sync state/a`;
+const SOUND = {
+  "a queue that is acknowledged empty": [put("job"), put(""), put("other")],
+  "a log that is compacted": [append("one"), append("two"), put("compact")],
+  "a log that is compacted after a further append": [append("one"), `${append("two")}; ${put("compact")}`],
+};
+
+for (const [name, changes] of Object.entries(SOUND)) {
+  scratchTest(`${name} passes`, async (s) => {
+    s.write({ "state/a": "old\n" });
+    const define = { operation: changes.map((change) => `${change}; echo OK`).join("; "), marker: "OK" };
+    for (const options of [{}, EXT4]) assertVerdict(await s.explore(define, options), "PASS");
+  });
+}
+
+scratchTest("the old content, put back after an acknowledgement, is no later version", async (s) => {
+  s.write({ "state/a": "old" });
+  const operation = `${put("one")}; echo OK; ${put("old")}; ${put("two")}; echo OK`;
+  assertFails(await s.explore({ operation, marker: "OK" }), "not_durable", "a");
 });
+
+scratchTest("a check that becomes another user can read the output", async (s) => {
+  s.write({ "state/log": "seed\n" });
+  const check =
+    'grep -qx -e seed -e k1 state/log; setpriv --reuid 65534 --regid 65534 --clear-groups cat "$SIDEEYE_OUTPUT"';
+  assertVerdict(await s.explore({ operation: "echo k1 > state/t; echo OK; mv state/t state/log", check }), "PASS");
+}, { needs: ["setpriv"], ignore: Deno.uid() !== 0 });
 
 scratchTest("markers are counted however they are cut into writes", async (s) => {
   s.write({ "state/a": "old\n" });

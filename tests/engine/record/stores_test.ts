@@ -11,7 +11,7 @@ const STORES = {
   moves_its_mapping: 3,
   forks_with_a_mapping: 4,
   stores_from_threads: 400,
-  reads_into_a_mapping: 4,
+  reads_into_a_mapping: 6,
   read_is_interrupted: 3,
   waits_on_a_futex: 3,
   spans_two_pages: 1,

@@ -173,3 +173,8 @@ serverTest("a mistake in [server] is named with its line", async (s) => {
     assert.match(`${message} ${next_step}`, pattern);
   }
 });
+
+serverTest("a marker that no check learns of is no PASS", async (_, explore) => {
+  assertVerdict(await explore({ marker: "OK", check: undefined }), "UNKNOWN", "nothing_could_fail");
+  assertVerdict(await explore({ marker: "OK" }), "PASS");
+});

@@ -65,7 +65,9 @@ for (const [limit, operation] of Object.entries({ calls: "echo x", journalBytes:
 Deno.test("docs/limits.md states every limit", () => {
   const page = Deno.readTextFileSync(`${ROOT}/docs/limits.md`);
   for (const [name, value] of Object.entries(LIMITS)) {
-    const spelled = /bytes/i.test(name) ? `${value / 2 ** 30} GiB` : value.toLocaleString("en-US");
+    const spelled = /bytes/i.test(name)
+      ? value < 2 ** 30 ? `${value / 2 ** 20} MiB` : `${value / 2 ** 30} GiB`
+      : value.toLocaleString("en-US");
     assert.ok(page.includes(`| ${spelled} `), name);
   }
 });

@@ -10,6 +10,12 @@ int main(void) {
   CHECK(readv(ends[0], (struct iovec[]){{own, 3}, {db, 3}}, 2) == 6 && memcmp(db, "tor", 3) == 0);
   OK(fstat(ends[0], (struct stat *)(db + 2 * PAGE)));
   FAILS(syscall(SYS_fstat, ends[0], 8), EFAULT);
+  put(ends[1], "many");
+  struct mmsghdr message = {.msg_hdr = {.msg_iov = &(struct iovec){db + 8, 4}, .msg_iovlen = 1}};
+  CHECK(recvmmsg(ends[0], &message, 1, MSG_DONTWAIT, NULL) == 1 && memcmp(db + 8, "many", 4) == 0);
+  pid_t child = OK(fork());
+  if (!child) _exit(0);
+  OK(waitid(P_PID, child, (siginfo_t *)(db + 3 * PAGE), WEXITED));
   db[3] = 1;
   return success();
 }
