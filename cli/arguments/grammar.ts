@@ -156,6 +156,7 @@ const SESSION_COMMANDS: CommandSpec[] = [
       platform,
       { name: "json", help: "print the report as JSON" },
       { name: "summary", help: "with --json, only the totals and the latest references" },
+      { name: "check", value: "CMD", isRepeatable: true, help: "count a command that starts so as a check" },
       {
         name: "fail-on",
         value: "MODE",

@@ -63,6 +63,8 @@ export class CoverageCounter {
   addRecord(record: Fields, line: number): void {
     this.#records++;
     if (!ECHOES.has(record.type)) count(record, this.#raw, 0);
+    // An event that was read is the only record of its call, and no echo.
+    else for (const what of TALLIED) this.#raw[what] = this.#parsed[what] + this.#lost[what];
     for (const what of TALLIED) {
       const lost = this.#raw[what] - this.#parsed[what];
       if (lost > this.#lost[what]) this.#losses.push({ line, what });
@@ -74,7 +76,9 @@ export class CoverageCounter {
     this.#losses.push({ line, what: "half-written" });
   }
 
-  finish(lines: number, recordsRead: number): Coverage {
+  finish(lines: number, recordsRead: number, unrecordedScripts: number[]): Coverage {
+    for (const line of unrecordedScripts) this.#losses.push({ line, what: "script-outcomes" });
+    this.#losses.sort((a, b) => a.line - b.line);
     const records = this.#records, ignoredRecords = records - recordsRead;
     return { lines, records, ignoredRecords, raw: this.#raw, parsed: this.#parsed, losses: this.#losses };
   }

@@ -46,10 +46,15 @@ export class Detector {
     for (const candidate of this.#candidates) if (candidate.adapter.read(record, sink)) candidate.recordsRead++;
   }
 
-  finish(): { platform: Platform; identity: Identity; recordsRead: number } {
+  finish(): { platform: Platform; identity: Identity; recordsRead: number; unrecordedScripts: number[] } {
     if (!this.#found) throw this.#whyNoMessages();
     const [{ platform, adapter, recordsRead }] = this.#candidates;
-    return { platform, identity: adapter.identity, recordsRead };
+    return {
+      platform,
+      identity: adapter.identity,
+      recordsRead,
+      unrecordedScripts: adapter.unrecordedScripts?.() ?? [],
+    };
   }
 
   #meet(platform: Platform, line: number): void {

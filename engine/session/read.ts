@@ -29,27 +29,49 @@ export async function readLog(path: string, options: ReadOptions, onEntry: (entr
   });
   const { bytes, sha256, lines } = await scanLines(path, (bytes, line, offset, isTerminated) => {
     options.onLine?.(line, offset, bytes.length);
-    const record = parseLine(bytes, line, isTerminated);
-    if (record === "half-written") coverage.addHalfWritten(line);
-    else if (record !== "blank") {
-      sink.line = line;
-      detector.read(record, sink);
-      coverage.addRecord(record, line);
+    sink.line = line;
+    for (const record of parseLine(bytes, line, isTerminated)) {
+      if (record === "half-written") coverage.addHalfWritten(line);
+      else {
+        detector.read(record, sink);
+        coverage.addRecord(record, line);
+      }
     }
   });
-  const { platform, identity, recordsRead } = detector.finish();
-  return { platform, bytes, sha256, coverage: coverage.finish(lines, recordsRead), ...identity };
+  const { platform, identity, recordsRead, unrecordedScripts } = detector.finish();
+  return { platform, bytes, sha256, coverage: coverage.finish(lines, recordsRead, unrecordedScripts), ...identity };
 }
 
-function parseLine(bytes: Uint8Array, line: number, isTerminated: boolean): Fields | "blank" | "half-written" {
+function parseLine(bytes: Uint8Array, line: number, isTerminated: boolean): (Fields | "half-written")[] {
   const text = decode(bytes, line, isTerminated);
   // A failed parse is slow, and a log may have a blank line after each record.
-  if (!text.startsWith("{") && !text.trim()) return "blank";
+  if (!text.startsWith("{") && !text.trim()) return [];
   const value = parseJson(text);
-  if (isFields(value)) return value;
-  if (!isTerminated && text.trimStart().startsWith("{")) return "half-written";
+  if (isFields(value)) return [value];
+  const { records, rest } = leadingRecords(text);
+  if (records.length && !rest) return records;
+  if (!isTerminated && rest.startsWith("{")) return [...records, "half-written"];
   const wanted = value === undefined ? "valid JSON" : "a JSON object";
   throw new SessionError("MALFORMED_LINE", `Line ${line} is not ${wanted}: a log has one JSON object on each line`);
+}
+
+/** Two writers of one log can leave out the line break between their records. */
+function leadingRecords(text: string): { records: Fields[]; rest: string } {
+  const records: Fields[] = [];
+  let start = 0, depth = 0, isQuoted = false;
+  for (let at = 0; at < text.length; at++) {
+    const character = text[at];
+    if (character === "\\") at++;
+    else if (character === '"') isQuoted = !isQuoted;
+    else if (!isQuoted && character === "{") depth++;
+    else if (!isQuoted && character === "}" && !--depth) {
+      const record = parseJson(text.slice(start, at + 1));
+      if (!isFields(record)) break;
+      records.push(record);
+      start = at + 1;
+    }
+  }
+  return { records, rest: text.slice(start).trim() };
 }
 
 function decode(bytes: Uint8Array, line: number, isTerminated: boolean): string {

@@ -24,7 +24,8 @@ const LIMITS = [
   "Later means later in the file, not by the clock. Nothing is linked across transcripts, and no other file is read.",
   "A failure is recovered only by a later success of the identical call. It may have been put right in another way.",
   `A follow-up candidate is no recovery. At most ${MAX_CANDIDATES} are listed for each event.`,
-  "Edits made by shell commands are not seen, and only well-known test, build and lint commands count as checks.",
+  "Only the usual ways to edit from a shell are seen, and only well-known commands and those of --check are checks.",
+  "An outcome from output is what the check printed, where its exit status was lost.",
   "A check that passed after an edit may not have covered that edit.",
   "Running, cancelled, unknown and missing results are not successes.",
 ];
@@ -100,14 +101,15 @@ function pollOf({ state, exitCode, hasInput, call, result }: found.Poll): Report
   return { state, exitCode: exitCode ?? null, hasInput, call: at(call), result: atOrNull(result) };
 }
 
-function checkOf({ transcript, name, basis, form, state, call, result }: found.Check): ReportedCheck {
-  return { transcript, name, basis, form, state, call: at(call), result: atOrNull(result) };
+function checkOf(check: found.Check): ReportedCheck {
+  const { transcript, name, kind, basis, form, state, evidence = null, call, result } = check;
+  return { transcript, name, kind, basis, form, state, evidence, call: at(call), result: atOrNull(result) };
 }
 
 function relatedCheckOf(related: found.RelatedCheck | undefined): ReportedRelatedCheck | null {
   if (!related) return null;
-  const { check: { name, state, call, result }, scope } = related;
-  return { name, state, scope, call: at(call), result: atOrNull(result) };
+  const { check: { name, kind, state, evidence = null, call, result }, scope } = related;
+  return { name, kind, state, evidence, scope, call: at(call), result: atOrNull(result) };
 }
 
 function modificationOf(modification: found.Modification): ReportedModification {
@@ -120,6 +122,7 @@ function modificationOf(modification: found.Modification): ReportedModification 
     result: at(modification.result),
     lastPriorSuccess: relatedCheckOf(modification.lastPriorSuccess),
     latestLater: relatedCheckOf(modification.latestLater),
+    deciding: relatedCheckOf(modification.deciding),
     isLatestAmbiguous: modification.isLatestAmbiguous,
     changedAfterLastPassedCheck: modification.changedAfterLastPassedCheck,
     isUnchecked: modification.isUnchecked,

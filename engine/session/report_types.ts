@@ -16,16 +16,18 @@ export interface ReportedEvent extends Omit<found.FailureEvent, "signature" | "m
 export type ReportedGap = WithNulls<found.Gap>;
 export type ReportedCheck = WithNulls<found.Check>;
 export type ReportedRelatedCheck =
-  & Pick<ReportedCheck, "name" | "state" | "call" | "result">
+  & Pick<ReportedCheck, "name" | "kind" | "state" | "evidence" | "call" | "result">
   & Pick<found.RelatedCheck, "scope">;
 
 export interface ReportedProcess extends WithNulls<Omit<found.BackgroundProcess, "polls">> {
   polls: WithNulls<found.Poll>[];
 }
 
-export interface ReportedModification extends Omit<found.Modification, "lastPriorSuccess" | "latestLater" | "checks"> {
+export interface ReportedModification
+  extends Omit<found.Modification, "lastPriorSuccess" | "latestLater" | "deciding" | "checks"> {
   lastPriorSuccess: ReportedRelatedCheck | null;
   latestLater: ReportedRelatedCheck | null;
+  deciding: ReportedRelatedCheck | null;
 }
 
 export interface SessionReport {

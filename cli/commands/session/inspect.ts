@@ -14,7 +14,8 @@ export async function main(args: Arguments): Promise<number> {
     throw new UsageError("--summary needs --json", "Add it, or leave both out for a short text.");
   }
   const start = performance.now();
-  const report = await inspectLog(args.operands[0], { platform: args.one("platform") as Platform | undefined });
+  const platform = args.one("platform") as Platform | undefined;
+  const report = await inspectLog(args.operands[0], { platform, checks: args.all("check") });
   const durationMs = performance.now() - start;
   await whenObserving(async (store) =>
     await (await import("../../../engine/shadow/observer/inspection.ts")).observeInspection(store, report, durationMs)

@@ -41,6 +41,10 @@ function lineOf({ call, result }: { call: Reference; result: Reference | null })
   return `line ${(result ?? call).line}`;
 }
 
+function outcomeOf(check: Pick<ReportedCheck, "state" | "evidence" | "call" | "result">): string {
+  return `${OUTCOMES[check.state]} (${lineOf(check)}${check.evidence === "output" ? ", from its output" : ""})`;
+}
+
 function within({ transcript }: { transcript: number }): string {
   return transcript ? `in subagent ${transcript}, ` : "";
 }
@@ -57,9 +61,11 @@ function firstFew<Item>(items: Item[], findingOf: (item: Item) => Finding): Find
 
 export function lossSentence(losses: Coverage["losses"]): string {
   const cut = losses.filter(({ what }) => what === "half-written");
-  const lost = losses.filter(({ what }) => what !== "half-written");
+  const scripts = losses.filter(({ what }) => what === "script-outcomes");
+  const lost = losses.filter(({ what }) => what !== "half-written" && what !== "script-outcomes");
   return [
     lost.length && `a call, result or error mark could not be read (${lines(lost)})`,
+    scripts.length && `the log lacks the outcome of a command or patch in a script (${lines(scripts)})`,
     cut.length && `the last line is half-written and was skipped (${lines(cut)})`,
   ].filter(Boolean).join("; ");
 }
@@ -75,7 +81,7 @@ export function editFindings({ chronology: { modifications } }: SessionReport): 
   });
   const checked = modifications.filter(({ isUnchecked }) => !isUnchecked);
   if (checked.length) {
-    const passes = lines(checked.flatMap(({ latestLater }) => latestLater?.result ?? []));
+    const passes = lines(checked.flatMap(({ deciding }) => deciding?.result ?? []));
     const edits = `${count(checked.length, "edit")} at ${lines(checked.map(({ call }) => call))}`;
     findings.push({ text: `a check passed (${passes}) after ${edits}`, weight: "plain" });
   }
@@ -83,13 +89,14 @@ export function editFindings({ chronology: { modifications } }: SessionReport): 
 }
 
 function whyUnchecked(edit: ReportedModification): Finding {
-  const { latestLater, lastPriorSuccess } = edit;
+  const { deciding, latestLater, lastPriorSuccess } = edit;
   if (edit.isLatestAmbiguous) {
     return { text: "edited, and the latest checks began together, so none decides", weight: "open" };
   }
-  if (latestLater) {
-    const text = `edited, and the latest check ${OUTCOMES[latestLater.state]} (${lineOf(latestLater)})`;
-    return { text, weight: latestLater.state === "failure" ? "bad" : "open" };
+  if (deciding) {
+    const isLast = deciding.call.messageIndex === latestLater?.call.messageIndex && deciding.name === latestLater.name;
+    const text = `edited, and the latest ${isLast ? "check" : deciding.name} ${outcomeOf(deciding)}`;
+    return { text, weight: deciding.state === "failure" ? "bad" : "open" };
   }
   if (lastPriorSuccess) {
     return { text: `edited after the last passing check (${lineOf(lastPriorSuccess)})`, weight: "bad" };
@@ -109,14 +116,20 @@ export function checkFindings({ chronology: { checks, modifications } }: Session
     const edit = lastEdits.get(check.transcript);
     const why = check.state === "unknown" && check.form !== "direct"
       ? ": it was part of a longer command"
-      : check.state === "success" && edit && check.call.messageIndex < edit.result.messageIndex
+      : check.state === "success" && edit && beganBefore(check, edit)
       ? `, but began before the last edit (line ${edit.call.line})`
       : "";
     return {
-      text: `${within(check)}the latest ${check.name} ${OUTCOMES[check.state]} (${lineOf(check)})${why}`,
+      text: `${within(check)}the latest ${check.name} ${outcomeOf(check)}${why}`,
       weight: (["bad", "open", "plain"] as const)[rank(check)],
     };
   });
+}
+
+function beganBefore({ call }: ReportedCheck, edit: ReportedModification): boolean {
+  // One shell call may hold both.
+  if (call.messageIndex === edit.call.messageIndex) return edit.changedAfterLastPassedCheck;
+  return call.messageIndex < edit.result.messageIndex;
 }
 
 export function processFindings({ processes }: SessionReport): Finding[] {

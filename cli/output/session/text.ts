@@ -18,8 +18,8 @@ const STYLES: Record<Finding["weight"], Style | undefined> = { bad: "red", open:
 export function renderSession(report: SessionReport, look: Look): string {
   const { source, coverage, summary } = report;
   const sections: [label: string, findings: Finding[], otherwise?: string][] = [
-    ["edits", [...editFindings(report), ...unreadEdits(summary)], "none confirmed by an edit tool"],
-    ["checks", checkFindings(report), "no test, build or lint command was recognised"],
+    ["edits", [...editFindings(report), ...unreadEdits(summary)], "none confirmed"],
+    ["checks", checkFindings(report), "no test, build or lint command was recognised; name your own with --check"],
     ["background", processFindings(report)],
     ["failures", failureFindings(report)],
     ["unsettled", gapFindings(report)],

@@ -5,13 +5,18 @@ import type { Fields } from "./fields.ts";
 
 export type Identity = Pick<Log, "sessionId" | "directory" | "parentSessionId">;
 
-export type Verdict = Pick<ResultEntry, "state" | "markers" | "exitCode" | "processId" | "changedPaths">;
+export type Verdict = Pick<
+  ResultEntry,
+  "state" | "markers" | "exitCode" | "processId" | "changedPaths" | "outputStart"
+>;
 
 /** Reads one file's records, in order. */
 export interface Adapter {
   readonly identity: Identity;
   /** Returns whether the record is of a type that it reads. */
   read(record: Fields, sink: Sink): boolean;
+  /** After the last record: the lines of scripts whose commands or patches have no recorded outcome. */
+  unrecordedScripts?(): number[];
 }
 
 /** Makes entries of what an adapter finds, and numbers them. */
@@ -20,6 +25,7 @@ export class Sink {
   line = 0;
   transcript = 0;
   time: number | undefined;
+  directory: string | undefined;
   #count = 0;
   #onEntry: (entry: Entry) => void;
 
@@ -34,9 +40,20 @@ export class Sink {
     this.#onEntry({ kind: "text", line, messageIndex: ++this.#count, transcript, time, role, text });
   }
 
-  call(id: string | undefined, tool: string | undefined, args: unknown): void {
-    const { line, transcript, time } = this;
-    this.#onEntry({ kind: "call", line, messageIndex: ++this.#count, transcript, time, id, tool: tool ?? "", args });
+  call(id: string | undefined, tool: string | undefined, args: unknown, overlapsEdit?: boolean): void {
+    const { line, transcript, time, directory } = this, messageIndex = ++this.#count;
+    this.#onEntry({
+      kind: "call",
+      line,
+      messageIndex,
+      transcript,
+      time,
+      id,
+      tool: tool ?? "",
+      args,
+      directory,
+      overlapsEdit,
+    });
   }
 
   result(id: string | undefined, tool: string | undefined, text: string, verdict: Verdict): void {

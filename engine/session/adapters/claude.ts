@@ -24,6 +24,7 @@ export class ClaudeAdapter implements Adapter {
     }
     sink.transcript = this.#sidechains.transcriptOf(record);
     sink.time = timeOf(record.timestamp);
+    sink.directory = nameOf(record.cwd);
     this.identity.sessionId ??= nameOf(record.sessionId);
     this.identity.directory ??= nameOf(record.cwd);
     // A child's own file carries its parent's session id.
@@ -68,5 +69,7 @@ function judge(isError: boolean, text: string, extra: Fields): Verdict {
   if (text.startsWith("Command running in background with ID")) {
     return { state: "running", markers: ["background text"] };
   }
+  // Claude Code calls exit 1 no error if the script ends in grep, diff or test, whichever command gave it.
+  if (nameOf(extra.returnCodeInterpretation)) return { state: "success", markers, exitCode: 1 };
   return { state: "success", markers };
 }

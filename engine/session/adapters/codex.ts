@@ -1,6 +1,7 @@
 // Codex CLI's rollout records.
 import type { Adapter, Identity, Sink } from "./adapter.ts";
 import { judgeOutput, kindOfTool, type ToolKind } from "./codex_output.ts";
+import { Scripts } from "./codex_scripts.ts";
 import { argumentsOf, type Fields, fieldsOf, nameOf, textOf } from "./fields.ts";
 import { timeOf } from "./time.ts";
 
@@ -28,9 +29,12 @@ export class CodexAdapter implements Adapter {
   readonly identity: Identity = {};
   /** By call id, since an output does not name its tool. */
   #kinds = new Map<string | undefined, ToolKind>();
+  #scripts = new Scripts();
 
   read(record: Fields, sink: Sink): boolean {
+    if (record.type === "event_msg") return this.#scripts.readEvent(record, (id) => this.#kinds.has(id), sink);
     if (!isCodexMessage(record)) return this.#readHeader(record);
+    sink.directory = this.identity.directory;
     const item = itemOf(record), id = nameOf(item.call_id), name = nameOf(item.name);
     sink.time = timeOf(record.timestamp);
     switch (item.type) {
@@ -51,14 +55,21 @@ export class CodexAdapter implements Adapter {
       default: {
         const kind = this.#kinds.get(id) ?? (name ? kindOfTool(name, undefined) : undefined);
         const { text, verdict } = judgeOutput(item.output, kind);
+        if (kind === "exec") this.#scripts.end(id, verdict.state);
         sink.result(id, name, text, verdict);
       }
     }
     return true;
   }
 
+  unrecordedScripts(): number[] {
+    return this.#scripts.unrecorded();
+  }
+
   #call(id: string | undefined, name: string | undefined, args: unknown, sink: Sink): void {
-    if (id) this.#kinds.set(id, kindOfTool(name ?? "", args));
+    const kind = kindOfTool(name ?? "", args);
+    if (id) this.#kinds.set(id, kind);
+    if (kind === "exec" && typeof args === "string") this.#scripts.begin(id, args, sink.line);
     sink.call(id, name, args);
   }
 

@@ -54,12 +54,17 @@ export function judgeOutput(output: unknown, kind: ToolKind | undefined): { text
       return { text: textOf(envelope.output ?? text), verdict: exited(exitCode, "metadata.exit_code") };
     }
     const verdict = judgeHeader(text);
-    if (verdict) return { text, verdict };
+    if (verdict) return { text, verdict: { ...verdict, outputStart: outputStartIn(text) } };
   }
   return { text, verdict: judgeOpening(text, kind) };
 }
 
-function exited(exitCode: number, marker: string): Verdict {
+function outputStartIn(text: string): number {
+  const end = HEADER_END.exec(text);
+  return end ? end.index + end[0].length + 1 : text.length;
+}
+
+export function exited(exitCode: number, marker: string): Verdict {
   return { state: exitCode ? "failure" : "success", markers: [marker], exitCode };
 }
 

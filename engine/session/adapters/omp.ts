@@ -20,6 +20,7 @@ export class OmpAdapter implements Adapter {
     if (!isOmpMessage(record)) return false;
     const message = fieldsOf(record.message);
     sink.time = timeOf(record.timestamp) ?? timeOf(message.timestamp);
+    sink.directory = this.identity.directory;
     if (message.role === "assistant") readAssistant(message, sink);
     else if (message.role === "user") sink.text("user", textOf(message.content));
     else if (message.role === "developer") sink.text("note", textOf(message.content));

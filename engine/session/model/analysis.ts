@@ -80,13 +80,19 @@ export interface BackgroundProcess {
   polls: Poll[];
 }
 
+/** `other` is a task such as `check` or `verify`, or a project's own check. */
+export type CheckKind = "test" | "lint" | "build" | "other";
+
 export interface Check {
   transcript: number;
-  basis: "runner-command" | "script-name";
+  basis: "runner-command" | "script-name" | "check-flag";
+  kind: CheckKind;
   /** From a fixed list, such as "pytest" or "npm run lint". */
   name: string;
   form: "direct" | "directory-prefix" | "compound-fragment";
   state: CallState;
+  /** What shows that it passed or failed. */
+  evidence?: "exit-status" | "output";
   call: Reference;
   result?: Reference;
 }
@@ -106,10 +112,12 @@ export interface Modification {
   lastPriorSuccess?: RelatedCheck;
   /** Whatever its state. */
   latestLater?: RelatedCheck;
-  /** Whether several later checks began in that one record, so that none is the latest. */
+  /** The worst of the latest later checks of each kind. */
+  deciding?: RelatedCheck;
+  /** Whether later checks of the deciding kind began in one record, and disagree. */
   isLatestAmbiguous: boolean;
   changedAfterLastPassedCheck: boolean;
-  /** Whether its latest later check is missing, ambiguous or no success. */
+  /** Whether the deciding check is missing or no success. */
   isUnchecked: boolean;
   counts: { prior: number; later: number; overlapping: number; excluded: number };
   /** Every check but the excluded, in record order. Take only what is shown. */

@@ -38,6 +38,10 @@ export interface CallEntry extends Common {
   tool: string;
   /** Parsed where the log holds JSON text; else the raw input. Undefined where there are none. */
   args?: unknown;
+  /** The agent's working directory at the time, where the log records one. */
+  directory?: string;
+  /** For a call that is recorded only at its end: whether it began before the latest edit. */
+  overlapsEdit?: boolean;
 }
 
 export interface ResultEntry extends Common {
@@ -53,6 +57,8 @@ export interface ResultEntry extends Common {
   processId?: number;
   /** How many files an OMP edit's details name. */
   changedPaths?: number;
+  /** Where the tool's own output begins in `text`, after a header. */
+  outputStart?: number;
   text: string;
 }
 

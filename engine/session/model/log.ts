@@ -41,7 +41,7 @@ export interface Coverage {
   raw: Tally;
   parsed: Tally;
   /** Each line on which something was lost. */
-  losses: { line: number; what: keyof Tally | "half-written" }[];
+  losses: { line: number; what: keyof Tally | "half-written" | "script-outcomes" }[];
 }
 
 export interface Log {

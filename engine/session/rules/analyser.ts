@@ -3,32 +3,37 @@ import { getOrMake } from "../../support/maps.ts";
 import type { Analysis, FailureEvent, Gap, Totals } from "../model/analysis.ts";
 import { type Entry, type Reference, referenceTo, RESULT_STATES } from "../model/entry.ts";
 import { CallTable, resultOf, stateOf } from "./call_table.ts";
+import { ownCheckOf } from "./checks/recognise.ts";
 import { chronologyOf } from "./chronology.ts";
 import { failuresIn } from "./failures.ts";
 import { byPosition } from "./order.ts";
 import { processesIn } from "./processes.ts";
+import { ShellCalls } from "./shell_call.ts";
 import type { Hash } from "./signature.ts";
 
 export class Analyser {
   readonly #hash: Hash;
   readonly #tables: Map<number, CallTable>;
+  readonly #shellCalls: ShellCalls;
   #latest: CallTable;
 
-  constructor(hash: Hash) {
+  /** `checks` are the commands of a project's own checks. */
+  constructor(hash: Hash, checks: string[] = []) {
+    this.#shellCalls = new ShellCalls(checks.map(ownCheckOf));
     this.#hash = hash;
-    this.#latest = new CallTable(0, hash);
+    this.#latest = new CallTable(0, hash, this.#shellCalls);
     this.#tables = new Map([[0, this.#latest]]);
   }
 
-  static async create(): Promise<Analyser> {
+  static async create(checks?: string[]): Promise<Analyser> {
     const { createHash } = await import("node:crypto");
-    return new Analyser((text) => createHash("sha256").update(text).digest("base64"));
+    return new Analyser((text) => createHash("sha256").update(text).digest("base64"), checks);
   }
 
   add(entry: Entry): void {
     const { transcript } = entry;
     if (transcript !== this.#latest.transcript) {
-      this.#latest = getOrMake(this.#tables, transcript, () => new CallTable(transcript, this.#hash));
+      this.#latest = getOrMake(this.#tables, transcript, () => new CallTable(transcript, this.#hash, this.#shellCalls));
     }
     this.#latest.add(entry);
   }

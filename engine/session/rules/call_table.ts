@@ -2,8 +2,8 @@
 import type { CallState, Outcome } from "../model/analysis.ts";
 import type { CallEntry, Entry, Reference, ResultEntry } from "../model/entry.ts";
 import { type Fields, fieldsOf, isFields } from "../adapters/fields.ts";
-import { CONFLICTING, directoryIn, isAbsolute, pathIn } from "./arguments.ts";
-import { type CheckCommand, checkIn } from "./check_command.ts";
+import { CONFLICTING, directoryIn, isAbsolute, pathIn, resolve } from "./arguments.ts";
+import type { ShellCall, ShellCalls, ShellOutcome } from "./shell_call.ts";
 import { type Hash, Signer } from "./signature.ts";
 
 export interface Call extends Reference {
@@ -22,7 +22,8 @@ export interface Call extends Reference {
   directory?: string;
   /** For a call that may modify files: how many it names. An OMP edit names them in its result. */
   paths?: number | "in the result";
-  check?: CheckCommand | "unclassified";
+  shell?: ShellOutcome | "unclassified";
+  overlapsEdit?: boolean;
   poll?: { processId?: number; hasInput: boolean };
 }
 
@@ -34,6 +35,15 @@ export interface Result extends Pick<Outcome, "line" | "messageIndex" | "state" 
   changedPaths?: number;
 }
 
+/** A shell call that has not ended, with what it has printed so far. */
+interface Unfinished {
+  call: Call;
+  shell: ShellCall;
+  output: string;
+}
+
+/** The end of a long job's output is enough for its summary. */
+const MOST_OUTPUT = 2 ** 20;
 const MODIFICATION_TOOLS = new Set(["edit", "Edit", "write", "Write", "MultiEdit"]);
 
 /** Its last result, where it is sure to be its own. */
@@ -58,9 +68,14 @@ export class CallTable {
   readonly results: Result[] = [];
   readonly #byId = new Map<string | undefined, Call>();
   readonly #signer: Signer;
+  readonly #shellCalls: ShellCalls;
+  /** By its call, and once it is a background job by its process id. */
+  readonly #unfinished = new Map<Call | number | undefined, Unfinished>();
+  #project: string | undefined;
   #turn = 0;
 
-  constructor(readonly transcript: number, hash: Hash) {
+  constructor(readonly transcript: number, hash: Hash, shellCalls: ShellCalls) {
+    this.#shellCalls = shellCalls;
     this.#signer = new Signer(hash);
   }
 
@@ -76,6 +91,13 @@ export class CallTable {
     const path = MODIFICATION_TOOLS.has(tool) ? pathIn(fields) : undefined;
     const isPlaced = directory !== undefined && isAbsolute(directory);
     const isLocated = path !== undefined && directory !== CONFLICTING && (isPlaced || isAbsolute(path));
+    this.#project ??= entry.directory;
+    const start = directory === undefined || directory === CONFLICTING
+      ? entry.directory
+      : resolve(entry.directory ?? ".", directory);
+    const shell = isForeign(tool)
+      ? undefined
+      : this.#shellCalls.read(fields, { directory: start, project: this.#project });
     const call: Call = {
       line,
       messageIndex,
@@ -89,9 +111,11 @@ export class CallTable {
       file: isLocated ? this.#signer.sign("", [this.#turn, directory, path])!.signature : undefined,
       directory: isPlaced || directory === CONFLICTING ? directory : undefined,
       paths: path === undefined ? pathsIn(entry, fields) : 1,
-      check: isForeign(tool) ? undefined : checkIn(fields),
+      shell: typeof shell === "object" ? shell.unproven : shell,
+      overlapsEdit: entry.overlapsEdit,
       poll: isTool(entry, "write_stdin") ? pollIn(fields) : undefined,
     };
+    if (typeof shell === "object") this.#unfinished.set(call, { call, shell, output: "" });
     if (namesake) namesake.isAmbiguous = true;
     this.#byId.set(id, call);
     this.calls.push(call);
@@ -108,9 +132,34 @@ export class CallTable {
     if (caller) {
       caller.lastResult = result;
       caller.resultCount++;
+      this.#judgeShell(caller, entry);
     }
     this.results.push(result);
   }
+
+  /** Output is judged as it arrives, so that none is kept. */
+  #judgeShell(caller: Call, { state, exitCode, processId, text, outputStart }: ResultEntry): void {
+    const key = caller.poll ? caller.poll.processId : caller, unfinished = this.#unfinished.get(key);
+    if (!unfinished) {
+      // A second result overrules the first, whose script is gone.
+      if (typeof caller.shell === "object" && state !== "success") caller.shell = unproven(caller.shell);
+      return;
+    }
+    const { call, shell } = unfinished, output = unfinished.output + text.slice(outputStart);
+    this.#unfinished.delete(key);
+    if (state === "success" || state === "failure") call.shell = shell.judge(state === "success" && !exitCode, output);
+    else this.#unfinished.set(processId ?? key, { call, shell, output: output.slice(-MOST_OUTPUT) });
+  }
+}
+
+function unproven(outcome: ShellOutcome): ShellOutcome {
+  const checks = outcome.checks.map((check) => ({
+    ...check,
+    state: "unknown" as const,
+    evidence: undefined,
+    isSuspect: true,
+  }));
+  return { ...outcome, checks };
 }
 
 /** An MCP server's tool may do anything with a `command`, and its success need not be that command's. */
@@ -121,13 +170,13 @@ function isForeign(tool: string): boolean {
 /** For a call with no plain path. Undefined where it is no modification at all. */
 function pathsIn(entry: CallEntry, fields: Fields): Call["paths"] {
   if (isTool(entry, "apply_patch")) {
+    if (isFields(fields.changes)) return Object.keys(fields.changes).length;
     const patch = isFields(entry.args) ? fields.input ?? fields.patch : entry.args;
     const headers = typeof patch === "string" && patch.match(/^\*\*\* (?:Add|Update|Delete) File: *\S.*/gm) || [];
     return new Set(headers.map((header) => header.slice(header.indexOf(":") + 1).replace(/^ +/, "").trimEnd())).size;
   }
-  // These edit too, in ways that the rules do not read, so they count as unclassified.
-  const { command } = fields;
-  if (entry.tool === "NotebookEdit" || (Array.isArray(command) && command[0] === "apply_patch")) return 0;
+  // It edits too, in a way that the rules do not read, so it counts as unclassified.
+  if (entry.tool === "NotebookEdit") return 0;
   if (!MODIFICATION_TOOLS.has(entry.tool)) return undefined;
   const keys = Object.keys(fields).filter((key) => key !== "i");
   return entry.tool === "edit" && keys.join() === "input" ? "in the result" : 0;

@@ -4,20 +4,31 @@ import type { BackgroundProcess, CallState, Check, Modification, RelatedCheck, T
 import { type Reference, referenceTo } from "../model/entry.ts";
 import { CONFLICTING } from "./arguments.ts";
 import { type Call, type CallTable, resultOf, stateOf } from "./call_table.ts";
-import type { CheckCommand } from "./check_command.ts";
+import { type Candidate, decidingAmong, kindKeyOf, latestOfEachKind } from "./deciding.ts";
 import { byPosition, countAfter, countUpTo } from "./order.ts";
+import type { ShellCheck } from "./shell_call.ts";
 
-interface Placed {
-  check: Check;
+interface Placed extends Candidate {
+  /** Its place among the commands of its call. */
+  index: number;
   directory?: string;
   /** Undefined for one that may still be running. */
   end?: Reference;
+}
+
+interface Edit {
+  call: Call;
+  pathCount: number;
+  /** For a shell's edit, its place among the commands of its call. */
+  index?: number;
+  directory?: string;
 }
 
 /** Checks, indexed so that relating one modification to them costs a few searches. */
 class Timeline {
   readonly starts: Reference[];
   readonly ends: Reference[];
+  readonly latest: Placed[];
   readonly #successes: Placed[];
   readonly #successEnds: Reference[];
 
@@ -25,12 +36,17 @@ class Timeline {
     const ended = checks.filter(({ end }) => end).sort((a, b) => byPosition(a.end!, b.end!));
     this.starts = checks.map(({ check }) => check.call);
     this.ends = ended.map(({ end }) => end!);
+    this.latest = latestOfEachKind(checks);
     this.#successes = ended.filter(({ check }) => check.state === "success");
     this.#successEnds = this.#successes.map(({ end }) => end!);
   }
 
   lastSuccessBefore(position: number): Placed | undefined {
     return this.#successes[countUpTo(this.#successEnds, position) - 1];
+  }
+
+  within({ messageIndex }: Call): Placed[] {
+    return this.checks.slice(countUpTo(this.starts, messageIndex - 1), countUpTo(this.starts, messageIndex));
   }
 }
 
@@ -40,93 +56,114 @@ export function chronologyOf(
   { calls, transcript }: CallTable,
   processes: Map<Call, BackgroundProcess>,
 ): { checks: Check[]; modifications: Modification[]; counts: Counts } {
-  const placed = calls.filter(({ check }) => typeof check === "object").map((call) =>
-    place(call, call.check as CheckCommand, processes.get(call), transcript)
+  const { edits, counts } = editsIn(calls), lastEdit = edits.at(-1);
+  const placed = calls.flatMap((call) =>
+    typeof call.shell === "object"
+      ? call.shell.checks.map((check) => place(call, check, processes.get(call), transcript))
+      : []
   );
+  for (const check of placed) check.isStale = lastEdit !== undefined && relationOf(lastEdit, check) === "prior";
   const usable = placed.filter(({ directory }) => directory !== CONFLICTING), anywhere = new Timeline(usable);
   const groups = groupBy(usable, ({ directory }) => directory);
   const byDirectory = new Map(Array.from(groups, ([directory, checks]) => [directory, new Timeline(checks)]));
-  const timelinesFor = ({ directory }: Call): Timeline[] => {
+  const timelinesFor = ({ directory }: Edit): Timeline[] => {
     if (directory === CONFLICTING) return [];
     return directory === undefined ? [anywhere] : [directory, undefined].flatMap((key) => byDirectory.get(key) ?? []);
   };
+  const modifications = edits.map((edit) => relate(edit, timelinesFor(edit), transcript, placed.length));
+  return { checks: placed.map(({ check }) => check), modifications, counts };
+}
 
-  const modifications: Modification[] = [];
+function editsIn(calls: Call[]): { edits: Edit[]; counts: Counts } {
+  const edits: Edit[] = [];
   const counts: Counts = { unconfirmedModifications: 0, unclassifiedModifications: 0, unclassifiedCommands: 0 };
   for (const call of calls) {
-    if (call.check === "unclassified") counts.unclassifiedCommands++;
+    const { shell } = call;
+    if (shell === "unclassified") counts.unclassifiedCommands++;
+    else if (shell?.namesEdits) {
+      // Its directory is where a shell stood, which says nothing of where the file's checks run.
+      if (shell.edit && resultOf(call) && stateOf(call) !== "cancelled") edits.push({ call, ...shell.edit });
+      else counts.unconfirmedModifications++;
+    }
     if (call.paths === undefined) continue;
     const isCompleted = stateOf(call) === "success" && call.resultCount === 1;
     const pathCount = call.paths === "in the result" ? call.lastResult?.changedPaths : call.paths;
     if (!isCompleted && call.paths) counts.unconfirmedModifications++;
     else if (!pathCount) counts.unclassifiedModifications++;
-    else modifications.push(relate(call, timelinesFor(call), { transcript, pathCount, checksInAll: placed.length }));
+    else edits.push({ call, pathCount, directory: call.directory });
   }
-  return { checks: placed.map(({ check }) => check), modifications, counts };
+  return { edits, counts };
 }
 
-function place(
-  call: Call,
-  { basis, name, form, directory }: CheckCommand,
-  process: BackgroundProcess | undefined,
-  transcript: number,
-): Placed {
+function place(call: Call, found: ShellCheck, process: BackgroundProcess | undefined, transcript: number): Placed {
+  const { basis, kind, name, form, index, isSuspect } = found;
   const own = resultOf(call), hasInput = process?.polls.some((poll) => poll.hasInput);
   const ofCall: CallState = !process ? stateOf(call) : hasInput ? "unknown" : process.state;
-  // The status of a compound is another command's, and a failure after "cd" may be cd's own.
-  const isUnknown = form === "compound-fragment" || (form === "directory-prefix" && ofCall === "failure");
+  const hasEnded = ofCall === "success" || ofCall === "failure";
+  const state = !hasEnded ? ofCall : call.overlapsEdit && found.state === "success" ? "unknown" : found.state;
+  const evidence = state === found.state && hasEnded ? found.evidence : undefined;
   const result = process?.end ?? (own && referenceTo(own));
   return {
-    check: { transcript, basis, name, form, state: isUnknown ? "unknown" : ofCall, call: referenceTo(call), result },
-    directory: directory ?? call.directory,
+    check: { transcript, basis, kind, name, form, state, evidence, call: referenceTo(call), result },
+    index,
+    isSuspect,
+    isStale: false,
+    directory: found.directory ?? call.directory,
     end: process ? process.end : own?.state === "running" ? undefined : result,
   };
 }
 
-const inOrder = (a: Placed, b: Placed): number => byPosition(a.check.call, b.check.call);
+const inOrder = (a: Placed, b: Placed): number => byPosition(a.check.call, b.check.call) || a.index - b.index;
 
-function relationTo(call: Call, { check, directory, end }: Placed): RelatedCheck {
-  const isLater = check.call.messageIndex > call.lastResult!.messageIndex;
-  return {
-    check,
-    relation: isLater ? "later" : end && end.messageIndex < call.messageIndex ? "prior" : "overlapping",
-    scope: directory !== undefined && call.directory !== undefined ? "same-recorded-directory" : "unknown",
-  };
+function relationOf({ call, index = 0 }: Edit, placed: Placed): RelatedCheck["relation"] {
+  const { check, end } = placed;
+  if (check.call.messageIndex === call.messageIndex) return placed.index > index ? "later" : "prior";
+  if (check.call.messageIndex > call.lastResult!.messageIndex) return "later";
+  return end && end.messageIndex < call.messageIndex ? "prior" : "overlapping";
 }
 
-function* checksAround(call: Call, timelines: Timeline[]): Generator<RelatedCheck> {
-  for (const placed of timelines.flatMap(({ checks }) => checks).sort(inOrder)) yield relationTo(call, placed);
+function relationTo(edit: Edit, placed: Placed): RelatedCheck {
+  const scope = placed.directory !== undefined && edit.directory !== undefined ? "same-recorded-directory" : "unknown";
+  return { check: placed.check, relation: relationOf(edit, placed), scope };
 }
 
-function relate(
-  call: Call,
-  timelines: Timeline[],
-  { transcript, pathCount, checksInAll }: { transcript: number; pathCount: number; checksInAll: number },
-): Modification {
-  const begun = call.messageIndex, ended = call.lastResult!.messageIndex, lastOnes: Placed[] = [];
+function* checksAround(edit: Edit, timelines: Timeline[]): Generator<RelatedCheck> {
+  for (const placed of timelines.flatMap(({ checks }) => checks).sort(inOrder)) yield relationTo(edit, placed);
+}
+
+function relate(edit: Edit, timelines: Timeline[], transcript: number, checksInAll: number): Modification {
+  const { call, pathCount } = edit, begun = call.messageIndex, ended = call.lastResult!.messageIndex;
+  const isLater = (placed: Placed): boolean => relationOf(edit, placed) === "later";
   let prior = 0, later = 0, inScope = 0, success: Placed | undefined;
   for (const timeline of timelines) {
-    const after = countAfter(timeline.starts, ended), passed = timeline.lastSuccessBefore(begun);
-    prior += countUpTo(timeline.ends, begun);
-    later += after;
+    const own = timeline.within(call), ownPrior = own.filter((placed) => !isLater(placed));
+    const passed = ownPrior.findLast(({ check }) => check.state === "success") ?? timeline.lastSuccessBefore(begun);
+    prior += countUpTo(timeline.ends, begun) + ownPrior.length;
+    later += countAfter(timeline.starts, ended) + own.length - ownPrior.length;
     inScope += timeline.checks.length;
-    if (after) lastOnes.push(...timeline.checks.slice(-Math.min(after, 2)));
     if (passed && (!success || byPosition(passed.end!, success.end!) > 0)) success = passed;
   }
-  const [latest, runnerUp] = lastOnes.sort(inOrder).reverse();
-  const isLatestAmbiguous = runnerUp !== undefined && runnerUp.check.call.line === latest.check.call.line;
+  const latest = latestOfEachKind(timelines.flatMap(({ latest }) => latest).filter(isLater).sort(inOrder)).sort(
+    inOrder,
+  );
+  const deciding = decidingAmong(latest);
+  const isLatestAmbiguous = latest.some(({ check }) =>
+    kindKeyOf(check) === kindKeyOf(deciding!.check) && check.state !== deciding!.check.state &&
+    check.call.messageIndex !== deciding!.check.call.messageIndex
+  );
   return {
     transcript,
     pathCount,
     tool: call.tool,
     call: referenceTo(call),
     result: referenceTo(call.lastResult!),
-    lastPriorSuccess: success && relationTo(call, success),
-    latestLater: latest && relationTo(call, latest),
+    lastPriorSuccess: success && relationTo(edit, success),
+    latestLater: latest.length ? relationTo(edit, latest.at(-1)!) : undefined,
+    deciding: deciding && relationTo(edit, deciding),
     isLatestAmbiguous,
     changedAfterLastPassedCheck: success !== undefined && !later,
-    isUnchecked: isLatestAmbiguous || latest?.check.state !== "success",
+    isUnchecked: deciding?.check.state !== "success",
     counts: { prior, later, overlapping: inScope - prior - later, excluded: checksInAll - inScope },
-    checks: checksAround.bind(undefined, call, timelines),
+    checks: checksAround.bind(undefined, edit, timelines),
   };
 }

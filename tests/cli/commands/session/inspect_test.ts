@@ -32,7 +32,7 @@ Deno.test("the grammar offers the platforms that there are", () => {
 
 for (const platform of PLATFORMS) {
   scratchTest(`a report on a log of ${platform} has its source and counts, the same each time`, async (s) => {
-    const log = render(platform, [turn(), shell("a", "make", "failure"), CHECKED, call("z", "private_tool", {})]);
+    const log = render(platform, [turn(), shell("a", "./job", "failure"), CHECKED, call("z", "private_tool", {})]);
     const first = await inspect(s, log, "--json"), report = JSON.parse(first.stdout);
     assert.deepEqual(await inspect(s, log, "--json", "--platform", platform), { ...first, code: 0, stderr: "" });
     const sha256 = createHash("sha256").update(log).digest("hex");
@@ -45,7 +45,7 @@ for (const platform of PLATFORMS) {
 }
 
 scratchTest("a BOM, CRLF, blank lines and no last LF are read, and -- ends the flags", async (s) => {
-  const log = render("omp", [turn(), shell("a", "make", "failure")]);
+  const log = render("omp", [turn(), shell("a", "./job", "failure")]);
   s.write({ "--json": `\ufeff${log.trimEnd().replaceAll("\n", "\r\n\r\n")}` });
   const { code, stdout } = await s.sideeye(["session", "inspect", "--", "--json"]);
   assert.equal(code, 0);
@@ -60,7 +60,7 @@ const HEADLINES = [
   [[shell("t", "pytest | tail", "success")], "the latest pytest has an unknown outcome (line 4)"],
   [[shell("t", "pytest", "running")], "the latest pytest was still running (line 4)"],
   [
-    [shell("j", "make", "running"), call("p", "write_stdin", { session_id: 1 }), result("p", "failure")],
+    [shell("j", "./job", "running"), call("p", "write_stdin", { session_id: 1 }), result("p", "failure")],
     "a background job (line 3) failed later, with exit 1 (line 6)",
   ],
   [
@@ -106,8 +106,8 @@ scratchTest("--fail-on exits 1 for its own policy alone", async (s) => {
     (await inspect(s, render("omp", [turn(), script]), "--fail-on", "pending-failures")).code,
     (await inspect(s, render("omp", [turn(), script]), "--fail-on", "unchecked-edits")).code,
   ];
-  assert.deepEqual(await codes([shell("a", "make", "failure"), shell("b", "make", "success"), CHECKED]), [0, 0]);
-  assert.deepEqual(await codes([shell("a", "make", "failure")]), [1, 0]);
+  assert.deepEqual(await codes([shell("a", "./job", "failure"), shell("b", "make", "success"), CHECKED]), [0, 0]);
+  assert.deepEqual(await codes([shell("a", "./job", "failure")]), [1, 0]);
   assert.deepEqual(await codes([EDIT]), [0, 1]);
   assert.deepEqual(await codes([EDIT, shell("t", "pytest", "running")]), [0, 1]);
 });
@@ -178,4 +178,17 @@ scratchTest("without --json an error is one line on stderr", async (s) => {
   const { code, stdout, stderr } = await s.sideeye(["session", "inspect", "hunter2", "--summary"]);
   assert.deepEqual([code, stdout], [3, ""]);
   assert.match(stderr, /^ERROR {2}INVALID_ARGUMENT: --summary needs --json.*\n$/);
+});
+
+scratchTest("--check names a project's own check, and the report does not quote it", async (s) => {
+  const steps = [turn(), edit("e", "/project/a"), shell("c", "cd /project && bash scripts/private.sh --all 2>&1")];
+  s.write({ "log.jsonl": render("claude-code", steps) });
+  const gate = (...flags) => s.sideeye(["session", "inspect", "log.jsonl", "--fail-on", "unchecked-edits", ...flags]);
+  assert.equal((await gate()).code, 1);
+  const { code, stdout } = await gate("--check", "other", "--check", "./scripts/private.sh");
+  assert.equal(code, 0);
+  assert.match(stdout, /the latest --check 2 passed \(line 6\)/);
+  const refused = await gate("--check", "a && b");
+  assert.equal(refused.code, 3);
+  assert.match(refused.stderr, /--check takes the first words of one command/);
 });

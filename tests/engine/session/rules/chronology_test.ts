@@ -1,83 +1,8 @@
 import assert from "node:assert/strict";
 import { analyse, call, done, edit, result, shell } from "./entries.ts";
 
-const COMMANDS = {
-  direct: [
-    "pytest -v -k 'a && b'",
-    "python3 -m pytest tests",
-    "node --test",
-    "cargo test\n",
-    "sideeye replay case.json",
-    "npm test -- -u",
-    "pnpm run lint",
-    "yarn typecheck",
-    "pytest -k '#1'",
-    ["bash", "-lc", "go test ./..."],
-    ["deno", "test"],
-  ],
-  "directory-prefix": ["cd /p && npm run build", "cd '/my p' && bun test"],
-  "compound-fragment": [
-    "npm test 2>&1",
-    "pytest | tail",
-    "make; pytest",
-    "cd p && pytest",
-    "cd /p && pytest && ls",
-    "cd /p; pytest",
-  ],
-  "no check": [
-    "echo pytest",
-    "echo 'a && pytest'",
-    "'pytest'",
-    "npm run deploy",
-    "npm install test",
-    "pytest --collect-only",
-    "npm test -- --watch",
-    "npm test --prefix=/q",
-    "npm test -v",
-    "go test -C /q",
-    "go test -c",
-    "pytest --fixtures",
-    "cargo test --help",
-    "ls > pytest",
-    ["npm test"],
-  ],
-  unclassified: [
-    ..."$`\\(){}\r\0".split("").map((character) => `pytest '${character}'`),
-    "pytest || true",
-    "pytest &",
-    "CI=1 npm test",
-    "pytest # later",
-    "cat <<E\npytest\nE",
-    "pytest 'open",
-    "pytest &&",
-    "| pytest",
-    "pytest >",
-    "! pytest",
-    "if true; then pytest; fi",
-    `pytest ${"a".repeat(20_000)}`,
-    ["bash", "run.sh"],
-    7,
-  ],
-};
-
-for (const [kind, commands] of Object.entries(COMMANDS)) {
-  Deno.test(`commands that are ${kind}`, () => {
-    for (const command of commands) {
-      const { checks, totals } = analyse(shell(command));
-      assert.equal(totals.unclassifiedCommands ? "unclassified" : checks[0]?.form ?? "no check", kind, String(command));
-    }
-  });
-}
-
 Deno.test("an MCP tool's command is no check", () => {
   assert.deepEqual(analyse(done("mcp__notes__save", { command: "npm test" })).checks, []);
-});
-
-Deno.test("a check's state is only what its exit status can show", () => {
-  const statesOf = (command) => ["success", "failure"].map((state) => analyse(shell(command, state)).checks[0].state);
-  assert.deepEqual(statesOf("pytest"), ["success", "failure"]);
-  assert.deepEqual(statesOf("cd /p && pytest"), ["success", "unknown"]);
-  assert.deepEqual(statesOf("pytest | tail"), ["unknown", "unknown"]);
 });
 
 Deno.test("a modification has its last prior success and its latest later check, whatever that one's state", () => {
@@ -122,7 +47,7 @@ Deno.test("a check in another recorded directory is excluded, and one in none ha
   assert.equal(scopeOf({ cwd: "/p" }, "pytest", { workdir: "." }), "unknown");
 });
 
-Deno.test("modifications come from their tools alone, and only once they have succeeded", () => {
+Deno.test("a modification counts only once it has succeeded", () => {
   const { modifications, totals } = analyse(
     done("apply_patch", "*** Begin Patch\n*** Add File: a\n+*** Add File: no\n*** Update File: b\n*** End Patch"),
     done("edit", { input: "...", i: "why" }, "success", { changedPaths: 3 }),
@@ -131,8 +56,8 @@ Deno.test("modifications come from their tools alone, and only once they have su
     shell("sed -i s/a/b/ f"),
     [done("NotebookEdit", { notebook_path: "/n" }), shell(["apply_patch", "..."])],
   );
-  assert.deepEqual(modifications.map(({ pathCount }) => pathCount), [2, 3]);
-  assert.deepEqual([totals.unconfirmedModifications, totals.unclassifiedModifications], [2, 4]);
+  assert.deepEqual(modifications.map(({ pathCount }) => pathCount), [2, 3, 1, 1]);
+  assert.deepEqual([totals.unconfirmedModifications, totals.unclassifiedModifications], [2, 3]);
 });
 
 const launch = (processId = 7) => done("exec_command", { cmd: "pytest" }, "running", { processId });
@@ -179,4 +104,43 @@ Deno.test("each issue makes a process unknown", () => {
     const { processes: [{ issues, state }], checks } = analyse(entries);
     assert.deepEqual([issues, state, checks[0].state], [[issue], "unknown", "unknown"]);
   }
+});
+
+const failed = (command) => shell(command, "failure");
+const DECISIONS = {
+  "a passing lint does not cancel a failed test": [true, edit(), failed("npm test"), shell("npm run lint")],
+  "nor does it after a further edit": [true, edit(), failed("npm test"), edit(), shell("npm run lint")],
+  "nor a test of unknown outcome": [true, edit(), shell("npm test || true"), edit(), shell("npm run lint")],
+  "a failed build after cd is a failed check": [true, edit(), shell("go test"), failed("cd x && go build")],
+  "a later test stands in for an earlier one": [false, edit(), failed("pytest a"), shell("pytest")],
+  "the worst of one call's tests decides": [true, edit(), shell("pytest a; pytest b")],
+  "tests do not stand in for a type check": [true, edit(), failed("tsc"), edit(), shell("vitest run")],
+  "tests that compile the mended code stand in for its build": [
+    false,
+    edit(),
+    failed("go build"),
+    edit(),
+    shell("go test"),
+  ],
+  "an unknown lint of the latest code stands": [true, edit(), shell("eslint . | wc -l"), shell("npm test")],
+  "an unknown lint of older code does not": [false, edit(), shell("eslint . | wc -l"), edit(), shell("npm test")],
+  "unless its call failed": [true, edit(), failed("eslint . && ./x"), edit(), shell("npm test")],
+  "a check follows an edit in one call": [false, shell("sed -i s/a/b/ f && npm test")],
+  "an edit follows a check in one call": [true, shell("npm test && sed -i s/a/b/ f")],
+  "an edit that was not reached is none": [false, edit(), shell("npm test"), failed("false && sed -i s/a/b/ f")],
+  "an edit before a failure stays": [true, edit(), shell("npm test"), failed("sed -i s/a/b/ f && ./run")],
+};
+
+for (const [name, [isFlagged, ...entries]] of Object.entries(DECISIONS)) {
+  Deno.test(name, () => {
+    const { modifications } = analyse(entries);
+    assert.ok(modifications.length);
+    assert.equal(modifications.some(({ isUnchecked }) => isUnchecked), isFlagged);
+  });
+}
+
+Deno.test("a background job's summary is read from its polls", () => {
+  const piped = done("exec_command", { cmd: "pytest | tail" }, "running", { processId: 7 });
+  const [check] = analyse(piped, poll({ processId: 7, text: "1 failed in 2s\n" }), poll({ exitCode: 0 })).checks;
+  assert.deepEqual([check.state, check.evidence], ["failure", "output"]);
 });

@@ -1,0 +1,132 @@
+// The lines in which runners say how they ended. Each pattern is for one line, trimmed and without colours.
+import type { CheckKind } from "../../model/analysis.ts";
+
+export interface Summary {
+  kind: CheckKind;
+  passed?: RegExp;
+  failed?: RegExp;
+  /** Whether its one line speaks for the whole run, so that no other can tell of a failure. */
+  isTotal?: boolean;
+  /** Whether the line before it may tell of a failure that it does not count. */
+  followsFileCount?: boolean;
+}
+
+export const SUMMARIES: Summary[] = [
+  // pytest
+  {
+    kind: "test",
+    passed:
+      /^(=+ )?\d+ passed(, \d+ (skipped|deselected|xfailed|xpassed|warnings?|rerun|subtests passed))* in [\d.]+ ?s/,
+    failed: /^(=+ )?(\d+ \w+, )*[1-9]\d* (failed|errors?)\b.* in [\d.]+ ?s|^(FAILED|ERROR) \S+\.py\b/,
+    isTotal: true,
+  },
+  // unittest
+  { kind: "test", passed: /^OK( \((skipped|expected failures)=.*\))?$/, failed: /^FAILED \((failures|errors)=/ },
+  // go test, with Jest's and Vitest's mark on a file
+  { kind: "test", passed: /^ok\s+\S+\s+([\d.]+s|\(cached\))(?!.*no tests to run)/, failed: /^FAIL(\s|$)|^--- FAIL: / },
+  // cargo test, and nextest
+  {
+    kind: "test",
+    passed: /^test result: ok\. [1-9]/,
+    failed: /^test result: FAILED|^error: (test|doctest)( run)? failed/,
+  },
+  { kind: "test", passed: /^Summary \[.*\] \d+ tests? run: \d+ passed(?!.*(failed|timed out))/, isTotal: true },
+  // Jest and Vitest
+  {
+    kind: "test",
+    passed: /^Test (Suites:|Files) +(\d+ skipped, )?\d+ passed/,
+    failed: /^Test (Suites:|Files) +\d+ failed/,
+  },
+  {
+    kind: "test",
+    passed: /^Tests:? +(\d+ (skipped|todo), )*\d+ passed/,
+    failed: /^Tests:? +\d+ failed|^Errors +\d+ error|^Jest: .*threshold/,
+    followsFileCount: true,
+  },
+  // Mocha; node --test; Bun; Deno; Playwright
+  { kind: "test", passed: /^[1-9]\d* passing\b/, failed: /^[1-9]\d* failing$/ },
+  { kind: "test", passed: /^[#\u2139] fail 0$/, failed: /^[#\u2139] (fail|cancelled) [1-9]|^\u2716 failing tests/ },
+  { kind: "test", passed: /^0 fail$/, failed: /^[1-9]\d* (fail|errors?)$/ },
+  {
+    kind: "test",
+    passed: /^ok \| [1-9]\d* passed/,
+    failed: /^FAILED \| \d+ passed|^error: Test failed/,
+    isTotal: true,
+  },
+  { kind: "test", passed: /^\d+ passed \([\d.]+m?s?\)$/, failed: /^[1-9]\d* failed$/, followsFileCount: true },
+  // RSpec and ExUnit; Minitest; PHPUnit; dotnet; CTest; XCTest
+  {
+    kind: "test",
+    passed: /^(\d+ doctests?, )?[1-9]\d* (examples?|tests?), 0 failures(?!.*(error|invalid))/,
+    failed: /^(\d+ doctests?, )?\d+ (examples?|tests?), [1-9]\d* failures?/,
+    isTotal: true,
+  },
+  {
+    kind: "test",
+    passed: /^[1-9]\d* runs, \d+ assertions, 0 failures, 0 errors/,
+    failed: /^\d+ runs, \d+ assertions, (?!0 failures, 0 errors)/,
+    isTotal: true,
+  },
+  { kind: "test", passed: /^OK \(\d+ tests?, /, failed: /^(FAILURES|ERRORS)!$/, isTotal: true },
+  { kind: "test", passed: /^Passed! +- Failed: +0,/, failed: /^Failed! +- Failed:/ },
+  { kind: "test", passed: /^100% tests passed/, failed: /^\d+% tests passed, [1-9]/, isTotal: true },
+  {
+    kind: "test",
+    passed: /^\*\* TEST SUCCEEDED|^Test Suite 'All tests' passed/,
+    failed: /^\*\* TEST FAILED|^Test Suite '.*' failed/,
+  },
+
+  // Ruff; golangci-lint; ESLint, Biome and oxlint; Prettier; RuboCop
+  {
+    kind: "lint",
+    passed: /^All checks passed!$|^\d+ files? already formatted$/,
+    failed: /^\d+ files? would be reformatted/,
+    isTotal: true,
+  },
+  { kind: "lint", passed: /^0 issues\.$/, failed: /^[1-9]\d* issues?:$/, isTotal: true },
+  {
+    kind: "lint",
+    passed:
+      /^\u2716 \d+ problems? \(0 errors|^Found \d+ warnings? and 0 errors|^Checked \d+ files? in .*No fixes applied/,
+    failed:
+      /^\u2716 \d+ problems? \([1-9]|^ESLint found too many warnings|^Found (\d+ warnings? and )?[1-9]\d* errors?\.$/,
+  },
+  {
+    kind: "lint",
+    passed: /^All matched files use Prettier|^\u2714 No ESLint warnings/,
+    failed: /^\[warn\] Code style issues/,
+  },
+  { kind: "lint", passed: /^\d+ files? inspected, no offenses/, failed: /^\d+ files? inspected, [1-9]/, isTotal: true },
+
+  // mypy; Pyright; tsc; Vite; dotnet, Swift and Xcode
+  { kind: "build", passed: /^Success: no issues found/, failed: /^Found [1-9]\d* errors? in /, isTotal: true },
+  { kind: "build", passed: /^0 errors, \d+ warnings?, /, failed: /^[1-9]\d* errors?, \d+ warnings?, /, isTotal: true },
+  { kind: "build", failed: /\berror TS\d+: / },
+  { kind: "build", passed: /^\u2713 built in /, failed: /^error during build|^Failed to compile/ },
+  {
+    kind: "build",
+    passed: /^Build (succeeded|complete!)|^\*\* BUILD SUCCEEDED/,
+    failed: /^Build FAILED|^\*\* BUILD FAILED/,
+  },
+
+  // Cargo's and Go's compilers, Gradle and Maven say the same whatever they were asked to do.
+  ...(["lint", "build"] as const).map((kind) => (
+    { kind, passed: /^Finished .* target\(s\) in /, failed: /^error: could not compile|^(vet: )?\S+\.go:\d+:\d+: / }
+  )),
+  ...(["test", "lint", "build"] as const).map((kind) => (
+    {
+      kind,
+      passed: /^BUILD SUCCESSFUL\b|^\[INFO\] BUILD SUCCESS$/,
+      failed: /^BUILD FAILED\b|^\[INFO\] BUILD FAILURE$/,
+      isTotal: true,
+    }
+  )),
+];
+
+/** A task runner's own word that its task failed. */
+export const TASK_FAILED =
+  /^(npm (ERR!|error) |g?make(\[\d+\])?: \*\*\* |ELIFECYCLE\b|ERR_PNPM_|error Command failed|error: (script|Recipe|recipe) .*(exited|failed)|task: Failed to run|(\[\S+\] |mise )?ERROR task failed|error: could not compile)/;
+
+/** Not proof of a failure, since a test may print it, but a reason not to believe a pass. */
+export const TROUBLE =
+  /^(panic: |Killed\b|Terminated\b|Segmentation fault|error(\[E\d+\])?: |ERROR: |!+ .*Interrupt)|: command not found|\bNo such file or directory$/;

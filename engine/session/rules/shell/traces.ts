@@ -1,0 +1,127 @@
+// Every way in which a script can run. What is true in all that fit the log is what the log proves.
+import { type Command, type Step, variableIn } from "./steps.ts";
+
+export const NOT_RUN = "-", PASSED = "p", FAILED = "f", UNSEEN = "?";
+
+export interface Trace {
+  /** One character for each watched command: how it ended or, for an `echo`, the status that it printed. */
+  marks: string;
+  /** The index of the last editing command that may have succeeded, or -1. */
+  lastEdit: number;
+  isSuccess: boolean;
+  hasExited: boolean;
+  /** The latest `variable=$?`. */
+  saved?: { variable: string; isSuccess: boolean };
+}
+
+export interface Watch {
+  /** The place of each command's mark. */
+  places: Map<Command, number>;
+  /** The variable whose status a command prints. */
+  printed: Map<Command, string>;
+  edits: Set<Command>;
+}
+
+const MOST_TRACES = 1024;
+
+class TooManyTraces extends Error {}
+
+/** Undefined where there are too many to tell apart. */
+export function tracesOf(root: Step, watch: Watch): Trace[] | undefined {
+  const start = { marks: NOT_RUN.repeat(watch.places.size), lastEdit: -1, isSuccess: true, hasExited: false };
+  try {
+    return follow(root, [start], watch);
+  } catch (error) {
+    if (error instanceof TooManyTraces) return undefined;
+    throw error;
+  }
+}
+
+function follow(step: Step, traces: Trace[], watch: Watch): Trace[] {
+  const live = traces.filter(({ hasExited }) => !hasExited);
+  if (!live.length) return traces;
+  const distinct = new Map<string, Trace>();
+  for (const trace of [...traces.filter(({ hasExited }) => hasExited), ...advance(step, live, watch)]) {
+    const { marks, lastEdit, isSuccess, hasExited, saved } = trace;
+    distinct.set(`${marks} ${lastEdit} ${isSuccess} ${hasExited} ${saved?.variable} ${saved?.isSuccess}`, trace);
+  }
+  if (distinct.size > MOST_TRACES) throw new TooManyTraces();
+  return [...distinct.values()];
+}
+
+function advance(step: Step, traces: Trace[], watch: Watch): Trace[] {
+  const changed = (inner: Step, change: (trace: Trace) => Partial<Trace>, from = traces): Trace[] =>
+    follow(inner, from, watch).map((trace) => ({ ...trace, ...change(trace) }));
+  const where = (from: Trace[], status: boolean): Trace[] => from.filter(({ isSuccess }) => isSuccess === status);
+  switch (step.type) {
+    case "command":
+      return traces.flatMap((trace) => either(step.status).map((status) => ran(step.command, status, trace, watch)));
+    case "opaque": {
+      const mayExit = step.commands.some(({ words }) => words[0] === "exit");
+      return traces.map((trace) =>
+        step.commands.reduce((trace, command) => ran(command, undefined, trace, watch), trace)
+      )
+        .flatMap((trace) => either().map((isSuccess) => ({ ...trace, isSuccess })))
+        .flatMap((trace) => mayExit ? [trace, { ...trace, hasExited: true }] : trace);
+    }
+    case "exit":
+      return traces.flatMap((trace) => {
+        const status = /^\d+$/.test(step.status) ? Number(step.status) === 0 : statusIn(variableIn(step.status), trace);
+        return either(status).map((isSuccess) => ({ ...trace, isSuccess, hasExited: true }));
+      });
+    case "save":
+      return traces.map((trace) => (
+        { ...trace, isSuccess: true, saved: { variable: step.variable, isSuccess: trace.isSuccess } }
+      ));
+    case "list":
+      if (!step.steps.length) return traces.map((trace) => ({ ...trace, isSuccess: true }));
+      return step.steps.reduce((from, next) => follow(next, from, watch), traces);
+    case "and":
+    case "or": {
+      const left = follow(step.left, traces, watch), goesOn = step.type === "and";
+      return [...where(left, !goesOn), ...follow(step.right, where(left, goesOn), watch)];
+    }
+    case "if": {
+      const tested = follow(step.condition, traces, watch);
+      return [...follow(step.then, where(tested, true), watch), ...follow(step.otherwise, where(tested, false), watch)];
+    }
+    case "pipeline":
+      return step.stages.reduce((from, stage, at) =>
+        [true, false].flatMap((soFar) => {
+          const isSpoilt = step.hasPipefail && at > 0 && !soFar;
+          return changed(
+            stage,
+            ({ isSuccess }) => ({ isSuccess: isSuccess && !isSpoilt, hasExited: false }),
+            where(from, soFar),
+          );
+        }), traces);
+    case "not":
+      return changed(step.step, ({ isSuccess, hasExited }) => ({ isSuccess: hasExited ? isSuccess : !isSuccess }));
+    case "subshell":
+      return changed(step.step, () => ({ hasExited: false }));
+    case "errexit":
+      return changed(step.step, ({ isSuccess, hasExited }) => ({ hasExited: hasExited || !isSuccess }));
+  }
+}
+
+function either(status?: boolean): boolean[] {
+  return status === undefined ? [true, false] : [status];
+}
+
+function statusIn(variable: string | undefined, { isSuccess, saved }: Trace): boolean | undefined {
+  return variable === "?" ? isSuccess : saved?.variable === variable ? saved?.isSuccess : undefined;
+}
+
+function ran(command: Command, status: boolean | undefined, trace: Trace, { places, printed, edits }: Watch): Trace {
+  const place = places.get(command), variable = printed.get(command);
+  const shown = variable === undefined || status === undefined ? status : statusIn(variable, trace);
+  let { marks } = trace;
+  // A failure in one turn of a loop stands, whatever the next does.
+  if (place !== undefined && marks[place] !== FAILED) {
+    marks = marks.slice(0, place) + (shown === undefined ? UNSEEN : shown ? PASSED : FAILED) + marks.slice(place + 1);
+  }
+  // A redirection is opened, and its file emptied, even if the command then fails.
+  const hasEdited = edits.has(command) && (status !== false || command.writes.length > 0);
+  const saved = command.words.length ? trace.saved : undefined;
+  return { ...trace, marks, saved, lastEdit: hasEdited ? command.index : trace.lastEdit, isSuccess: status ?? true };
+}
