@@ -42,9 +42,9 @@ const { script } = fc.letrec((tie) => {
 });
 const options = fc.constantFrom("", "set -e; ", "set -o pipefail; ", "set -eo pipefail; ");
 
-Deno.test("a check's outcome is the one that it had under Bash", () => {
+Deno.test("a check's outcome is the one that it had under Bash", async () => {
   let outcomes = 0;
-  fc.assert(
+  await fc.assert(
     fc.property(options, script, (options, body) => {
       let count = 0;
       const command = options + body.replaceAll("CHECK", () => RUNNERS[count++] ?? "true");

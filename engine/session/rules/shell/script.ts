@@ -152,6 +152,10 @@ class ScriptReader {
   #pipeline({ commands, prefixes }: bash.Pipeline, outer: Context): Step {
     const negations = prefixes.filter(({ type }) => type === "Negation").length;
     const context = negations ? { ...outer, isTested: true } : outer, start = this.commands.length;
+    // Bash does not always suspend `set -e` inside a negated group.
+    if (negations && context.shell.hasErrexit && commands.some(({ type }) => type !== "Command")) {
+      return this.#opaque([...commands], context);
+    }
     const filters = commands.map((node) =>
       node.type === "Command" && node.name
         ? [node.name, ...node.args].map((word) => word.type === "Word" ? word.value : "")

@@ -1,4 +1,5 @@
 // Every way in which a script can run. What is true in all that fit the log is what the log proves.
+import { groupBy } from "../../../support/maps.ts";
 import { type Command, type Step, variableIn } from "./steps.ts";
 
 export const NOT_RUN = "-", PASSED = "p", FAILED = "f", UNSEEN = "?";
@@ -22,7 +23,10 @@ export interface Watch {
   edits: Set<Command>;
 }
 
-const MOST_TRACES = 1024;
+/** `work` counts the traces followed so far, which nested subshells multiply. */
+type Search = Watch & { work: number };
+
+const MOST_TRACES = 1024, MOST_WORK = 50_000;
 
 class TooManyTraces extends Error {}
 
@@ -30,14 +34,14 @@ class TooManyTraces extends Error {}
 export function tracesOf(root: Step, watch: Watch): Trace[] | undefined {
   const start = { marks: NOT_RUN.repeat(watch.places.size), lastEdit: -1, isSuccess: true, hasExited: false };
   try {
-    return follow(root, [start], watch);
+    return follow(root, [start], { ...watch, work: 0 });
   } catch (error) {
     if (error instanceof TooManyTraces) return undefined;
     throw error;
   }
 }
 
-function follow(step: Step, traces: Trace[], watch: Watch): Trace[] {
+function follow(step: Step, traces: Trace[], watch: Search): Trace[] {
   const live = traces.filter(({ hasExited }) => !hasExited);
   if (!live.length) return traces;
   const distinct = new Map<string, Trace>();
@@ -45,13 +49,14 @@ function follow(step: Step, traces: Trace[], watch: Watch): Trace[] {
     const { marks, lastEdit, isSuccess, hasExited, saved } = trace;
     distinct.set(`${marks} ${lastEdit} ${isSuccess} ${hasExited} ${saved?.variable} ${saved?.isSuccess}`, trace);
   }
-  if (distinct.size > MOST_TRACES) throw new TooManyTraces();
+  watch.work += distinct.size;
+  if (distinct.size > MOST_TRACES || watch.work > MOST_WORK) throw new TooManyTraces();
   return [...distinct.values()];
 }
 
-function advance(step: Step, traces: Trace[], watch: Watch): Trace[] {
-  const changed = (inner: Step, change: (trace: Trace) => Partial<Trace>, from = traces): Trace[] =>
-    follow(inner, from, watch).map((trace) => ({ ...trace, ...change(trace) }));
+function advance(step: Step, traces: Trace[], watch: Search): Trace[] {
+  const changed = (inner: Step, change: (trace: Trace) => Partial<Trace>): Trace[] =>
+    follow(inner, traces, watch).map((trace) => ({ ...trace, ...change(trace) }));
   const where = (from: Trace[], status: boolean): Trace[] => from.filter(({ isSuccess }) => isSuccess === status);
   switch (step.type) {
     case "command":
@@ -86,22 +91,27 @@ function advance(step: Step, traces: Trace[], watch: Watch): Trace[] {
       return [...follow(step.then, where(tested, true), watch), ...follow(step.otherwise, where(tested, false), watch)];
     }
     case "pipeline":
-      return step.stages.reduce((from, stage, at) =>
-        [true, false].flatMap((soFar) => {
-          const isSpoilt = step.hasPipefail && at > 0 && !soFar;
-          return changed(
-            stage,
-            ({ isSuccess }) => ({ isSuccess: isSuccess && !isSpoilt, hasExited: false }),
-            where(from, soFar),
-          );
-        }), traces);
+      return step.stages.reduce((from, stage, at) => {
+        const spoilt = step.hasPipefail && at > 0 ? where(from, false) : [];
+        return [
+          ...inSubshell(stage, spoilt.length ? where(from, true) : from, watch),
+          ...inSubshell(stage, spoilt, watch).map((trace) => ({ ...trace, isSuccess: false })),
+        ];
+      }, traces);
     case "not":
       return changed(step.step, ({ isSuccess, hasExited }) => ({ isSuccess: hasExited ? isSuccess : !isSuccess }));
     case "subshell":
-      return changed(step.step, () => ({ hasExited: false }));
+      return inSubshell(step.step, traces, watch);
     case "errexit":
       return changed(step.step, ({ isSuccess, hasExited }) => ({ hasExited: hasExited || !isSuccess }));
   }
+}
+
+/** Neither its `exit` nor its variables reach the shell around it. */
+function inSubshell(step: Step, traces: Trace[], watch: Search): Trace[] {
+  return [...groupBy(traces, ({ saved }) => `${saved?.variable} ${saved?.isSuccess}`).values()].flatMap((alike) =>
+    follow(step, alike, watch).map((trace) => ({ ...trace, hasExited: false, saved: alike[0].saved }))
+  );
 }
 
 function either(status?: boolean): boolean[] {
