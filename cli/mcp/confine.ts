@@ -1,13 +1,40 @@
 // Which files a tool's argument may name.
+import { loadCase } from "../../engine/report/cases/load.ts";
 import { numberedPath } from "../../engine/report/cases/numbering.ts";
-import { isWithin, resolve } from "../../engine/support/paths.ts";
+import { dirname, isWithin, resolve } from "../../engine/support/paths.ts";
 import { Refusal } from "../../engine/support/refusal.ts";
 import { lstatIfPresent, realPath, workPath } from "../../engine/support/places.ts";
 import type { Settings } from "./settings.ts";
 
-export function configPath(given: string, { root }: Settings): string {
-  const path = resolve(root, given);
-  return confined("config", path, [root], `SIDEEYE_MCP_ROOT ("${root}")`, "Name a sideeye.toml inside the root.");
+export function configPath(given: string, settings: Settings): string {
+  return inRoot("config", given, settings, "Name a sideeye.toml inside the root.");
+}
+
+export function baselinePath(given: string, settings: Settings): string {
+  return inRoot("baseline", given, settings, "Name a baseline inside the root.");
+}
+
+export function directoryPath(given: string | undefined, settings: Settings): string {
+  return inRoot("directory", given ?? ".", settings, "Name a directory inside the root, or leave cwd out.");
+}
+
+/**
+ * A command with no config usually works on the project itself, so its state may be the very root, and so may that of
+ * the case that it saves. A state root that the user has set allows no such thing.
+ */
+export function stateUnderFor(state: string, { root, hasStateRoot, options }: Settings): string | undefined {
+  return !hasStateRoot && realPath(state) === root ? undefined : options.stateUnder;
+}
+
+/** The same for a case, where it lies in the work directory. */
+export function stateUnderForCase(path: string, settings: Settings): string | undefined {
+  const { work, stateUnder } = settings.options;
+  if (!isWithin(realPath(path), workPath(work))) return stateUnder;
+  return stateUnderFor(resolve(dirname(path), loadCase(path, work).saved.define.state), settings);
+}
+
+function inRoot(what: string, given: string, { root }: Settings, nextStep: string): string {
+  return confined(what, resolve(root, given), [root], `SIDEEYE_MCP_ROOT ("${root}")`, nextStep);
 }
 
 export function casePath(given: string, { root, options }: Settings): string {
@@ -32,6 +59,8 @@ function confined(what: string, path: string, directories: string[], bounds: str
   const status = lstatIfPresent(real);
   if (!status) throw refusal(`There is no ${what} at "${path}"`);
   // Reading a FIFO would block beyond the reach of a cancellation.
-  if (!status.isFile) throw refusal(`The ${what} "${path}" is not a regular file`);
+  if (what === "directory" ? !status.isDirectory : !status.isFile) {
+    throw refusal(`The ${what} "${path}" is not a ${what === "directory" ? what : "regular file"}`);
+  }
   return path;
 }

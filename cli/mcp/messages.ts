@@ -3,13 +3,14 @@ import type { Evidence } from "../../engine/report/cases/schema.ts";
 import type { Progress } from "../../engine/define/settings.ts";
 import type { Preflight } from "../../engine/api/preflight.ts";
 import type { Report } from "../../engine/report/schema.ts";
+import type { AuditDocument } from "./audit_tool.ts";
 import type { Arguments } from "./parameters.ts";
 import type { Settings } from "./settings.ts";
 
 /** Makes `sideeye mcp` a worker. Only the server sets it. */
 export const WORKER_VARIABLE = "SIDEEYE_INTERNAL_MCP_WORKER";
 
-export type Document = Report | Preflight | Evidence;
+export type Document = Report | Preflight | Evidence | AuditDocument;
 
 /** The only line to a worker. The end of its input then cancels the call. */
 export interface Call {

@@ -7,10 +7,18 @@ import { OBSERVE_MODES } from "../../engine/define/settings.ts";
 import { Refusal } from "../../engine/support/refusal.ts";
 import { nearest } from "../../engine/support/words.ts";
 
-/** A tool's own path is always there, and the other is never read. */
+/** The one that a tool requires is always there, and it never reads the others that seem to be. */
 export interface Arguments {
   config_path: string;
   case_path: string;
+  command: string[];
+  cwd?: string;
+  state?: string;
+  check?: string[];
+  rival?: string[];
+  marker?: string;
+  baseline?: string;
+  depth?: 1 | 2;
   observe?: Options["observe"];
   power_loss?: Options["powerLoss"];
   judge?: typeof JUDGES[number];
@@ -24,17 +32,40 @@ export interface Arguments {
 export type Signature = [keyof Arguments, ...(keyof Arguments)[]];
 
 interface Parameter {
-  type: "string" | "boolean" | "array";
-  enum?: readonly string[];
-  items?: { type: "string"; enum: readonly string[] };
+  type: "string" | "boolean" | "integer" | "array";
+  enum?: readonly (string | number)[];
+  items?: { type: "string"; enum?: readonly string[] };
   minItems?: 1;
   description: string;
 }
 
-// There is no `rival`: it is a command, and every command must come from a file inside the root.
+const WORDS = { type: "array", items: { type: "string" }, minItems: 1 } as const;
+
 const PARAMETERS: Record<keyof Arguments, Parameter> = {
   config_path: { type: "string", description: "A sideeye.toml inside the root: absolute, or relative to the root." },
   case_path: { type: "string", description: "A FAIL's `case`, its number, or a saved case inside the root." },
+  command: { ...WORDS, description: 'The program and its arguments, with no shell: ["./todo", "add", "milk"].' },
+  cwd: { type: "string", description: "Where the command runs: a directory inside the root. Default: the root." },
+  state: {
+    type: "string",
+    description:
+      "The directory whose files are judged, relative to the root. Default: cwd. It is left as it was found.",
+  },
+  check: {
+    ...WORDS,
+    description: "A command that exits 0 where the files are usable, old or new, and fails where they are damaged.",
+  },
+  rival: { ...WORDS, description: "A command that runs at the same time, to find lost updates under the fault race." },
+  marker: { type: "string", description: "Text on the command's stdout that claims that the change is saved." },
+  baseline: {
+    type: "string",
+    description: "A baseline inside the root, whose findings are accepted. It is only read.",
+  },
+  depth: {
+    type: "integer",
+    enum: [1, 2],
+    description: "With 2, the check is also crashed while it repairs what a first crash left.",
+  },
   observe: {
     type: "string",
     enum: OBSERVE_MODES,
@@ -56,7 +87,7 @@ const PARAMETERS: Record<keyof Arguments, Parameter> = {
     items: { type: "string", enum: FAULT_CHOICES },
     minItems: 1,
     description: "What to try, in place of the config's list (kill by default) or the case's own fault. " +
-      "Each but kill runs the operation once for each point. all includes race only where the config names a rival. " +
+      "Each but kill runs the operation once for each point. all includes race only where there is a rival. " +
       "Never drop a fault to make a FAIL go away.",
   },
   exhaustive: {
@@ -101,14 +132,19 @@ export function parseArguments(signature: Signature, given: Record<string, unkno
 }
 
 function fits(value: unknown, { type, enum: values, items }: Omit<Parameter, "description">): boolean {
-  if (items) return Array.isArray(value) && value.length > 0 && value.every((item) => fits(item, items));
-  if (type === "boolean") return typeof value === "boolean";
-  return typeof value === "string" && /^[^\0]+$/.test(value) && values?.includes(value) !== false;
+  if (items) {
+    return Array.isArray(value) && value.length > 0 &&
+      value.every((item) => item === "" && !items.enum || fits(item, items));
+  }
+  if (values) return values.some((allowed) => allowed === value);
+  return type === "boolean" ? typeof value === "boolean" : typeof value === "string" && /^[^\0]+$/.test(value);
 }
 
 function wantedFor({ type, enum: values, items }: Parameter): string {
-  if (items) return `a list of one or more of ${items.enum.join(", ")}`;
-  return values ? `one of ${values.join(", ")}` : type === "boolean" ? "true or false" : "a path";
+  if (items) {
+    return items.enum ? `a list of one or more of ${items.enum.join(", ")}` : "a list of words, the program first";
+  }
+  return values ? `one of ${values.join(", ")}` : type === "boolean" ? "true or false" : "a path or a text";
 }
 
 function refusal(message: string, nextStep: string): Refusal {

@@ -5,6 +5,8 @@ import { Buffer } from "node:buffer";
 export {
   type CallToolResult,
   McpServer,
+  ResourceNotFoundError,
+  ResourceTemplate,
   type ServerContext,
   type StandardSchemaWithJSON,
 } from "npm:@modelcontextprotocol/server@2.6.0";

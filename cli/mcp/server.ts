@@ -9,6 +9,7 @@ import type { Document } from "./messages.ts";
 import { inputSchemaOf, parseArguments } from "./parameters.ts";
 import { ProgressNotices } from "./progress_notices.ts";
 import { Queue } from "./queue.ts";
+import { addRecipes } from "./resources.ts";
 import { resultOf } from "./result.ts";
 import type { CallToolResult, McpServer, ServerContext, StandardSchemaWithJSON } from "./sdk.ts";
 import { readSettings, type Settings } from "./settings.ts";
@@ -38,8 +39,9 @@ export async function serve(): Promise<number> {
 function newServer(sdk: Sdk, settings: Settings, queue: Queue): McpServer {
   const server = new sdk.McpServer({ name: "sideeye", version: VERSION }, {
     instructions: instructions(settings),
-    capabilities: { tools: { listChanged: false } },
+    capabilities: { tools: { listChanged: false }, resources: { listChanged: false } },
   });
+  addRecipes(sdk, server);
   for (const [name, tool] of Object.entries(TOOLS)) {
     const { title, description, isReadOnly = false } = tool;
     // A config's commands can do anything, whatever Sideeye puts back.
@@ -77,10 +79,10 @@ async function answer(
     const args = parseArguments(TOOLS[tool].signature, given);
     const run = (): Promise<Document> =>
       inWorker({ tool, args, settings }, request.signal, (progress) => notices.update(progress));
-    return resultOf(await (TOOLS[tool].isReadOnly ? run() : queue.add(run)), args);
+    return resultOf(await (TOOLS[tool].isReadOnly ? run() : queue.add(run)), tool, args);
   } catch (error) {
     // The SDK sends no answer to a call that was cancelled.
-    return resultOf(refusalReport(error), {});
+    return resultOf(refusalReport(error), tool, {});
   } finally {
     notices.close();
   }

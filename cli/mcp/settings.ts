@@ -6,6 +6,8 @@ import { causeOf, Refusal } from "../../engine/support/refusal.ts";
 export interface Settings {
   /** A real path. */
   root: string;
+  /** Whether the user has said where states must lie. */
+  hasStateRoot: boolean;
   /** Every path is absolute. */
   options: Pick<Options, "stateUnder" | "work" | "oracle" | "shim" | "allowUnverified" | "environment">;
 }
@@ -18,6 +20,7 @@ export function readSettings(): Settings {
   if (!root) throw refusal("ROOT", "is not set", "Set it to the project's directory: tools read nothing outside it.");
   return {
     root,
+    hasStateRoot: valueOf("STATE_ROOT") !== undefined,
     options: {
       stateUnder: directory("STATE_ROOT") ?? root,
       work: work && resolve(work),

@@ -1,5 +1,6 @@
 // An environment is a list of `NAME=value` entries, which need not be UTF-8.
 import { type Bytes, fromText } from "../../ffi/bytes.ts";
+import { ownEnvironment } from "../../ffi/process.ts";
 
 export function variableOf(environment: readonly Bytes[], name: string): Bytes | undefined {
   return environment.find((entry) => entry.startsWith(`${name}=`))?.slice(name.length + 1);
@@ -22,4 +23,9 @@ export function commandEnvironment(
   const expand = (value: string): Bytes => fromText(value.replaceAll("{state}", () => statePath));
   const values = Object.entries(env).map(([name, value]) => [name, expand(value)]);
   return withVariables(kept, { ...Object.fromEntries(values), SIDEEYE_STATE_DIR: fromText(statePath) });
+}
+
+/** Default: this process's own. */
+export function inheritedEnvironment(given: Record<string, string> | undefined): Bytes[] {
+  return given ? Object.entries(given).map((pair) => fromText(pair.join("="))) : ownEnvironment();
 }

@@ -16,6 +16,13 @@ export async function loadPacked<Module>(path: PackedModule): Promise<Module> {
 }
 
 async function unpack(packed: string): Promise<string> {
-  const stream = new Blob([toArray(atob(packed))]).stream().pipeThrough(new DecompressionStream("gzip"));
-  return `data:text/javascript;base64,${btoa(fromArray(new Uint8Array(await new Response(stream).arrayBuffer())))}`;
+  return `data:text/javascript;base64,${btoa(fromArray(new Uint8Array(await unpacked(packed).arrayBuffer())))}`;
+}
+
+export function unpackText(packed: string): Promise<string> {
+  return unpacked(packed).text();
+}
+
+function unpacked(packed: string): Response {
+  return new Response(new Blob([toArray(atob(packed))]).stream().pipeThrough(new DecompressionStream("gzip")));
 }

@@ -3,7 +3,6 @@ import { type Bytes, fromText } from "../../ffi/bytes.ts";
 import { BY_PATH, close, Open, tryOpen } from "../../ffi/files.ts";
 import { withHelper } from "../../ffi/helper.ts";
 import type { NativeParts } from "../../ffi/native_parts.ts";
-import { ownEnvironment } from "../../ffi/process.ts";
 import { IS_MACOS } from "../../ffi/system.ts";
 import { verifyApparatus } from "../define/apparatus.ts";
 import type { Define } from "../define/define.ts";
@@ -26,7 +25,7 @@ import { Spool } from "../state/disk/stores.ts";
 import { HeldState, type Holding } from "../state/held_state.ts";
 import { storagePathOf } from "../state/private_copy.ts";
 import { refuseUnsafeState, surroundings } from "../state/unsafe_states.ts";
-import { commandEnvironment } from "../support/environment.ts";
+import { commandEnvironment, inheritedEnvironment } from "../support/environment.ts";
 import { dirname, resolve } from "../support/paths.ts";
 import { makeLastingDirectory, makeWorkDirectory, realPath, workPath } from "../support/places.ts";
 import { refuseMissingGate, refuseOtherPlatforms } from "../support/platform.ts";
@@ -65,10 +64,7 @@ export async function withWorkspace<T>(
   return await withHelper(async (parts) => {
     const work = workPath(settings.work), statePath = realPath(define.state), keeperPath = parts.keeper;
     refuseUnsafeState(statePath, surroundings(work, dirname(dirname(parts.helper)), settings.stateUnder));
-    const inherited = settings.environment
-      ? Object.entries(settings.environment).map((pair) => fromText(pair.join("=")))
-      : ownEnvironment();
-    const environment = commandEnvironment(inherited, define.env, statePath);
+    const environment = commandEnvironment(inheritedEnvironment(settings.environment), define.env, statePath);
     verifyApparatus(define, environment, ["env"]);
     makeWorkDirectory(work);
     const wanted = faultsOf(define).includes("read-error") ? "all" : "changes";

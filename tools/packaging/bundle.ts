@@ -1,4 +1,5 @@
 // One script with the native parts inside.
+import { MANUAL_PAGES } from "../../cli/support/manual_pages.ts";
 import { buildAssets } from "../../cli/web/assets.ts";
 import { type PackedPages, type PageName, PAGES } from "../../cli/web/pages.ts";
 import { type embeddedModules, PACKED_MODULES } from "../../engine/support/packed_modules.ts";
@@ -84,10 +85,14 @@ async function entryPoint(
   remark: string | undefined,
 ): Promise<string> {
   const module = (path: string): string => JSON.stringify(`${ROOT}/${path}`);
+  const manual = await Promise.all(
+    MANUAL_PAGES.map(async (path) => [path, await pack(Deno.readTextFileSync(`${ROOT}/${path}`))]),
+  );
   return `import { useEmbeddedParts } from ${module("ffi/native_parts.ts")};
 import { embeddedModules } from ${module("engine/support/packed_modules.ts")};
 import { useEmbeddedHashes } from ${module("engine/session/engine_hashes.ts")};
 import { embeddedPages } from ${module("cli/web/pages.ts")};
+import { embeddedManual } from ${module("cli/support/manual_pages.ts")};
 import { build } from ${module("engine/support/version.ts")};
 import { dispatch } from ${module("cli/commands/dispatch.ts")};
 build.mark = ${JSON.stringify(BUILD_MARK)};
@@ -95,6 +100,7 @@ useEmbeddedParts(${JSON.stringify(parts)});
 Object.assign(embeddedModules, ${JSON.stringify(modules)});
 useEmbeddedHashes(${JSON.stringify(await engineHashes())});
 Object.assign(embeddedPages, ${JSON.stringify(pages)});
+Object.assign(embeddedManual, ${JSON.stringify(Object.fromEntries(manual))});
 build.remark = ${JSON.stringify(remark)};
 Deno.exit(await dispatch(Deno.args));
 `;

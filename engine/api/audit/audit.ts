@@ -1,7 +1,6 @@
 // `sideeye audit`: every place in a project that rewrites a file unsafely, found through its own tests.
 import { fromText } from "../../../ffi/bytes.ts";
 import { withHelper } from "../../../ffi/helper.ts";
-import { ownEnvironment } from "../../../ffi/process.ts";
 import { refuseBadOptions } from "../../define/settings.ts";
 import { followTests, type TestRun } from "../../record/audit/follow_tests.ts";
 import type { Relaying, TerminalSignal } from "../../record/foreground.ts";
@@ -12,7 +11,7 @@ import { CONTRACT_VERSION, EXIT_CODES } from "../../report/schema.ts";
 import { withHooks } from "../../site/runtimes/hooks.ts";
 import type { CallSite } from "../../site/schema.ts";
 import { cacheTest } from "../../state/caches.ts";
-import { variableOf } from "../../support/environment.ts";
+import { inheritedEnvironment, variableOf } from "../../support/environment.ts";
 import { relative } from "../../support/paths.ts";
 import { realPath, workPath } from "../../support/places.ts";
 import { refuseWatchingElsewhere } from "../../support/platform.ts";
@@ -25,7 +24,11 @@ import { Baseline, type BaselineOptions } from "./baseline.ts";
 import { judgeGroups } from "./findings.ts";
 import { Tally } from "./tally.ts";
 
-export interface AuditOptions extends Pick<Options, "powerLoss" | "noHooks">, BaselineOptions, Relaying {}
+export interface AuditOptions
+  extends Pick<Options, "powerLoss" | "noHooks" | "environment" | "signal">, BaselineOptions, Relaying {
+  /** A file to which the tests print, with an empty stdin, in place of this process's streams. */
+  outputPath?: string;
+}
 
 type Found = Omit<Audit, "schema" | "contract_version" | "verdict" | "exit_code" | "command" | "project">;
 
@@ -44,7 +47,8 @@ export async function audit(command: string[], options: AuditOptions = {}): Prom
     const baseline = Baseline.open(project, options);
     let interruption: TerminalSignal | undefined;
     const { run, tally } = await withHelper(async (parts) => {
-      const own = ownEnvironment(), environment = options.noHooks ? own : await withHooks(own, parts, "files");
+      const own = inheritedEnvironment(options.environment),
+        environment = options.noHooks ? own : await withHooks(own, parts, "files");
       const temporary = fromText(realPath(Deno.env.get("TMPDIR") || "/tmp"));
       const isCacheTo = [fromText(project), temporary].map((place) => cacheTest(own, place));
       const tally = new Tally(
@@ -53,7 +57,10 @@ export async function audit(command: string[], options: AuditOptions = {}): Prom
         (path) => isCacheTo.every((test) => test(path)),
       );
       const run = await followTests({
-        argv: command,
+        argv: options.outputPath === undefined
+          ? command
+          : ["/bin/sh", "-c", 'exec "$@" < /dev/null >> "$0" 2>&1', options.outputPath, ...command],
+        signal: options.signal,
         environment,
         noHooks: options.noHooks,
         keeperPath: parts.keeper,

@@ -14,6 +14,8 @@ export interface TestRunPlan extends Relaying {
   environment: readonly Bytes[];
   noHooks?: boolean;
   keeperPath: string;
+  /** Aborting kills the tests. */
+  signal?: AbortSignal;
   /** `catchUp` is called every few milliseconds, while the tests wait. */
   listener: Listener & { catchUp(): Promise<void> };
 }
@@ -34,7 +36,12 @@ export async function followTests(plan: TestRunPlan): Promise<TestRun> {
   let gate: AuditGate | undefined;
   try {
     gate = new AuditGate(keeper, stacks, origins, replacements);
-    const ending = await serveInForeground(gate, keeper.pid, plan, () => listener.catchUp());
+    const ending = await serveInForeground(
+      gate,
+      keeper.pid,
+      plan,
+      () => (plan.signal?.throwIfAborted(), listener.catchUp()),
+    );
     keeper.listen(0);
     return {
       ending,

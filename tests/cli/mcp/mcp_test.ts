@@ -70,7 +70,7 @@ scratchTest("exhaustive tries the points that a sample leaves out", async (s) =>
   });
 });
 
-scratchTest("faults must be a list of known names, and no argument names a command", async (s) => {
+scratchTest("faults must be a list of known names, and a config's commands cannot be replaced", async (s) => {
   s.write({ "state/a": "old\n", "c.toml": config({ operation: CAREFUL }) });
   await withServer(s, BUNDLE, {}, async ({ call }) => {
     for (const faults of ["all", [], ["flood"], [["kill"]]]) {
@@ -88,6 +88,8 @@ for (const [generation, mode] of Object.entries(GENERATIONS)) {
       assert.ok(client.getInstructions().includes(s.dir));
       assert.deepEqual((await client.listTools()).tools.map((tool) => [tool.name, tool.annotations.readOnlyHint]), [
         ["sideeye_explore_config", false],
+        ["sideeye_explore_command", false],
+        ["sideeye_audit", false],
         ["sideeye_replay_case", false],
         ["sideeye_preflight", false],
         ["sideeye_evidence", true],
@@ -133,7 +135,7 @@ for (const [generation, mode] of Object.entries(GENERATIONS)) {
       Deno.kill(worker, "SIGSTOP");
       try {
         if (mode === "legacy") await client.ping();
-        assert.equal((await client.listTools()).tools.length, 4);
+        assert.equal((await client.listTools()).tools.length, 6);
         assertRefused(await call("evidence", { case_path: 7 }), /There is no case/);
       } finally {
         Deno.kill(worker, "SIGCONT");
@@ -330,3 +332,101 @@ scratchTest("a bad setting is named on stderr, with exit 3", async (s) => {
   }
   assert.equal((await s.run([...BUNDLE, "mcp"], { env: { SIDEEYE_MCP_ROOT: s.dir } })).code, 0);
 });
+
+const SAVER = {
+  "list.txt": "bread\n",
+  "store.py": 'def save(path, text):\n    with open(path, "w") as file:\n        file.write(text)\n',
+  "add.py": 'import store\nstore.save("list.txt", open("list.txt").read() + "milk\\n")\n',
+  "test_store.py":
+    'import store, sys, tempfile\nprint("noise", sys.stdin.read())\npath = tempfile.mktemp()\nstore.save(path, "a")\nstore.save(path, "bc")\n',
+};
+const MENDED =
+  'import os\ndef save(path, text):\n    with open(path + ".new", "w") as file:\n        file.write(text)\n    os.replace(path + ".new", path)\n';
+const PYTHON = { needs: ["python3"] };
+
+for (const [generation, mode] of Object.entries(GENERATIONS)) {
+  scratchTest(
+    `${generation}: structuredContent alone leads from a bare command, by a recipe, to a proved fix`,
+    async (s) => {
+      s.write(SAVER);
+      await withServer(s, BUNDLE, { mode }, async ({ client, call }) => {
+        const { text, report } = await call("explore_command", { command: ["python3", "-B", "add.py"] });
+        assertVerdict(report, "FAIL");
+        assert.equal(report.text, text);
+        assert.match(report.text, /<(data-\w+)>\n[^]*list\.txt[^]*<\/\1>/);
+        assert.equal(s.read("list.txt"), "bread\n");
+        const next = report.next.join("\n"), uri = next.match(/resource (\S+)/)[1];
+        assert.equal(uri, "sideeye://patterns/truncate-then-write/python");
+        const [{ text: recipe }] = (await client.readResource({ uri })).contents;
+        assert.match(recipe, /^def replace\([^]*^def stage\(/m);
+        assert.doesNotMatch(recipe, /```(c|go)\n/);
+        s.write({ "store.py": MENDED });
+        assertVerdict((await call("replay_case", callIn(next, "replay_case"))).report, "PASS");
+      });
+    },
+    PYTHON,
+  );
+}
+
+scratchTest("a bare command takes a rival and faults, and keeps to the root and the state root", async (s) => {
+  s.write({ "state/a": "old\n" });
+  const add = (word) => ["sh", "-ec", `{ cat a; echo ${word}; } > ${word}; mv ${word} a`];
+  await withServer(s, BUNDLE, {}, async ({ call }) => {
+    const { report } = await call("explore_command", {
+      command: add("x"),
+      rival: add("y"),
+      cwd: "state",
+      faults: ["race"],
+    });
+    assert.equal(report.earliest.violation, "lost_update");
+    assertRefused(await call("explore_command", { command: ["true"], cwd: ".." }), /resolves outside/);
+    assertRefused(await call("explore_command", { command: ["true"], state: "../home/x" }), /not strictly inside/);
+    assertRefused(await call("explore_command", { command: "true" }), /must be a list of words/);
+  });
+  await withServer(s, BUNDLE, { env: { SIDEEYE_MCP_STATE_ROOT: s.dir } }, async ({ call }) => {
+    assertRefused(await call("explore_command", { command: ["true"] }), /not strictly inside/);
+  });
+});
+
+scratchTest("an audit names the line, keeps the tests off the protocol, and passes once that is mended", async (s) => {
+  s.write(SAVER);
+  await withServer(s, BUNDLE, { env: { SIDEEYE_MCP_CHILD_ENV: "TMPDIR", SECRET: "1" } }, async ({ call }) => {
+    const failed = await call("audit", { command: ["python3", "-B", "test_store.py"] });
+    assert.deepEqual([failed.isError, failed.report.findings.map(({ call_site }) => call_site.line)], [false, [2]]);
+    assert.match(failed.text, /^FAIL {2}1 unsafe place\n/);
+    s.write({ "store.py": MENDED });
+    assertVerdict((await call("audit", callIn(failed.text, "audit"))).report, "PASS");
+    const broken = await call("audit", { command: ["sh", "-c", "echo secret=$SECRET; exit 1"] });
+    assert.deepEqual([broken.isError, broken.report.command_output], [true, "secret=\n"]);
+    assert.match(broken.text, /\| secret=\n[^]*<\/data-/);
+  });
+}, PYTHON);
+
+scratchTest("cancelling an audit kills its tests", async (s) => {
+  await withServer(s, BUNDLE, {}, async ({ call }) => {
+    const controller = new AbortController(), command = ["sh", "-c", `trap '' INT TERM; ${STUCK}`];
+    const cancelled = assert.rejects(call("audit", { command }, { signal: controller.signal }));
+    const { command: pid } = await untilStuck(s);
+    controller.abort();
+    await cancelled;
+    await until(() => !exists(`/proc/${pid}/cwd`));
+  });
+});
+
+for (const [name, sideeye] of Object.entries({ bundle: BUNDLE, checkout: SIDEEYE })) {
+  scratchTest(`the ${name} has a recipe for every pattern that a report can name`, async (s) => {
+    const { properties } = JSON.parse(Deno.readTextFileSync(`${ROOT}/schemas/report.schema.json`));
+    await withServer(s, sideeye, {}, async ({ client }) => {
+      const { resources } = await client.listResources();
+      assert.deepEqual(
+        resources.map(({ title }) => title).sort(),
+        properties.earliest.properties.pattern.enum.toSorted(),
+      );
+      for (const { uri, title } of resources) {
+        const [{ text }] = (await client.readResource({ uri })).contents;
+        assert.ok(text.toLowerCase().startsWith(`## ${title}\n`) && text.includes("```go"), title);
+      }
+      await assert.rejects(client.readResource({ uri: "sideeye://patterns/torn-write/cobol" }), /no such recipe/);
+    });
+  });
+}
