@@ -11,6 +11,7 @@ import { KILL } from "./kill/kill.ts";
 import { type FaultModel, promisedBy } from "./model/fault_model.ts";
 import { powerLossUnder } from "./power/power_loss.ts";
 import { RERUN } from "./rerun/rerun.ts";
+import { withSecondCrash } from "./second_crash/depth.ts";
 
 /** Each is loaded only where it is asked for. */
 const INJECTED_MODELS: Record<InjectedFault, () => Promise<InjectedModel>> = {
@@ -31,20 +32,7 @@ export function faultModelsFor(define: Pick<Define, "faults" | "rival">, setting
 export function crashModelFor({ powerLoss, strategy, depth }: Settings): FaultModel {
   const ofJournal = powerLoss && PERSISTENCE_MODELS.includes(powerLoss) ? powerLossUnder(powerLoss) : KILL;
   const model = ofJournal === KILL && strategy === "rerun" ? RERUN : ofJournal;
-  return depth !== 2 ? model : {
-    ...model,
-    depth,
-    async judge(exploration, focus) {
-      const first = await model.judge(exploration, focus);
-      if (first.windows.length || first.cutShort || first.baseline) return first;
-      return await (await import("./second_crash/second_crash.ts")).judgeSecondCrashes(
-        exploration,
-        first,
-        ofJournal,
-        focus,
-      );
-    },
-  };
+  return depth === 2 ? withSecondCrash(model, ofJournal) : model;
 }
 
 function modelOf(name: InjectedFault): FaultModel {

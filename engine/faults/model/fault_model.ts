@@ -14,7 +14,8 @@ import {
   storesAmong,
 } from "../../journal/journal.ts";
 import type { Tree } from "../../journal/tree/tree.ts";
-import type { CheckRunner, Circumstances } from "../../judge/checks/check_runner.ts";
+import type { CheckRunner } from "../../judge/checks/check_runner.ts";
+import type { Circumstances } from "../../judge/checks/circumstances.ts";
 import type { Excused } from "../../judge/rules/built_in.ts";
 import type { Policy } from "../../judge/rules/policy.ts";
 import { describeFailure, type Violation, type Window } from "../../judge/rules/windows.ts";

@@ -1,7 +1,7 @@
 // Judges crash states with the same rules and commands as a kill's worlds.
 import type { Bytes } from "../../../ffi/bytes.ts";
 import { Fingerprint } from "../../journal/fingerprint.ts";
-import type { Circumstances } from "../../judge/checks/check_runner.ts";
+import type { Circumstances } from "../../judge/checks/circumstances.ts";
 import { checkSeries, type Verdicts } from "../../judge/checks/check_series.ts";
 import { BuiltInJudge, type Excused } from "../../judge/rules/built_in.ts";
 import type { Violation } from "../../judge/rules/windows.ts";

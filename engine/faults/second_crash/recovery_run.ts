@@ -2,7 +2,8 @@
 import { toText } from "../../../ffi/bytes.ts";
 import type { Recording } from "../../journal/journal.ts";
 import type { Tree } from "../../journal/tree/tree.ts";
-import { type Circumstances, violationOfCheck } from "../../judge/checks/check_runner.ts";
+import { violationOfCheck } from "../../judge/checks/check_runner.ts";
+import type { Circumstances } from "../../judge/checks/circumstances.ts";
 import { ownSlot } from "../../judge/checks/check_slots.ts";
 import { changesOf } from "../../judge/rules/changes.ts";
 import { isRebuilt, unseenStoresIn } from "../../judge/rules/mapped_files.ts";

@@ -1,24 +1,22 @@
 // The rules that run a command on what is on disk: the check, and the invariant `rerun`.
-import { type Bytes, toText } from "../../../ffi/bytes.ts";
-import { Signal } from "../../../ffi/process.ts";
+import type { Bytes } from "../../../ffi/bytes.ts";
 import type { Define } from "../../define/define.ts";
 import { faultsOf } from "../../define/faults.ts";
 import type { Progress } from "../../define/settings.ts";
 import type { Recording } from "../../journal/journal.ts";
 import type { Tree } from "../../journal/tree/tree.ts";
-import { didNotRun, type Ran } from "../../process/command.ts";
-import { describeEnding, sameEnding, showOutput } from "../../process/ending.ts";
+import type { Ran } from "../../process/command.ts";
+import { describeEnding, sameEnding } from "../../process/ending.ts";
 import { lastWords } from "../../process/last_words.ts";
 import { failureOf, lastLinesOf, refuseTrouble } from "../../process/server_trouble.ts";
 import type { CommandRunner, Manner, Role } from "../../record/command_runner.ts";
 import type { HeldState } from "../../state/held_state.ts";
-import { corrupted } from "../../state/probe.ts";
 import { LIMITS } from "../../support/limits.ts";
 import { type Ending, Refusal } from "../../support/refusal.ts";
-import { some } from "../../support/words.ts";
 import type { Violation } from "../rules/windows.ts";
+import type { Circumstances } from "./circumstances.ts";
+import { falsify, rejectsStart } from "./falsification.ts";
 import { LEFT_UNPROVED, type Proof } from "./proof.ts";
-import { sparedPaths } from "./spared.ts";
 import { unnoticedCorruptions } from "./unnoticed.ts";
 
 /** All that checks may use. They cannot record or kill the operation. */
@@ -38,15 +36,6 @@ export type RaceRole = typeof ROLES[number];
 /** Tells the check which commands of a race reported success. */
 export function succeeded(roles: readonly RaceRole[]): Record<string, Bytes> {
   return { SIDEEYE_SUCCEEDED: roles.join(" ") };
-}
-
-/** What a check is told about a world, besides its files. */
-export interface Circumstances {
-  /** The operation's stdout up to that world. Default: none yet. */
-  stdout?: Uint8Array;
-  variables?: Record<string, Bytes>;
-  /** For a state that was corrupted on purpose: whether the define's server is started on it, or left out. */
-  probe?: "served" | "alone";
 }
 
 const NO_OUTPUT = new Uint8Array();
@@ -150,40 +139,9 @@ export class CheckRunner {
   }
 
   /** Throws unless `run` fails on a corrupted state, or is only a server's start. */
-  async falsify(role: Role, run: (circumstances: Circumstances) => Promise<Ran>): Promise<Proof> {
-    const { define, state } = this.setting, { start, final, stdout } = this.#recording;
-    // A check may read only what the operation creates, and the starting state has none of that to corrupt.
-    const createsFiles = [...this.#touched].some((path) => isLeaf(final, path) && !isLeaf(start, path));
-    const isOnlyStart = role === "check" && !define.check;
-    let ran: Ran | undefined, hasStarted = true;
-    for (const tree of [start, final]) {
-      // And it may ask only for what was acknowledged.
-      if (tree === final && !createsFiles && !(this.readsOutput && stdout?.length)) break;
-      const probe = corrupted(tree, sparedPaths(define, state.path, tree, this.#touched));
-      if (!probe) continue;
-      state.show(probe);
-      const printed = tree === final ? stdout : undefined;
-      ran = await run({ stdout: printed, probe: "served" });
-      hasStarted = ran.server?.wasReady ?? true;
-      if (!hasStarted && isOnlyStart) return "start";
-      if (!hasStarted) {
-        // The check has not run at all. One that passes here too, with no server, can never fail.
-        state.show(probe);
-        ran = await run({ stdout: printed, probe: "alone" }).catch(asKilled);
-      }
-      // A server that dies there says nothing of the check.
-      if (ran.ending.code !== 0) break;
-    }
-    if (isOnlyStart) return "nothing";
-    if (!ran) {
-      throw new Refusal(
-        "checker_not_falsified",
-        `The state holds no file, before or after the operation, that could be corrupted to test the ${role}`,
-        "Have setup write a file that the check reads.",
-      );
-    }
-    if (ran.ending.code === 0 || didNotRun(ran)) throw notFalsified(role, ran, hasStarted);
-    return hasStarted ? "check" : "absence";
+  falsify(role: Role, run: (circumstances: Circumstances) => Promise<Ran>): Promise<Proof> {
+    const { define, state } = this.setting, readsOutput = (): boolean => this.readsOutput;
+    return falsify({ define, state, recording: this.#recording, touched: this.#touched, readsOutput }, role, run);
   }
 
   async check(commands?: CommandRunner, circumstances?: Circumstances): Promise<Violation | undefined> {
@@ -261,20 +219,10 @@ export class CheckRunner {
   }
 }
 
-function isLeaf(tree: Tree, path: Bytes): boolean {
-  const kind = tree.lookup(path)?.kind;
-  return kind === "file" || kind === "symlink";
-}
-
 function mannerOn(probe: Circumstances["probe"], { server }: CommandRunner): Manner {
   // A client may wait for ever for a server that is not there.
   if (probe === "alone") return { timeoutSeconds: server?.onProbe().startSeconds };
   return { server: probe ? server?.onProbe() : server?.onWorld() };
-}
-
-function asKilled(error: unknown): Ran {
-  if (!(error instanceof Refusal) || error.reason !== "child_timed_out") throw error;
-  return { ending: { signal: Signal.SIGKILL }, output: "" };
 }
 
 function hasPassed({ ending, server }: Ran): boolean {
@@ -299,42 +247,4 @@ function outputTooLong(role: string): Refusal {
     } MiB that it can hold`,
     "Have the operation print only its acknowledgements on stdout.",
   );
-}
-
-const FIX_MISSING_COMMAND = "A command in it was not found or cannot run. Run it by hand, and correct that.";
-
-function notFalsified(role: string, ran: Ran, hasStarted: boolean): Refusal {
-  if (didNotRun(ran)) {
-    const message = `On a corrupted state the ${role} ${describeEnding(ran.ending)}, which proves nothing${
-      afterwards(ran)
-    }`;
-    return new Refusal("checker_not_falsified", message, FIX_MISSING_COMMAND);
-  }
-  const advice = ran.server || !hasStarted
-    ? "Make it ask the server at $SIDEEYE_PORT for what setup stored, and exit non-zero when that is wrong"
-    : "Make it read the files under $SIDEEYE_STATE_DIR, and exit non-zero when they are wrong";
-  return new Refusal(
-    "checker_not_falsified",
-    `The ${role} passed although every file in the state was corrupted${
-      hasStarted ? "" : " and no server was running"
-    }, so it cannot fail`,
-    `${advice} (in a script, use set -e).`,
-  );
-}
-
-function rejectsStart(ran: Ran, outsideWrites: Bytes[]): Refusal {
-  const outside = outsideWrites.length
-    ? ` It sees ${some(outsideWrites.map(toText))} as the whole run left that: if it reads there, use a larger state.`
-    : "";
-  return new Refusal(
-    "checker_rejects_initial_state",
-    `On the clean starting state the check ${describeEnding(ran.ending)}${showOutput(ran.output)}`,
-    didNotRun(ran)
-      ? FIX_MISSING_COMMAND
-      : `A kill can come before anything is written, so the check must accept the old state as well as the new.${outside}`,
-  );
-}
-
-function afterwards({ output }: Ran): string {
-  return output.trim() ? showOutput(output) : "";
 }

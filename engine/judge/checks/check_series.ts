@@ -5,7 +5,8 @@ import type { Tree } from "../../journal/tree/tree.ts";
 import { isSmall, WorldWriter } from "../../state/world_writer.ts";
 import { Refusal } from "../../support/refusal.ts";
 import type { Violation } from "../rules/windows.ts";
-import type { CheckRunner, Circumstances } from "./check_runner.ts";
+import type { CheckRunner } from "./check_runner.ts";
+import type { Circumstances } from "./circumstances.ts";
 import { type CheckSlot, withCheckSlots } from "./check_slots.ts";
 
 /** Worlds of one run, each known by a number. */

@@ -4,7 +4,8 @@ import { didNotRun, type Ran } from "../../process/command.ts";
 import { describeEnding } from "../../process/ending.ts";
 import { lastWords } from "../../process/last_words.ts";
 import { Refusal } from "../../support/refusal.ts";
-import { type CheckRunner, type Circumstances, violationOfCheck } from "./check_runner.ts";
+import { type CheckRunner, violationOfCheck } from "./check_runner.ts";
+import type { Circumstances } from "./circumstances.ts";
 
 export interface Recovery {
   result: "pass" | "fail" | "unknown";

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { assertVerdict, scratchTest } from "../../support/scratch.ts";
+import { evidence, replay } from "../../../mod.ts";
+import { assertVerdict, ROOT, scratchTest } from "../../support/scratch.ts";
 
 const DEPTH = { depth: 2 };
 
@@ -131,3 +132,9 @@ scratchTest("the state after the last call is recovered, and crashed, like any o
   const { crash_point, reproduced } = (await s.explore(define, DEPTH)).earliest;
   assert.deepEqual([crash_point, reproduced], [4, { kills: 1, attempts: 1 }]);
 });
+
+scratchTest("a stored case of a second crash between two stores opens whole, and replays", async (s) => {
+  await s.sh(`cp -R '${ROOT}/tests/fixtures/case-v5-second-crash/.' .`);
+  assert.deepEqual(JSON.parse(JSON.stringify(evidence(s.path("case.json")))), JSON.parse(s.read("evidence.json")));
+  assert.equal((await replay(s.path("case.json"), { work: s.work })).earliest.second_crash.after.store, 1);
+}, { needs: ["python3"] });
