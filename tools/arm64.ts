@@ -6,6 +6,7 @@ import { arm64Deno, debianSystem } from "./arm64/downloads.ts";
 import { packInitramfs } from "./arm64/initramfs.ts";
 import { boot } from "./arm64/machine.ts";
 import { requirePrograms } from "./arm64/prerequisites.ts";
+import { STORE_CHECKS } from "./arm64/store_checks.ts";
 import { Tally } from "./arm64/tally.ts";
 import { toyChecks } from "./arm64/toy_checks.ts";
 import { inTemporaryDirectory, runTask, TaskError } from "./task.ts";
@@ -18,9 +19,9 @@ const options = {
 } as const;
 
 function checksNamed(words: string[], inAllModes: boolean): Check[] {
-  const checks = [...COMMAND_CHECKS, ...toyChecks(inAllModes ? OBSERVE_MODES : ["syscalls"])].filter(({ name }) =>
-    !words.length || words.some((word) => name.includes(word))
-  );
+  const checks = [...COMMAND_CHECKS, ...STORE_CHECKS, ...toyChecks(inAllModes ? OBSERVE_MODES : ["syscalls"])].filter((
+    { name },
+  ) => !words.length || words.some((word) => name.includes(word)));
   if (!checks.length) throw new TaskError(`No check has "${words.join('" or "')}" in its name`);
   return checks;
 }

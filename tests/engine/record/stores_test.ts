@@ -1,25 +1,9 @@
 // Each program checks for itself that it notices nothing, and is first run bare to show that those checks hold.
 import assert from "node:assert/strict";
 import { assertVerdict, ROOT, scratchTest } from "../../support/scratch.ts";
+import { STORES, X86_STORES } from "./store_counts.ts";
 
-const STORES = {
-  handles_own_faults: 2,
-  stores_past_the_end: 1,
-  blocks_faults: 2,
-  stores_in_a_handler: 2,
-  protects_its_mapping: 3,
-  moves_its_mapping: 3,
-  forks_with_a_mapping: 4,
-  stores_from_threads: 400,
-  reads_into_a_mapping: 6,
-  read_is_interrupted: 3,
-  waits_on_a_futex: 3,
-  spans_two_pages: 1,
-  is_stopped_and_continued: 600,
-  ...Deno.build.arch === "x86_64" && { copies_with_rep: 3 + 130 + 2 },
-};
-
-for (const [name, stores] of Object.entries(STORES)) {
+for (const [name, stores] of Object.entries({ ...STORES, ...Deno.build.arch === "x86_64" && X86_STORES })) {
   scratchTest(`every store is a step, and the program notices nothing: ${name}`, async (s) => {
     const program = await s.compile(`${ROOT}/tests/programs/stores/${name}.c`);
     s.write({ "state/db": new Uint8Array(4 * 4096) });
