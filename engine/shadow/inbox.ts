@@ -5,7 +5,8 @@ import { type Card, cardsOf, type CardState, DAY_MILLISECONDS, isRepairable } fr
 import type { Finding, ShadowEvent } from "./store/event.ts";
 import { headOf, revisionOf } from "./git/git.ts";
 import { type Receipt, receiptSchema } from "./store/receipt.ts";
-import { requestCancel } from "./repair/job.ts";
+import { requestCancel, whileIdle } from "./repair/job.ts";
+import { type JobRecord, readRecord } from "./repair/job_record.ts";
 import { dropDiscarded } from "./store/retention.ts";
 import type { Store } from "./store/store.ts";
 
@@ -34,6 +35,11 @@ export interface CardDetail extends CardSummary, Finding {
   /** From `analysis.command`: a model's words, and no evidence. */
   comment: string | null;
   history: Pick<ShadowEvent, "time" | "kind" | "outcome" | "commit" | "dirty" | "note">[];
+}
+
+export interface RunningJob extends Pick<JobRecord, "account" | "started"> {
+  /** Its card's. */
+  id: string;
 }
 
 type Repair = Pick<CardDetail, "receipt" | "patch">;
@@ -77,6 +83,13 @@ export async function summariesOf(store: Store, cards: Card[]): Promise<CardSumm
   const head = cards.length ? await headOf(store.repository) : null;
   const repairs = await Promise.all(cards.map((card) => repairOf(store, card)));
   return cards.map((card, index) => summaryOf(card, obstacleTo(card, repairs[index], head)));
+}
+
+export async function runningJob(store: Store, cards: Card[]): Promise<RunningJob | null> {
+  const record = readRecord(store), card = cards.find(({ fingerprint }) => fingerprint === record?.fingerprint);
+  // A job that was killed leaves its record, but not its lock.
+  if (!record || !card || await whileIdle(store, () => Promise.resolve())) return null;
+  return { id: card.id, account: record.account, started: record.started };
 }
 
 function summaryOf(card: Card, obstacle: string | null): CardSummary {

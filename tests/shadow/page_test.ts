@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import { diffFiles } from "../../cli/web/inbox/client/diff_lines.ts";
 import { readCards } from "../../engine/shadow/inbox.ts";
+import { withJob } from "../../engine/shadow/repair/job.ts";
+import { recordPath } from "../../engine/shadow/repair/job_record.ts";
 import { browserTest, serving, sidewaysScrollers } from "../support/browser.ts";
 import { scratchTest } from "../support/scratch.ts";
 import { Project } from "./project.ts";
@@ -40,28 +42,73 @@ for (const screen of ["desktop", "phone"]) {
     await serving(s, OPEN, async (url) => {
       const page = await open(url, { screen });
       await page.locator(".choice").click();
-      for (
-        const [name, then, state] of [
-          ["Snooze", "Restore", [false, true]],
-          ["Restore", "Snooze", [false, false]],
-          ["Mute", "Restore", [true, false]],
-          ["Restore", "Mute", [false, false]],
-        ]
-      ) {
-        await button(page, name).click();
-        await button(page, then).waitFor();
+      for (const [name, state] of [["Snooze", [false, true]], ["Mute", [true, false]]]) {
+        const { x, y, width, height } = await button(page, name).boundingBox(),
+          events = () => project.store.files("events").length;
+        const click = () => page.mouse.click(x + width / 2, y + height / 2), before = events();
+        await click();
+        await button(page, "Restore").waitFor();
         assert.deepEqual(await stored(), [state]);
+        // The second half of a slow double click.
+        await click();
+        assert.deepEqual(await sidewaysScrollers(page), []);
+        await button(page, "Restore").click();
+        await button(page, "Restore").waitFor({ state: "detached" });
+        assert.deepEqual([await stored(), events()], [[[false, false]], before + 2]);
       }
       await button(page, "Discard…").click();
       await button(page, "Keep it").click();
       assert.equal((await project.card(id)).promotable, true);
       await button(page, "Discard…").click();
       await button(page, "Discard for good").click();
+      await page.getByText("Discarded: todo.txt").waitFor();
+      if (screen === "phone") await button(page, "‹ Cards").click();
       await page.getByText("No cards. The mode is off").waitFor();
       assert.deepEqual([await stored(), project.store.files("blobs")], [[], []]);
     });
   });
 }
+
+browserTest("no card takes the place of one that is discarded, here or elsewhere", async (s, open) => {
+  const project = await Project.in(s), ids = {};
+  for (const title of ["one", "two", "three"]) ids[title] = (await seedCard(project, { title })).id;
+  await serving(s, OPEN, async (url) => {
+    const page = await open(url), heading = page.locator("h1"), first = await heading.textContent();
+    await button(page, "Discard…").click();
+    await button(page, "Discard for good").click();
+    await page.getByText(`Discarded: ${first}`).waitFor();
+    assert.equal(await page.locator("h1, .choice[aria-current=true]").count(), 0);
+
+    await page.locator(".choice").first().click();
+    await project.shadow("discard", ids[await heading.textContent()]);
+    await page.getByText("This card is not in the inbox").waitFor();
+    assert.deepEqual([await heading.count(), await page.locator(".choice").count()], [0, 1]);
+  });
+});
+
+browserTest("the inbox page shows a running repair, and not a killed one", async (s, open) => {
+  const project = await Project.in(s), { store } = project;
+  await seedCard(project);
+  await serving(s, OPEN, async (url) => {
+    const page = await open(url), badge = page.locator(".choice").getByText("repair running");
+    const next = page.getByText("sideeye shadow investigate"), [card] = await readCards(store);
+    await next.waitFor();
+    const { value: record } = await withJob(store, card, "repair", { launcher: [] }, async () => {
+      await badge.waitFor();
+      await page.getByText("has been running since").waitFor();
+      assert.equal(await next.count(), 0);
+      await button(page, "Discard…").click();
+      await page.getByText("This also stops its running repair").waitFor();
+      await button(page, "Keep it").click();
+      return Deno.readTextFileSync(recordPath(store));
+    });
+    await next.waitFor();
+    Deno.writeTextFileSync(recordPath(store), record);
+    await page.reload();
+    await next.waitFor();
+    assert.equal(await badge.count(), 0);
+  });
+});
 
 browserTest("the inbox page follows the store, and hostile text stays text", async (s, open) => {
   const project = await Project.in(s), markup = '<img src=x onerror="document.title=1"><script>x()</script>';

@@ -1,5 +1,5 @@
 // What the inbox's server and its page say to each other.
-import type { CardSummary } from "../../../engine/shadow/inbox.ts";
+import type { CardSummary, RunningJob } from "../../../engine/shadow/inbox.ts";
 import type { Settings } from "../../../engine/shadow/store/settings.ts";
 
 export interface Listing {
@@ -9,4 +9,5 @@ export interface Listing {
   /** Also those that are muted or snoozed. */
   cards: CardSummary[];
   rejected: number;
+  running: RunningJob | null;
 }

@@ -1,7 +1,7 @@
 // All that the page can ask. Nothing here starts a repair or publishes one: those need a terminal.
 import { baseName } from "../../../engine/support/paths.ts";
 import { type Card, cardsOf } from "../../../engine/shadow/store/cards.ts";
-import { decide, detailOf, readCards, summariesOf } from "../../../engine/shadow/inbox.ts";
+import { decide, detailOf, readCards, runningJob, summariesOf } from "../../../engine/shadow/inbox.ts";
 import type { Store } from "../../../engine/shadow/store/store.ts";
 import { z } from "../../../engine/support/zod.ts";
 import { escapeControls } from "../../support/escape.ts";
@@ -19,12 +19,13 @@ export function inboxRoutes(store: Store): Routes {
 
   return {
     "GET cards": async () => {
-      const { events, rejected } = await store.read(), { settings } = store;
+      const { events, rejected } = await store.read(), { settings } = store, cards = cardsOf(events, settings);
       const listing: Listing = {
         project: baseName(store.repository.top),
         mode: settings.mode,
-        cards: await summariesOf(store, cardsOf(events, settings)),
+        cards: await summariesOf(store, cards),
         rejected: rejected.length,
+        running: await runningJob(store, cards),
       };
       return spelledOut(listing);
     },

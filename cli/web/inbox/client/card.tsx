@@ -1,13 +1,13 @@
+/// <reference lib="dom" />
 // One card: what was found, then what was done about it.
-import type { VNode } from "preact";
-import type { CardDetail } from "../../../../engine/shadow/inbox.ts";
+import type { ComponentChildren, VNode } from "preact";
+import type { CardDetail, CardSummary, Decision, RunningJob } from "../../../../engine/shadow/inbox.ts";
 import { address, useAnswer } from "../../client/api.ts";
-import { Badge, Fact, Notice, Section } from "../../client/components.tsx";
+import { Fact, Notice, Section } from "../../client/components.tsx";
 import { moment } from "../../../support/words.ts";
 import {
   COMMENT_LABEL,
   faultsPhrase,
-  hidingOf,
   historyNote,
   historyPhrase,
   nextStep,
@@ -23,41 +23,73 @@ import { ReceiptView, Timelines } from "./receipt.tsx";
 
 export const REFRESH_MS = 2000;
 
+/** A sweep's recheck is on the account of repairs. */
+const JOB_NAMES = { repair: "A repair or recheck", analysis: "An analysis" };
+
 interface Props {
   id: string;
+  job?: RunningJob;
   decisions: number;
-  onDecided(): void;
-  showList(): void;
+  onDecided(card: CardSummary, decision: Decision): void;
 }
 
-export function CardView({ id, decisions, onDecided, showList }: Props): VNode {
+export function CardView({ id, job, decisions, onDecided }: Props): VNode {
   const { value: card, error } = useAnswer<CardDetail>(address("card", { id, decisions }), REFRESH_MS);
   return (
     <>
-      <div class="bar row">
-        <button type="button" class="narrow-only" onClick={showList}>‹ Cards</button>
-        <code class="quiet wide-only">{id}</code>
-        {card && <Actions {...{ card, onDecided }} />}
-      </div>
+      <Bar id={id}>{card && <Actions {...{ card, job, onDecided }} />}</Bar>
       <article tabIndex={0}>
         <Notice tone="warn">{error}</Notice>
-        {card && <Body card={card} />}
+        {card && <Body {...{ card, job }} />}
       </article>
     </>
   );
 }
 
-function Body({ card }: { card: CardDetail }): VNode {
-  const { receipt, patch, comment, history } = card, hiding = hidingOf(card), step = nextStep(card);
+/** `title` is known where this page discarded the card. */
+export function GoneCard({ id, title }: { id: string; title?: string }): VNode {
+  return (
+    <>
+      <Bar id={id} />
+      <article>
+        <Notice>
+          {title === undefined
+            ? "This card is not in the inbox. It may have been discarded elsewhere, or have expired."
+            : (
+              <>
+                Discarded: <b>{title}</b>
+              </>
+            )}
+        </Notice>
+      </article>
+    </>
+  );
+}
+
+function Bar({ id, children }: { id: string; children?: ComponentChildren }): VNode {
+  return (
+    <div class="bar row">
+      <button type="button" class="narrow-only" onClick={() => location.hash = ""}>‹ Cards</button>
+      <code class="quiet wide-only">{id}</code>
+      {children}
+    </div>
+  );
+}
+
+function Body({ card, job }: { card: CardDetail; job?: RunningJob }): VNode {
+  // Only one job may run, so the next step has to wait for its end.
+  const { receipt, patch, comment, history } = card, step = job ? undefined : nextStep(card);
   return (
     <>
       <header class="stack">
         <h1>{card.title}</h1>
         <p class="row">
           <StateBadge card={card} />
-          {hiding && <Badge tone="off">{hiding}</Badge>}
           <span>{stateOf(card).meaning}.</span>
         </p>
+        <Notice tone="busy">
+          {job && `${JOB_NAMES[job.account]} of this card has been running since ${moment(job.started)}.`}
+        </Notice>
         <Notice tone="warn">{card.state === "verified" && card.obstacle}</Notice>
         <dl>
           <Fact name="severity">{card.severity}, with {card.confidence} confidence</Fact>

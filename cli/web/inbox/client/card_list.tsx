@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { CardSummary } from "../../../../engine/shadow/inbox.ts";
+import type { CardSummary, RunningJob } from "../../../../engine/shadow/inbox.ts";
 import { Badge } from "../../client/components.tsx";
 import { emptyReason, hidingOf, seenPhrase, stateOf } from "../../../output/shadow/card_words.ts";
 import type { Listing } from "../protocol.ts";
@@ -10,8 +10,9 @@ interface Props {
   open(id: string): void;
 }
 
-export function CardList({ listing: { project, mode, cards }, current, open }: Props): VNode {
-  const hidden = cards.filter(hidingOf), shown = cards.filter((card) => !hidingOf(card));
+export function CardList({ listing: { project, mode, cards, running }, current, open }: Props): VNode {
+  const isHidden = (card: CardSummary): boolean => !!hidingOf(card) && card.id !== running?.id;
+  const hidden = cards.filter(isHidden), shown = cards.filter((card) => !isHidden(card));
   const listOf = (cards: CardSummary[]): VNode => (
     <ul>
       {cards.map((card) => (
@@ -20,6 +21,7 @@ export function CardList({ listing: { project, mode, cards }, current, open }: P
             <span class="title">{card.title}</span>
             <span class="row">
               <StateBadge card={card} />
+              {card.id === running?.id && <JobBadge job={running} />}
               <span class="quiet">{hidingOf(card) ?? `seen ${seenPhrase(card)}`}</span>
             </span>
           </button>
@@ -39,6 +41,10 @@ export function CardList({ listing: { project, mode, cards }, current, open }: P
       )}
     </>
   );
+}
+
+function JobBadge({ job }: { job: RunningJob }): VNode {
+  return <Badge tone="busy">{job.account} running</Badge>;
 }
 
 export function StateBadge({ card }: { card: CardSummary }): VNode {
