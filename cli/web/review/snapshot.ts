@@ -6,6 +6,7 @@ import type { Log } from "../../../engine/session/model/log.ts";
 import type { EntryAt, NoteScope } from "../../../engine/session/notes_identity.ts";
 import { readLog } from "../../../engine/session/read.ts";
 import { Analyser } from "../../../engine/session/rules/analyser.ts";
+import { titleOf } from "./title.ts";
 
 export interface Transcript {
   log: Log;
@@ -20,6 +21,8 @@ export interface Transcript {
 
 export interface Snapshot {
   log: Log;
+  /** Of the file. */
+  name: string;
   whole: Analysis;
   /** In order, and never empty. */
   transcripts: Map<number, Transcript>;
@@ -47,10 +50,5 @@ export async function takeSnapshot(path: string, platform: Platform | undefined)
     number,
     { log, scope, title: titleOf(entries) || name, entries, analysis: analyses.get(number) ?? whole, entryAt, callOf },
   ]);
-  return { log, whole, transcripts: new Map(transcripts) };
-}
-
-function titleOf(entries: Entry[]): string {
-  const first = entries.find((entry) => entry.kind === "text" && entry.role === "user");
-  return first?.kind === "text" ? first.text.trimStart().slice(0, 160).replace(/\s+/g, " ") : "";
+  return { log, name, whole, transcripts: new Map(transcripts) };
 }
