@@ -5,6 +5,8 @@ export const NOTE_STATUSES = ["follow-up", "expected", "verified-elsewhere"] as 
 export type NoteStatus = typeof NOTE_STATUSES[number];
 
 export const KEY_PREFIX = "sideeye.note.";
+/** A draft's key is this, followed by the key of its note. */
+export const DRAFT_PREFIX = "sideeye.draft.";
 export const EXPORT_FORMAT = "sideeye-review-notes";
 export const MAX_NOTE_LENGTH = 1000;
 export const MAX_IMPORT_BYTES = 1 << 20;
@@ -23,6 +25,26 @@ export interface KeyedNote {
   record: Note;
 }
 
+export interface Draft extends Pick<Note, "version" | "status" | "note"> {
+  /** What the note's key held when the draft was begun. */
+  base: string | null;
+  /** The page's id of the log, by which a draft is found once its event is gone. */
+  log: string;
+}
+
+/** Enough to find the log, and nothing of what was said in it. */
+export interface LogIdentity {
+  name: string;
+  platform: string;
+  session: string | null;
+}
+
+export interface NotesExport {
+  /** Null for an export of version 1, which named none. */
+  log: LogIdentity | null;
+  records: KeyedNote[];
+}
+
 export const IMPORT_OUTCOMES = ["import", "unmatched", "stale", "duplicate", "conflict"] as const;
 export type ImportOutcome = typeof IMPORT_OUTCOMES[number];
 
@@ -32,21 +54,29 @@ export function parseNote(stored: string): Note | undefined {
   return isNote(value) ? value : undefined;
 }
 
-export function exportNotes(records: KeyedNote[], now: Date): string {
-  return JSON.stringify({ format: EXPORT_FORMAT, version: 1, exportedAt: now.toISOString(), records }, null, 2) + "\n";
+/** Undefined where the text is no draft of a known version. */
+export function parseDraft(stored: string): Draft | undefined {
+  const value = parseJson(stored);
+  return isDraft(value) ? value : undefined;
+}
+
+export function exportNotes({ log, records }: NotesExport, now: Date): string {
+  const file = { format: EXPORT_FORMAT, version: 2, exportedAt: now.toISOString(), log, records };
+  return JSON.stringify(file, null, 2) + "\n";
 }
 
 /** Throws unless the whole file is right. */
-export function parseExport(text: string): KeyedNote[] {
+export function parseExport(text: string): NotesExport {
   if (new TextEncoder().encode(text).length > MAX_IMPORT_BYTES) throw new Error("The file is larger than 1 MiB");
-  const file = parseJson(text);
+  const file = migrated(parseJson(text));
   if (
-    !hasExactly(file, ["format", "version", "exportedAt", "records"]) || file.format !== EXPORT_FORMAT ||
-    file.version !== 1 || !isTime(file.exportedAt) || !Array.isArray(file.records)
-  ) throw new Error("The file is not an export of Sideeye's notes, version 1");
+    !hasExactly(file, ["format", "version", "exportedAt", "log", "records"]) || file.format !== EXPORT_FORMAT ||
+    file.version !== 2 || !isTime(file.exportedAt) || !(file.log === null || isLogIdentity(file.log)) ||
+    !Array.isArray(file.records)
+  ) throw new Error("The file is not an export of Sideeye's notes, version 1 or 2");
   if (file.records.length > MAX_IMPORT_RECORDS) throw new Error(`The file has more than ${MAX_IMPORT_RECORDS} notes`);
   const seen = new Set<string>();
-  return file.records.map((item: unknown, index) => {
+  const records = file.records.map((item: unknown, index) => {
     if (!hasExactly(item, ["storageKey", "record"]) || !isKey(item.storageKey) || !isNote(item.record)) {
       throw new Error(`Record ${index + 1} is not a valid note`);
     }
@@ -54,6 +84,12 @@ export function parseExport(text: string): KeyedNote[] {
     seen.add(item.storageKey);
     return { storageKey: item.storageKey, record: item.record };
   });
+  return { log: file.log, records };
+}
+
+function migrated(file: unknown): unknown {
+  const isFirst = hasExactly(file, ["format", "version", "exportedAt", "records"]) && file.version === 1;
+  return isFirst ? { ...file, version: 2, log: null } : file;
 }
 
 /** `fingerprint` is that of the loaded event with the note's key, and `stored` what that key holds now. */
@@ -69,8 +105,27 @@ const NOTE_FIELDS = ["version", "fingerprint", "status", "note", "reviewedAt"] a
 
 function isNote(value: unknown): value is Note {
   return hasExactly(value, NOTE_FIELDS) && value.version === 1 && isHash(value.fingerprint) &&
-    NOTE_STATUSES.some((status) => status === value.status) && isTime(value.reviewedAt) &&
+    isStatus(value.status) && isTime(value.reviewedAt) &&
     typeof value.note === "string" && value.note.trim() !== "" && [...value.note].length <= MAX_NOTE_LENGTH;
+}
+
+function isDraft(value: unknown): value is Draft {
+  return hasExactly(value, ["version", "status", "note", "base", "log"]) && value.version === 1 &&
+    isStatus(value.status) && typeof value.note === "string" && isTextOrNull(value.base) &&
+    typeof value.log === "string";
+}
+
+function isLogIdentity(value: unknown): value is LogIdentity {
+  return hasExactly(value, ["name", "platform", "session"]) && typeof value.name === "string" &&
+    typeof value.platform === "string" && isTextOrNull(value.session);
+}
+
+function isStatus(value: unknown): boolean {
+  return NOTE_STATUSES.some((status) => status === value);
+}
+
+function isTextOrNull(value: unknown): boolean {
+  return value === null || typeof value === "string";
 }
 
 function hasExactly<Key extends string>(value: unknown, keys: readonly Key[]): value is Record<Key, unknown> {

@@ -1,6 +1,7 @@
 // What the review server tells its page. Every list that grows with the log comes a slice at a time.
 import type * as rules from "../../../engine/session/model/analysis.ts";
 import type { Entry, Platform, Reference, ResultState } from "../../../engine/session/model/entry.ts";
+import type { LogIdentity } from "../../../engine/session/notes.ts";
 
 export interface ListedLog {
   id: string;
@@ -33,6 +34,15 @@ export interface Overview {
   uncheckedCount: number;
   /** The last modification that followed a passing check and has none after it. */
   changedAfterPass?: { change: Reference; check: Reference };
+}
+
+/** Fingerprints are asked for by index into the two lists, one after the other. */
+export interface NoteKeys {
+  log: LogIdentity;
+  /** By event of this transcript. */
+  keys: string[];
+  /** Of the events in the file's other transcripts. */
+  keysElsewhere: string[];
 }
 
 export interface Slice<T> {

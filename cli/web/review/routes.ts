@@ -1,18 +1,20 @@
 // The questions that the review page can ask. None changes anything.
+import type { FailureEvent } from "../../../engine/session/model/analysis.ts";
 import { noteFingerprint, noteKey } from "../../../engine/session/notes_identity.ts";
 import { type Asked, HttpError, type Routes, wholeNumber } from "../routes.ts";
 import type { Library } from "./library.ts";
-import type { Listing } from "./protocol.ts";
+import type { Listing, NoteKeys } from "./protocol.ts";
 import type { Snapshot, Transcript } from "./snapshot.ts";
 import { cardOf, itemAt, LISTS, messageOf, overviewOf } from "./views.ts";
 
 const MAX_MESSAGES = 500, PREVIEW_LENGTH = 1200;
 
 export function reviewRoutes(library: Library, isDemo: boolean): Routes {
-  const about = (answer: (transcript: Transcript, asked: Asked) => unknown) => async (asked: Asked) => {
-    const { query } = asked, snapshot = await library.at(query.get("log") ?? "", query.get("revision") ?? "");
-    return answer(transcriptOf(snapshot, query), asked);
-  };
+  const about =
+    (answer: (transcript: Transcript, asked: Asked, snapshot: Snapshot) => unknown) => async (asked: Asked) => {
+      const { query } = asked, snapshot = await library.at(query.get("log") ?? "", query.get("revision") ?? "");
+      return answer(transcriptOf(snapshot, query), asked, snapshot);
+    };
   const routes: Routes = {
     "GET logs": async (): Promise<Listing> => ({ isDemo, logs: await library.list() }),
     "GET overview": async ({ query }) => {
@@ -34,15 +36,21 @@ export function reviewRoutes(library: Library, isDemo: boolean): Routes {
     "GET events": about((transcript, { query }) =>
       Promise.all((query.get("at")?.match(/\d+/g) ?? []).map((index) => cardOf(transcript, Number(index))))
     ),
-    "GET keys": about(({ scope, analysis, entryAt }) =>
-      Promise.all(analysis.events.map((event) => noteKey(scope, event, entryAt)))
-    ),
+    "GET keys": about(async (transcript, _, snapshot): Promise<NoteKeys> => {
+      const { scope, entryAt, log, analysis: { events: { length } } } = transcript;
+      const keys = await Promise.all(eventsFrom(transcript, snapshot).map((event) => noteKey(scope, event, entryAt)));
+      return {
+        log: { name: snapshot.name, platform: log.platform, session: log.sessionId ?? null },
+        keys: keys.slice(0, length),
+        keysElsewhere: keys.slice(length),
+      };
+    }),
     // Only for the events asked about, since a fingerprint takes every candidate.
-    "POST fingerprints": about(async ({ scope, analysis, entryAt }, { body }) => {
+    "POST fingerprints": about(async (transcript, { body }, snapshot) => {
       if (!Array.isArray(body)) throw new HttpError(400, "The body must list events");
-      const fingerprints: string[] = [];
+      const { scope, entryAt } = transcript, events = eventsFrom(transcript, snapshot), fingerprints: string[] = [];
       for (const index of body) {
-        fingerprints.push(await noteFingerprint(scope, itemAt(analysis.events, index), entryAt));
+        fingerprints.push(await noteFingerprint(scope, itemAt(events, index), entryAt));
       }
       return fingerprints;
     }),
@@ -53,6 +61,11 @@ export function reviewRoutes(library: Library, isDemo: boolean): Routes {
     );
   }
   return routes;
+}
+
+/** Every event of the file, those of `first` first. */
+function eventsFrom(first: Transcript, { transcripts }: Snapshot): FailureEvent[] {
+  return [...new Set([first, ...transcripts.values()])].flatMap(({ analysis }) => analysis.events);
 }
 
 /** 0 is the first, since a child's own file may have no main transcript. */

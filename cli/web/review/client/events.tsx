@@ -6,10 +6,13 @@ import { useAnswer } from "../../client/api.ts";
 import { Badge, More, Notice, Section } from "../../client/components.tsx";
 import { amount, duration, number } from "../../../support/words.ts";
 import type { EventCard } from "../protocol.ts";
+import { useDrafts } from "./drafts.ts";
 import { NoteEditor, STATUS_NAMES } from "./note_editor.tsx";
 import { NoteTransfer } from "./note_transfer.tsx";
 import { statusOf, useNotebook } from "./notebook.ts";
 import { Fold, Jump, Paged, Quote, State, STEP } from "./parts.tsx";
+import { StrandedDrafts } from "./stranded_drafts.tsx";
+import { useUndos } from "./undo.ts";
 import { useView } from "./view.ts";
 
 const REASONS: Record<EventCard["reason"], string> = {
@@ -28,16 +31,25 @@ export function Events(
 ): VNode {
   const [count, setCount] = useState(STEP), [filter, setFilter] = useState<Filter>("all");
   const { value: notebook, error: storageError } = useNotebook(isNoting);
+  const drafts = useDrafts(!!notebook), undos = useUndos();
   const all = Array.from({ length: total }, (_, index) => index);
   const matching = (filter: Filter): number[] =>
     !notebook || filter === "all" ? all : all.filter((index) => statusOf(notebook, notebook.keys[index]) === filter);
-  const chosen = matching(filter), shown = chosen.slice(0, count);
+  const chosen = matching(filter), page = new Set(chosen.slice(0, count));
+  // Neither the filter nor the paging hides a draft, or the means to undo.
+  function isShown(index: number): boolean {
+    const key = notebook?.keys[index];
+    return page.has(index) || (!!key && (drafts.all.has(key) || !!undos.get(key)));
+  }
+  const shown = all.filter(isShown);
   const { value: cards, error } = useAnswer<EventCard[]>(useView().at("events", { at: shown.join(" ") }));
   return (
     <Section title="Failure events" count={total}>
       <label class="row">
         <input type="checkbox" checked={isNoting} onChange={() => setNoting(!isNoting)} /> Review notes
-        <span class="quiet">kept in this browser; they change no result</span>
+        <span class="quiet">
+          {isNoting ? "kept in this browser; they change no result" : "tick to write notes, and to see saved ones"}
+        </span>
       </label>
       <Notice tone="bad">{storageError}</Notice>
       {notebook && (
@@ -55,10 +67,11 @@ export function Events(
             ))}
           </div>
           <NoteTransfer notebook={notebook} />
+          <StrandedDrafts {...{ notebook, drafts }} />
         </>
       )}
       <Notice tone="bad">{error}</Notice>
-      {!chosen.length && (
+      {!shown.length && (
         <p class="quiet">
           {total
             ? "No event has this status."
@@ -67,10 +80,15 @@ export function Events(
       )}
       {cards?.map((card) => (
         <Event key={card.storageKey} card={card}>
-          {notebook && <NoteEditor notebook={notebook} storageKey={card.storageKey} />}
+          {notebook && <NoteEditor {...{ notebook, drafts, undos }} storageKey={card.storageKey} />}
         </Event>
       ))}
-      <More shown={shown.length} total={chosen.length} noun="events" onMore={() => setCount(count + STEP)} />
+      <More
+        shown={chosen.filter(isShown).length}
+        total={chosen.length}
+        noun="events"
+        onMore={() => setCount(count + STEP)}
+      />
     </Section>
   );
 }

@@ -1,10 +1,14 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { MAX_NOTE_LENGTH, type Note, NOTE_STATUSES } from "../../../../engine/session/notes.ts";
+import { type Draft, MAX_NOTE_LENGTH, type Note, NOTE_STATUSES } from "../../../../engine/session/notes.ts";
 import { messageOf } from "../../client/api.ts";
 import { Badge, Notice } from "../../client/components.tsx";
 import { moment } from "../../../support/words.ts";
-import { type Notebook, statusOf, writeStored } from "./notebook.ts";
+import type { Drafts } from "./drafts.ts";
+import { type Notebook, statusOf } from "./notebook.ts";
+import { replaceStored } from "./storage.ts";
+import type { Undos } from "./undo.ts";
+import { useView } from "./view.ts";
 
 export const STATUS_NAMES = {
   unreviewed: "Unreviewed",
@@ -13,43 +17,92 @@ export const STATUS_NAMES = {
   "verified-elsewhere": "Verified elsewhere",
 };
 
-type Draft = Pick<Note, "status" | "note">;
+interface Props {
+  notebook: Notebook;
+  drafts: Drafts;
+  undos: Undos;
+  storageKey: string;
+}
 
-/** By key, and outside any component, so that a draft outlives a filter or a look at another session. */
-const drafts = new Map<string, Draft>();
-
-export function NoteEditor({ notebook, storageKey }: { notebook: Notebook; storageKey: string }): VNode {
-  const [draft, showDraft] = useState(drafts.get(storageKey)), [error, setError] = useState<string>();
-  const stored = notebook.stored.get(storageKey), note = stored?.note;
-  const root = useRef<HTMLDivElement>(null), wasEditing = useRef(!!draft);
+export function NoteEditor({ notebook, drafts, undos, storageKey }: Props): VNode {
+  const [error, setError] = useState<string>(), { log } = useView();
+  const stored = notebook.stored.get(storageKey), note = stored?.note, shown = stored?.text ?? null;
+  const draft = drafts.all.get(storageKey), undo = undos.get(storageKey);
+  const isOvertaken = !!draft && !!stored && draft.base !== shown;
+  const root = useRef<HTMLDivElement>(null), hasActed = useRef(false), isBusy = useRef(false);
+  const latest = useRef(draft);
+  latest.current = draft;
   useLayoutEffect(() => {
-    // The control that had the focus has just gone.
-    if (wasEditing.current !== !!draft) root.current?.querySelector<HTMLElement>("textarea, button")?.focus();
-    wasEditing.current = !!draft;
-  }, [!draft]);
+    // The control that had the focus has just gone. What another tab does must not move the focus.
+    if (hasActed.current) root.current?.querySelector<HTMLElement>(draft ? "textarea" : "button")?.focus();
+    hasActed.current = false;
+  }, [!draft, undo]);
 
-  function setDraft(next: Draft | undefined): void {
-    if (next) drafts.set(storageKey, next);
-    else drafts.delete(storageKey);
-    showDraft(next);
-  }
+  const setDraft = (next: Draft | undefined): void => drafts.set(storageKey, next);
 
-  /** Undefined removes the note. A draft that could not be stored stays. */
-  async function store(next: Draft | undefined): Promise<void> {
+  async function attempt(step: () => void | Promise<void>): Promise<void> {
+    if (isBusy.current) return;
+    isBusy.current = hasActed.current = true;
     try {
-      const fingerprint = (await notebook.fingerprints([storageKey])).get(storageKey);
-      if (!fingerprint) throw new Error("The event has changed. Look at it again");
-      writeStored(storageKey, next && { version: 1, fingerprint, ...next, reviewedAt: new Date().toISOString() });
-      setDraft(undefined);
       setError(undefined);
-      notebook.reload();
+      await step();
     } catch (error) {
+      hasActed.current = false;
       setError(messageOf(error));
     }
+    isBusy.current = false;
+  }
+
+  function replace(expected: string | null, text: string | null): void {
+    try {
+      replaceStored(storageKey, expected, text);
+    } finally {
+      notebook.reload();
+    }
+  }
+
+  function edit(): void {
+    setDraft({ version: 1, status: note?.status ?? "follow-up", note: note?.note ?? "", base: shown, log });
+  }
+
+  /** A draft that could not be saved stays. */
+  async function save(draft: Draft): Promise<void> {
+    const fingerprint = (await notebook.fingerprints([storageKey])).get(storageKey);
+    if (!fingerprint) throw new Error("The event has changed. Look at it again");
+    const { status, note } = draft, reviewedAt = new Date().toISOString();
+    const text = JSON.stringify({ version: 1, fingerprint, status, note, reviewedAt } satisfies Note);
+    replace(shown, text);
+    // What was typed while the server answered is still a draft.
+    setDraft(latest.current && latest.current.note !== note ? { ...latest.current, base: text } : undefined);
+    undos.set(
+      storageKey,
+      isOvertaken ? { done: "The other note was replaced.", revert: () => replace(text, shown) } : undefined,
+    );
+  }
+
+  function cancel(draft: Draft): void {
+    setDraft(undefined);
+    if (draft.note === (note?.note ?? "")) return;
+    undos.set(storageKey, { done: "The draft was discarded.", revert: () => setDraft(draft) });
+  }
+
+  function remove(): void {
+    replace(shown, null);
+    undos.set(storageKey, { done: "The note was removed.", revert: () => replace(null, shown) });
+  }
+
+  function revert(): void {
+    undo?.revert();
+    undos.set(storageKey, undefined);
   }
 
   return (
     <div class="stack note-editor" ref={root}>
+      {undo && !draft && (
+        <Notice>
+          {undo.done} <button type="button" class="link" onClick={() => attempt(revert)}>Undo</button>
+        </Notice>
+      )}
       {stored && !stored.isFresh && (
         <Notice tone="warn">
           {note
@@ -57,29 +110,44 @@ export function NoteEditor({ notebook, storageKey }: { notebook: Notebook; stora
             : "What is stored for this event is not a valid note."}
         </Notice>
       )}
-      {note && !draft && <p class="prose">{note.note}</p>}
-      {draft ? <DraftForm draft={draft} setDraft={setDraft} save={() => store(draft)} /> : (
-        <div class="row">
-          <Badge>{STATUS_NAMES[statusOf(notebook, storageKey)]}</Badge>
-          {note && <span class="quiet">{moment(note.reviewedAt)}</span>}
-          <button
-            type="button"
-            class="push"
-            onClick={() => setDraft({ status: note?.status ?? "follow-up", note: note?.note ?? "" })}
-          >
-            {note ? "Edit note" : "Add note"}
-          </button>
-          {stored && <button type="button" onClick={() => store(undefined)}>Remove</button>}
-        </div>
+      {isOvertaken && <Notice tone="warn">This note was saved after you began your draft:</Notice>}
+      {note && (!draft || isOvertaken) && <p class="prose">{note.note}</p>}
+      {draft
+        ? (
+          <DraftForm
+            {...{ draft, setDraft }}
+            saveLabel={isOvertaken ? "Replace that note" : "Save note"}
+            save={() => attempt(() => save(draft))}
+            cancel={() => attempt(() => cancel(draft))}
+          />
+        )
+        : (
+          <div class="row">
+            <Badge>{STATUS_NAMES[statusOf(notebook, storageKey)]}</Badge>
+            {note && <span class="quiet">{moment(note.reviewedAt)}</span>}
+            <span class="row push">
+              <button type="button" onClick={() => attempt(edit)}>{note ? "Edit note" : "Add note"}</button>
+              {stored && <button type="button" onClick={() => attempt(remove)}>Remove</button>}
+            </span>
+          </div>
+        )}
+      {!drafts.isStored(storageKey) && (
+        <Notice tone="warn">The browser did not store this draft. It lasts only as long as this page.</Notice>
       )}
       <Notice tone="bad">{error}</Notice>
     </div>
   );
 }
 
-function DraftForm(
-  { draft, setDraft, save }: { draft: Draft; setDraft(draft: Draft | undefined): void; save(): void },
-): VNode {
+interface FormProps {
+  draft: Draft;
+  setDraft(draft: Draft): void;
+  saveLabel: string;
+  save(): void;
+  cancel(): void;
+}
+
+function DraftForm({ draft, setDraft, saveLabel, save, cancel }: FormProps): VNode {
   const { length } = [...draft.note], isValid = draft.note.trim() !== "" && length <= MAX_NOTE_LENGTH;
   return (
     <form class="stack" onSubmit={(event) => (event.preventDefault(), isValid && save())}>
@@ -104,8 +172,8 @@ function DraftForm(
         ))}
       </fieldset>
       <div class="row">
-        <button type="submit" class="primary" disabled={!isValid}>Save note</button>
-        <button type="button" onClick={() => setDraft(undefined)}>Cancel</button>
+        <button type="submit" class="primary" disabled={!isValid}>{saveLabel}</button>
+        <button type="button" onClick={cancel}>Cancel</button>
         <span class="push">
           <Badge tone={length > MAX_NOTE_LENGTH ? "bad" : "plain"}>{length} of {MAX_NOTE_LENGTH}</Badge>
         </span>

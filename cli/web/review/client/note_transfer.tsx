@@ -8,6 +8,7 @@ import {
   type ImportOutcome,
   importOutcome,
   type KeyedNote,
+  type LogIdentity,
   MAX_IMPORT_BYTES,
   MAX_IMPORT_RECORDS,
   parseExport,
@@ -15,12 +16,13 @@ import {
 import { messageOf } from "../../client/api.ts";
 import { Badge, Dialog, Fact, Notice } from "../../client/components.tsx";
 import { amount } from "../../../support/words.ts";
-import { type Notebook, readStored, writeStored } from "./notebook.ts";
+import type { Notebook } from "./notebook.ts";
+import { readStored, writeStored } from "./storage.ts";
 import { useView } from "./view.ts";
 
 const MEANINGS: Record<ImportOutcome, string> = {
   import: "to be added",
-  unmatched: "about no event of this transcript",
+  unmatched: "about no event of this log",
   stale: "written on other evidence",
   duplicate: "already here",
   conflict: "about an event that has another note, which stays",
@@ -30,6 +32,7 @@ type Planned = KeyedNote & { outcome: ImportOutcome };
 
 interface Preview {
   notebook: Notebook;
+  source: LogIdentity | null;
   plan: Planned[];
 }
 
@@ -45,12 +48,12 @@ export function NoteTransfer({ notebook }: { notebook: Notebook }): VNode {
     input.value = "";
     say(undefined);
     if (!file) return;
-    const records = parseExport(await file.text());
+    const { log: source, records } = parseExport(await file.text());
     const fingerprints = await notebook.fingerprints(records.map(({ storageKey }) => storageKey));
     const plan = records.map(({ storageKey, record }) => (
       { storageKey, record, outcome: importOutcome(record, fingerprints.get(storageKey), readStored(storageKey)) }
     ));
-    setPreview({ notebook, plan });
+    setPreview({ notebook, source, plan });
   }
 
   function confirm({ plan }: Preview): void {
@@ -60,7 +63,7 @@ export function NoteTransfer({ notebook }: { notebook: Notebook }): VNode {
       try {
         // The events are as previewed, or the preview would be void. But another tab may have written just now.
         const isFree = outcome === "import" && readStored(storageKey) === null;
-        if (isFree) writeStored(storageKey, record);
+        if (isFree) writeStored(storageKey, JSON.stringify(record));
         counts[isFree ? "imported" : "skipped"]++;
       } catch (error) {
         counts.failed++;
@@ -97,7 +100,7 @@ export function NoteTransfer({ notebook }: { notebook: Notebook }): VNode {
       {preview && (
         <Dialog title="Import notes" onClose={() => setPreview(undefined)}>
           {preview.notebook === notebook && notebook.revision === revision
-            ? <ImportPlan plan={preview.plan} confirm={() => confirm(preview)} />
+            ? <ImportPlan {...preview} confirm={() => confirm(preview)} />
             : (
               <Notice tone="warn">
                 The events or the notes changed, so this preview is void. Choose the file again.
@@ -110,18 +113,23 @@ export function NoteTransfer({ notebook }: { notebook: Notebook }): VNode {
 }
 
 function Export({ notebook, at }: { notebook: Notebook; at: Date }): VNode {
-  const records = [...notebook.stored].flatMap(([storageKey, { note, isFresh }]) =>
+  const { log, stored } = notebook;
+  const records = [...stored].flatMap(([storageKey, { note, isFresh }]) =>
     note && isFresh ? { storageKey, record: note } : []
   );
-  const text = exportNotes(records, at), file = new Blob([text], { type: "application/json" });
+  const text = exportNotes({ log, records }, at), file = new Blob([text], { type: "application/json" });
   function download(): void {
-    const href = URL.createObjectURL(file);
-    Object.assign(document.createElement("a"), { href, download: "sideeye-notes.json" }).click();
+    const href = URL.createObjectURL(file), name = `sideeye-notes-${log.name.replace(/\.jsonl$/, "")}.json`;
+    Object.assign(document.createElement("a"), { href, download: name }).click();
     URL.revokeObjectURL(href);
   }
   return (
     <>
-      <p>{amount(records.length, "note")} on this transcript's events. Stale ones are left out.</p>
+      <p>
+        {amount(records.length, "note")} on <b>{log.name}</b>, with those on any inline child.
+        {stored.size > records.length &&
+          ` ${amount(stored.size - records.length, "stale note is", "stale notes are")} left out.`}
+      </p>
       <Notice tone="warn">Notes may hold secrets. Read the file before you share it.</Notice>
       {(records.length > MAX_IMPORT_RECORDS || file.size > MAX_IMPORT_BYTES) && (
         <Notice tone="warn">This is more than one import takes: 500 notes, and 1 MiB.</Notice>
@@ -134,10 +142,15 @@ function Export({ notebook, at }: { notebook: Notebook; at: Date }): VNode {
   );
 }
 
-function ImportPlan({ plan, confirm }: { plan: Planned[]; confirm(): void }): VNode {
+function ImportPlan({ notebook: { log }, source, plan, confirm }: Preview & { confirm(): void }): VNode {
   const countOf = (wanted: ImportOutcome): number => plan.filter(({ outcome }) => outcome === wanted).length;
   return (
     <>
+      {source && (source.name !== log.name || source.session !== log.session) && (
+        <Notice tone="warn">
+          These notes were exported from <b>{source.name}</b>. The open log is <b>{log.name}</b>.
+        </Notice>
+      )}
       <p>Nothing is written yet, and no note is ever replaced.</p>
       <dl>
         {IMPORT_OUTCOMES.map((outcome) => (

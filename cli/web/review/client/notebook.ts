@@ -1,21 +1,21 @@
-/// <reference lib="dom" />
-// The notes on the open transcript's events. Only this file touches the browser's storage.
+// The notes on the open log's events, its inline children's included.
 import { useEffect, useState } from "preact/hooks";
-import { type Note, type NoteStatus, parseNote } from "../../../../engine/session/notes.ts";
+import { KEY_PREFIX, type Note, type NoteStatus, parseNote } from "../../../../engine/session/notes.ts";
 import { type Answer, ask, messageOf } from "../../client/api.ts";
+import type { NoteKeys } from "../protocol.ts";
+import { readStored, watchStored } from "./storage.ts";
 import { useView, type View } from "./view.ts";
 
 export interface Stored {
+  text: string;
   /** Undefined where what the key holds is no note. */
   note?: Note;
   isFresh: boolean;
 }
 
 /** Another object whenever the events or the notes change. */
-export interface Notebook {
+export interface Notebook extends NoteKeys {
   revision: string;
-  /** By event. */
-  keys: string[];
   stored: Map<string, Stored>;
   /** Leaves out the keys of no event. */
   fingerprints(keys: string[]): Promise<Map<string, string>>;
@@ -26,11 +26,15 @@ export function useNotebook(isOn: boolean): Answer<Notebook> {
   const view = useView(), [answer, setAnswer] = useState<Answer<Notebook>>({}), [changes, setChanges] = useState(0);
   useEffect(() => {
     if (!isOn) return setAnswer({});
-    const stop = new AbortController(), reload = (): void => setChanges((count) => count + 1);
-    globalThis.addEventListener("storage", reload, { signal: stop.signal });
+    let isCurrent = true;
+    const reload = (): void => setChanges((count) => count + 1), unwatch = watchStored(KEY_PREFIX, reload);
+    // After an error the last notebook stays, so that a form does not close on its writer.
     load(view, reload).then((value) => ({ value }), (error) => ({ error: messageOf(error) }))
-      .then((next) => stop.signal.aborted || setAnswer(next));
-    return () => stop.abort();
+      .then((next) => isCurrent && setAnswer(({ value }) => ({ value, ...next })));
+    return () => {
+      isCurrent = false;
+      unwatch();
+    };
   }, [view, isOn, changes]);
   return isOn ? answer : {};
 }
@@ -40,35 +44,22 @@ export function statusOf({ stored }: Notebook, key: string): NoteStatus | "unrev
   return note && isFresh ? note.status : "unreviewed";
 }
 
-export function readStored(key: string): string | null {
-  return withStorage("read", () => localStorage.getItem(key));
-}
-
-/** Undefined removes it. */
-export function writeStored(key: string, note: Note | undefined): void {
-  withStorage("written", () => note ? localStorage.setItem(key, JSON.stringify(note)) : localStorage.removeItem(key));
-}
-
-function withStorage<T>(done: string, use: () => T): T {
-  try {
-    return use();
-  } catch (error) {
-    throw new Error(`The browser's storage could not be ${done}: ${messageOf(error)}`);
-  }
-}
-
 async function load({ at, revision }: View, reload: () => void): Promise<Notebook> {
-  const keys = await ask<string[]>(at("keys")), indexes = new Map(keys.map((key, index) => [key, index]));
+  const answer = await ask<NoteKeys>(at("keys")), keys = [...answer.keys, ...answer.keysElsewhere];
+  const indexes = new Map(keys.map((key, index) => [key, index]));
   async function fingerprints(wanted: string[]): Promise<Map<string, string>> {
     const known = wanted.filter((key) => indexes.has(key));
     const values = await ask<string[]>(at("fingerprints"), known.map((key) => indexes.get(key)));
     return new Map(known.map((key, index) => [key, values[index]]));
   }
-  const notes = new Map(keys.flatMap((key) => {
+  const texts = new Map(keys.flatMap((key) => {
     const text = readStored(key);
-    return text === null ? [] : [[key, parseNote(text)]];
+    return text === null ? [] : [[key, text]];
   }));
-  const current = await fingerprints([...notes.keys()]), stored = new Map<string, Stored>();
-  for (const [key, note] of notes) stored.set(key, { note, isFresh: note?.fingerprint === current.get(key) });
-  return { revision, keys, stored, fingerprints, reload };
+  const current = await fingerprints([...texts.keys()]), stored = new Map<string, Stored>();
+  for (const [key, text] of texts) {
+    const note = parseNote(text);
+    stored.set(key, { text, note, isFresh: note?.fingerprint === current.get(key) });
+  }
+  return { ...answer, revision, stored, fingerprints, reload };
 }

@@ -28,6 +28,7 @@ export function Session({ place, listing, isNoting, setNoting, open, showList }:
   const [target, setTarget] = useState<Reference>(), [hidesFindings, setHidesFindings] = useState(false);
   const revision = overview?.revision ?? "", listed = listing.logs.find(({ id }) => id === place.log);
   const view = useMemo((): View => ({
+    log: place.log,
     revision,
     at: (route, query) => address(route, { ...place, revision, ...query }),
     // A copy, so that a second jump to one place is a change too.

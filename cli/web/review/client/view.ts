@@ -10,6 +10,7 @@ export interface Place {
 }
 
 export interface View {
+  log: string;
   revision: string;
   /** The address of a question about this transcript, at this revision. */
   at(route: string, query?: Query): string;

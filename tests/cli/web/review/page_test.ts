@@ -147,3 +147,39 @@ browserTest("a result does not pass for that of the call above it", async (s, op
     assert.equal(await page.locator(".follows-call").count(), 0);
   });
 });
+
+browserTest("on a phone, Back, Forward and a reload show only what was chosen", async (s, open) => {
+  s.write({ "logs/a.jsonl": said("Older task"), "logs/b.jsonl": said("Newer task") });
+  Deno.utimeSync(s.path("logs/a.jsonl"), 1, 1);
+  await review(s, ["logs"], async (url) => {
+    const page = await open(url, { screen: "phone" }), choice = page.locator(".choice", { hasText: "Older task" });
+    const list = () => choice.waitFor(), log = () => page.getByRole("heading", { name: "Older task" }).waitFor();
+    await list();
+    for (
+      const [step, shows] of [
+        [() => page.reload(), list],
+        [() => choice.click(), log],
+        [() => page.goBack(), list],
+        [() => page.goForward(), log],
+        [() => page.reload(), log],
+        [() => button(page, "Sessions").click(), list],
+        [() => page.goBack(), log],
+      ]
+    ) {
+      await step();
+      await shows();
+      assert.equal(await page.locator("main").isVisible(), shows === log, String(step));
+    }
+  });
+});
+
+browserTest("a session that began with a slash command is titled as it was typed", async (s, open) => {
+  const command = "<command-message>review is running…</command-message>\n<command-name>/review</command-name>";
+  s.write({ "a.jsonl": said(`${command}\n<command-args>12</command-args>`) });
+  await review(s, ["a.jsonl"], async (url) => {
+    const page = await open(url);
+    await page.locator(".choice").getByText("/review 12", { exact: true }).waitFor();
+    await page.getByRole("heading", { name: "/review 12", exact: true }).waitFor();
+    await sees(page.locator(".messages"), "<command-args>12");
+  });
+});

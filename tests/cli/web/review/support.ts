@@ -14,6 +14,9 @@ export const ran = (id, input, content, isError = false, name = "Bash") =>
 
 export const failed = (id, command = id) => ran(id, { command }, `${command} broke`, true);
 
+/** The same records, as those of an inline child. */
+export const inline = (records) => records.replace(/^\{/gm, '{"isSidechain":true,');
+
 /** Edits that fail, edits that work and checks, all on one file: the most candidates and related checks. */
 export function longLog(records) {
   const edit = (i, isError) =>
@@ -29,6 +32,19 @@ export async function startNotes(page) {
   await page.getByLabel("Review notes").check();
   await button(page, "Export…").waitFor();
 }
+
+/** Another tab of the same browser, at the same place, where notes are already on. */
+export async function secondTab(page) {
+  const tab = await page.context().newPage();
+  await tab.goto(page.url());
+  await button(tab, "Export…").waitFor();
+  return tab;
+}
+
+export const storedNotes = (page) =>
+  page.evaluate(() =>
+    Object.fromEntries(Object.entries(localStorage).filter(([key]) => key.startsWith("sideeye.note.")))
+  );
 
 export async function addNote(card, text) {
   await button(card, "Add note").click();
