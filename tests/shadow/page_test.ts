@@ -3,6 +3,7 @@ import { diffFiles } from "../../cli/web/inbox/client/diff_lines.ts";
 import { readCards } from "../../engine/shadow/inbox.ts";
 import { withJob } from "../../engine/shadow/repair/job.ts";
 import { recordPath } from "../../engine/shadow/repair/job_record.ts";
+import { CHECK_NAMES } from "../../engine/shadow/store/receipt.ts";
 import { browserTest, serving, sidewaysScrollers } from "../support/browser.ts";
 import { scratchTest } from "../support/scratch.ts";
 import { Project } from "./project.ts";
@@ -26,7 +27,7 @@ for (const screen of ["desktop", "phone"]) {
       assert.match(await page.locator(".added").last().textContent(), /^5\+mv "\$list.new" "\$list"$/);
       assert.match(await page.locator(".before").innerText(), /open[^]*a crash here fails[^]*write/);
       assert.match(await page.locator(".after").innerText(), /todo.txt.new → todo.txt/);
-      assert.equal(await page.locator(".checks > li").count(), 9);
+      assert.equal(await page.locator(".checks > li").count(), CHECK_NAMES.length);
       assert.deepEqual(await sidewaysScrollers(page), []);
 
       if (!isWide) await button(page, "‹ Cards").click();
