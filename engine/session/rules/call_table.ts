@@ -2,7 +2,8 @@
 import type { CallState, Outcome } from "../model/analysis.ts";
 import type { CallEntry, Entry, Reference, ResultEntry } from "../model/entry.ts";
 import { type Fields, fieldsOf, isFields } from "../adapters/fields.ts";
-import { CONFLICTING, directoryIn, isAbsolute, pathIn, resolve } from "./arguments.ts";
+import { CONFLICTING, directoryIn, pathIn } from "./arguments.ts";
+import { isAbsolute, resolve } from "./shell/paths.ts";
 import type { ShellCall, ShellCalls, ShellOutcome } from "./shell_call.ts";
 import { type Hash, Signer } from "./signature.ts";
 

@@ -2,7 +2,7 @@
 import { getOrMake, RecentMap } from "../../support/maps.ts";
 import type { Fields } from "../adapters/fields.ts";
 import type { Check } from "../model/analysis.ts";
-import { isAbsolute } from "./arguments.ts";
+import { isAbsolute } from "./shell/paths.ts";
 import { type Echo, echoesIn, markShownBy } from "./checks/echoes.ts";
 import { type CheckRun, outcomeInOutput, printedIn } from "./checks/output.ts";
 import { checksIn, type OwnCheck } from "./checks/recognise.ts";

@@ -1,7 +1,7 @@
 // Whether a command runs tests, a linter or a build.
 import type { Check } from "../../model/analysis.ts";
 import { SessionError } from "../../model/log.ts";
-import { resolve } from "../arguments.ts";
+import { resolve } from "../shell/paths.ts";
 import { scriptOf } from "../shell/script.ts";
 import type { Command } from "../shell/steps.ts";
 import { programOf } from "../shell/words.ts";

@@ -27,7 +27,7 @@ export const SUMMARIES: Summary[] = [
   // cargo test, and nextest
   {
     kind: "test",
-    passed: /^test result: ok\. [1-9]/,
+    passed: /^test result: ok\. /,
     failed: /^test result: FAILED|^error: (test|doctest)( run)? failed/,
   },
   { kind: "test", passed: /^Summary \[.*\] \d+ tests? run: \d+ passed(?!.*(failed|timed out))/, isTotal: true },

@@ -1,5 +1,5 @@
 // Which of a project's files a shell command changes.
-import { isAbsolute, resolve } from "../arguments.ts";
+import { isAbsolute, resolve } from "./paths.ts";
 import type { Command } from "./steps.ts";
 import { afterOptions, operandsOf, programOf, setOf } from "./words.ts";
 

@@ -1,7 +1,7 @@
 // From a command line to its steps, by way of a Bash parser.
 import { forEachChild, parse } from "unbash";
 import type * as bash from "unbash";
-import { resolve } from "../arguments.ts";
+import { resolve } from "./paths.ts";
 import { layersOf } from "./launchers.ts";
 import type { Command, Output, Script, Step } from "./steps.ts";
 import { afterOptions, programOf, setOf } from "./words.ts";

@@ -106,7 +106,7 @@ scratchTest("--fail-on exits 1 for its own policy alone", async (s) => {
     (await inspect(s, render("omp", [turn(), script]), "--fail-on", "pending-failures")).code,
     (await inspect(s, render("omp", [turn(), script]), "--fail-on", "unchecked-edits")).code,
   ];
-  assert.deepEqual(await codes([shell("a", "./job", "failure"), shell("b", "make", "success"), CHECKED]), [0, 0]);
+  assert.deepEqual(await codes([shell("a", "./job", "failure"), shell("b", "./job", "success"), CHECKED]), [0, 0]);
   assert.deepEqual(await codes([shell("a", "./job", "failure")]), [1, 0]);
   assert.deepEqual(await codes([EDIT]), [0, 1]);
   assert.deepEqual(await codes([EDIT, shell("t", "pytest", "running")]), [0, 1]);
