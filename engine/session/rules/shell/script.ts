@@ -82,7 +82,7 @@ class ScriptReader {
       case "For":
         return this.#loop(node, context);
       default:
-        return this.#opaque(childrenOf(node), context);
+        return checked(this.#opaque(childrenOf(node), context), context);
     }
   }
 
@@ -154,7 +154,7 @@ class ScriptReader {
     const context = negations ? { ...outer, isTested: true } : outer, start = this.commands.length;
     // Bash does not always suspend `set -e` inside a negated group.
     if (negations && context.shell.hasErrexit && commands.some(({ type }) => type !== "Command")) {
-      return this.#opaque([...commands], context);
+      return checked(this.#opaque([...commands], context), outer);
     }
     const filters = commands.map((node) =>
       node.type === "Command" && node.name
@@ -185,11 +185,11 @@ class ScriptReader {
   #loop(node: bash.For, context: Context): Step {
     const isSureToRun = node.wordlist?.length && node.wordlist.every(({ text }) => !/[$`]/.test(text));
     // Nested loops would double the work with each level.
-    if (!isSureToRun || context.isIndirect) return this.#opaque(childrenOf(node), context);
+    if (!isSureToRun || context.isIndirect) return checked(this.#opaque(childrenOf(node), context), context);
     const start = this.commands.length, body = this.read(node.body, { ...context, isIndirect: true });
     const commands = this.commands.slice(start);
     const jumps = commands.some(({ words }) => words[0] === "break" || words[0] === "continue");
-    return jumps ? { type: "opaque", commands } : { type: "list", steps: [body, body] };
+    return jumps ? checked({ type: "opaque", commands }, context) : { type: "list", steps: [body, body] };
   }
 
   #opaque(nodes: bash.SyntaxNode[], context: Context): Step {

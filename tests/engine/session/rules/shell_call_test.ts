@@ -28,6 +28,7 @@ const BY_STATUS = [
   ["set -e; (pytest; ls) && ls", "?", "?"],
   ["! pytest", "-", "?"],
   ["set -e; (! { pytest; mypy; })", "??", "??"],
+  ["set -e; while read f; do ls $f; done; pytest", "+", "?"],
   ["pytest &", "?", "?"],
   ["pytest & wait", "?", "?"],
   ["(cd x; pytest)", "+", "-"],
