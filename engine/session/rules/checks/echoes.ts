@@ -22,8 +22,10 @@ export function echoesIn(commands: Command[]): Echo[] {
     const subject = variable?.endsWith("]") ? pipelineHead : command;
     return before === undefined || !subject ? [] : [{ command, before, after, variable, subject }];
   });
-  // Lines that look alike cannot be told apart.
-  return echoes.filter((echo) => !echoes.some((other) => other !== echo && other.before === echo.before));
+  // Lines that look alike cannot be told apart, even from those of an echo that is not read.
+  const openings = commands.filter(({ words }) => words[0] === "echo")
+    .map(({ words }) => words.slice(1).join(" ").trim().split("$")[0]);
+  return echoes.filter(({ before }) => openings.indexOf(before) === openings.lastIndexOf(before));
 }
 
 /** The mark that the output shows for the echo's subject. */

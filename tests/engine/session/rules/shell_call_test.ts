@@ -104,6 +104,7 @@ const BY_OUTPUT = [
   ['npm test; echo "exit: $?"', "x\nexit: 2", "-"],
   ['npm test | tail; echo "exit: $?"', "x\nexit: 0", "?"],
   ['npm test | tail; echo "exit: ${PIPESTATUS[0]}"', "x\nexit: 1", "-"],
+  ['echo "is $?" | cat; pytest && echo "is $?"; true', "is 0", "?"],
   ["tsc && echo GOOD || echo BAD", "GOOD", "+"],
   ["tsc && echo GOOD || echo BAD", "x\nBAD", "-"],
   ["tsc | tail && echo GOOD", "x\nGOOD", "?"],
