@@ -24,7 +24,7 @@ export function Chronology({ totals }: { totals: Totals }): VNode {
             <p class="quiet">
               {amount(total, "completed edit")}
               {total > 1 && ", latest first"}. {leftOut && `Left out: ${leftOut}. `}
-              Edits made through a shell are not seen.
+              Edits by formatters, generators and other programs are not seen.
             </p>
             {total > 0 && list}
           </>
@@ -47,7 +47,7 @@ export function Chronology({ totals }: { totals: Totals }): VNode {
 }
 
 function Modification(modification: Lists["modifications"]): VNode {
-  const { index, tool, subject, pathCount, call, result, lastPriorSuccess, latestLater, counts } = modification;
+  const { index, tool, subject, pathCount, call, result, lastPriorSuccess, deciding, counts } = modification;
   const { prior, later, overlapping, excluded } = counts;
   const tally = Object.entries(counts).flatMap(([name, count]) => count ? `${number(count)} ${name}` : []).join(", ");
   return (
@@ -70,11 +70,11 @@ function Modification(modification: Lists["modifications"]): VNode {
         <Fact name="Pass before">
           {lastPriorSuccess ? <CheckRow check={lastPriorSuccess.check} scope={lastPriorSuccess.scope} /> : "none"}
         </Fact>
-        <Fact name="Latest after">
+        <Fact name="Deciding check">
           {modification.isLatestAmbiguous
             ? <Badge tone="unsure">several began in one record</Badge>
-            : latestLater
-            ? <CheckRow check={latestLater.check} scope={latestLater.scope} />
+            : deciding
+            ? <CheckRow check={deciding.check} scope={deciding.scope} />
             : "none"}
         </Fact>
       </dl>
@@ -95,7 +95,11 @@ function CheckRow({ check, relation, scope }: Partial<RelatedCheck> & { check: C
       <State state={check.state} />
       <code>{check.name}</code>
       <Jump to={check.result ?? check.call} />
-      <span class="quiet">{[relation, FORMS[check.form], where].filter(Boolean).join(", ")}</span>
+      <span class="quiet">
+        {[relation, FORMS[check.form], check.evidence === "output" && "from its output", where].filter(Boolean).join(
+          ", ",
+        )}
+      </span>
     </div>
   );
 }
