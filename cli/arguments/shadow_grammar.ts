@@ -32,11 +32,11 @@ export const SHADOW_COMMANDS: CommandSpec[] = [
   command(
     "capture",
     "make a card by hand",
-    "Works in every mode. Everything is redacted before it is stored.",
+    "Works in every mode. All text is redacted before it is stored. An image is kept as it is.",
     undefined,
     { name: "note", value: "TEXT", help: "what you saw" },
     { name: "case", value: "FILE", help: "a saved case, which makes the card repairable" },
-    { name: "attach", value: "FILE", help: "a small text file to keep with it" },
+    { name: "attach", value: "FILE", help: "a screenshot, or a small text file, to keep with it" },
   ),
   command(
     "inbox",
@@ -52,7 +52,15 @@ export const SHADOW_COMMANDS: CommandSpec[] = [
   command(
     "investigate",
     "reproduce a card, have it repaired, and prove the repair, all in a sandbox",
-    "Exits 0 where the patch is verified, 1 where it is not, and 3 where nothing could be tried.",
+    "It works at the head. A patch that was verified at another commit is proved again before any agent is called.\n" +
+      "Exits 0 where the patch is verified, 1 where it is not, and 3 where nothing could be tried.",
+    [id],
+  ),
+  command(
+    "apply",
+    "put a verified patch in the working tree",
+    "It changes all of the patch's files or none, and stages and commits nothing.\n" +
+      "Exits 0 where the patch is in place, 1 where your own changes conflict with it, and 3 where there is none to apply.",
     [id],
   ),
   command("cancel", "stop a card's running repair", "", [id]),

@@ -35,7 +35,7 @@ export function obstacleToRepair(
   const attempts = events.filter(({ kind, outcome, fingerprint }) =>
     kind === "attempt" && outcome === "automatic" && fingerprint === card.fingerprint
   );
-  if (attempts.some(({ commit }) => commit === card.basis.commit)) {
+  if (attempts.some(({ commit }) => commit === card.basis.commit || commit === head)) {
     return "it has had its one automatic attempt at this revision";
   }
   if (attempts.some(({ time }) => Date.now() - Date.parse(time) < settings.cooldown * 1000)) {

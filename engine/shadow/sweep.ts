@@ -53,11 +53,13 @@ async function tolerating(card: Card, { say }: SweepOptions, work: () => Promise
   }
 }
 
-async function recheckAt(head: string, store: Store, card: Card, options: SweepOptions): Promise<void> {
+export async function recheckAt(head: string, store: Store, card: Card, options: SweepOptions): Promise<void> {
   const { fingerprint } = card;
   const note = (outcome: string): Promise<unknown> =>
     store.append({ kind: "recheck", outcome, fingerprint, parent: card.basis, commit: head, dirty: false });
-  if (card.state === "promoted" && await holdsPatch(store, card, head)) await note("merged");
+  const isOut = card.state === "promoted" ||
+    (card.state === "verified" && card.events.some(({ kind }) => kind === "application"));
+  if (isOut && await holdsPatch(store, card, head)) await note("merged");
   const verdict = await recheck(store, card, head, options);
   if (options.signal.aborted) return;
   await note(verdict === "gone" ? "invalidated" : verdict);

@@ -2,10 +2,11 @@ import { orUndefined } from "./fallible.ts";
 import { baseName, dirname } from "./paths.ts";
 
 /** Writes a whole file beside `path`, hands it to `place`, and leaves no temporary file whatever happens. */
-export function stageFile<T>(path: string, text: string, place: (staged: string) => T): T {
+export function stageFile<T>(path: string, content: string | Uint8Array, place: (staged: string) => T): T {
   const staged = `${dirname(path)}/.${baseName(path).slice(0, 64)}.${crypto.randomUUID().slice(0, 8)}.tmp`;
   try {
-    Deno.writeTextFileSync(staged, text, { createNew: true });
+    const bytes = typeof content === "string" ? new TextEncoder().encode(content) : content;
+    Deno.writeFileSync(staged, bytes, { createNew: true });
     return place(staged);
   } finally {
     // It may have been renamed into place, or never made.

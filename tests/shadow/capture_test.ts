@@ -27,7 +27,7 @@ scratchTest("capture refuses what is no small text or no case, and stores nothin
   const refusals = [
     [[], /nothing to capture/],
     [["--attach", "large"], /too large/],
-    [["--attach", "binary"], /not text/],
+    [["--attach", "binary"], /not text, nor an image/],
     [["--attach", "state"], /not a regular file/],
     [["--attach", "absent"], /cannot be read/],
     [["--attach", "todo", "--case", "todo"], /not JSON/],
@@ -38,6 +38,31 @@ scratchTest("capture refuses what is no small text or no case, and stores nothin
     assert.match(stdout + stderr, message);
   }
   assert.ok(!exists(s.path(".git/sideeye/blobs")) && !exists(s.path(".git/sideeye/events")));
+});
+
+const PNG = Uint8Array.from(
+  atob("iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="),
+  (character) => character.charCodeAt(0),
+);
+
+scratchTest("a screenshot is kept byte for byte, and only its content makes a file an image", async (s) => {
+  const project = await Project.in(s), shot = new Uint8Array(200_000);
+  shot.set(PNG);
+  s.write({ "shot.txt": shot, "drawn.png": "<svg onload='x()'/>", "fake.gif": `GIF89a ${PLANTED.github.text}` });
+  let id;
+  for (const name of ["shot.txt", "drawn.png", "fake.gif"]) {
+    id = (await project.shadow("capture", "--note", "It is empty", "--attach", name)).trim();
+  }
+  const { attachments } = await project.card(id);
+  assert.deepEqual(attachments.map(({ type }) => type), ["image/png", "text/plain", "text/plain"]);
+  assert.deepEqual(Deno.readFileSync(attachments[0].path), shot);
+  assert.match(await project.shadow("show", id), /attached .*\(image\/png, 200,000 bytes, not redacted\)/);
+  assert.ok(!Deno.readTextFileSync(attachments[2].path).includes(PLANTED.github.secret));
+
+  await project.shadow("config", "retention.bytes", "128KiB");
+  assert.match((await s.sideeye(["shadow", "capture", "--attach", "shot.txt"])).stderr, /larger than retention.bytes/);
+  await project.shadow("discard", id);
+  assert.ok(!exists(attachments[0].path));
 });
 
 scratchTest("the bundle, with empty caches, keeps a note's and an attachment's secrets out of the store", async (s) => {

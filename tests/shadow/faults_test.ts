@@ -1,7 +1,8 @@
 // Which cards the faults make, and which PASS resolves them.
 import assert from "node:assert/strict";
+import { nameOf } from "../../engine/shadow/store/fault_model.ts";
 import { assertVerdict, scratchTest } from "../support/scratch.ts";
-import { CAREFUL, FILES, FIXED, Project } from "./project.ts";
+import { CAREFUL, FILES, FIXED, LOGGED, Project, SAFE_RECOVERY } from "./project.ts";
 import { assertNoneStored, PLANTED } from "./secrets.ts";
 
 const onLinux = { ignore: Deno.build.os !== "linux" };
@@ -17,7 +18,7 @@ async function observing(s, files) {
 /** By their own fault. */
 async function cardsIn(project) {
   const cards = await Promise.all((await project.cards()).map(({ id }) => project.card(id)));
-  const byFault = Object.fromEntries(cards.map((card) => [card.faults[0], card]));
+  const byFault = Object.fromEntries(cards.map((card) => [nameOf(card.models[0]), card]));
   assert.equal(Object.keys(byFault).length, cards.length);
   return byFault;
 }
@@ -25,29 +26,54 @@ async function cardsIn(project) {
 const statesIn = async (project) =>
   Object.fromEntries(Object.entries(await cardsIn(project)).map(([fault, { state }]) => [fault, state]));
 
-scratchTest("each mistake is one card, which only a PASS under its faults resolves", async (s) => {
+scratchTest("each fault has its own card, which only a PASS under that fault resolves", async (s) => {
   const project = await observing(s);
   await s.report(["explore"]);
-  await s.report(["explore", "--fault", "all"]);
-  const { kill, "read-error": read, ...rest } = await cardsIn(project);
-  assert.deepEqual([kill.occurrences, kill.faults, read.faults, rest], [
-    2,
-    ["kill", "disk-full", "io-error", "interrupt", "terminate"],
-    ["read-error"],
-    {},
-  ]);
+  await s.report(["explore", ...flagsFor("kill", "disk-full", "read-error")]);
+  const { kill, "read-error": read, "disk-full": full, ...rest } = await cardsIn(project);
+  assert.deepEqual([kill.occurrences, kill.faults, full.faults, rest], [2, ["kill"], ["disk-full"], {}]);
   assert.equal(read.title, "todo.txt has lost its old content after a read error");
-  assert.doesNotMatch(await project.shadow("show", read.id), /kill|crash/);
+  const shown = await project.shadow("show", read.id);
+  assert.doesNotMatch(shown, /kill|crash/);
+  assert.match(shown, /define +sideeye.toml\n +operation +.\/todo add milk\n +fault +read-error\n/);
 
   await project.commit({ todo: FIXED });
   assertVerdict(await s.report(["explore"]), "PASS");
-  assert.deepEqual(await statesIn(project), { "kill": "observed", "read-error": "observed" });
-  await s.report(["explore", "--fault", "all"]);
   assert.deepEqual(await statesIn(project), { "kill": "resolved", "read-error": "observed", "disk-full": "observed" });
 
   await project.commit({ todo: CAREFUL });
-  assertVerdict(await s.report(["explore", ...flagsFor("kill", "io-error", "read-error")]), "PASS");
+  assertVerdict(await s.report(["explore", ...flagsFor("io-error", "read-error")]), "PASS");
   assert.deepEqual(await statesIn(project), { "kill": "resolved", "read-error": "resolved", "disk-full": "observed" });
+}, onLinux);
+
+scratchTest("each model of power loss has its own card, and leaves the kill's as it was", async (s) => {
+  const project = await observing(s);
+  await s.report(["explore"]);
+  const { kill } = await cardsIn(project);
+  for (const model of ["posix", "ext4"]) await s.report(["explore", "--power-loss", model]);
+  const cards = await cardsIn(project);
+  assert.deepEqual(cards.kill, kill);
+  assert.match(cards["power-loss ext4"].title, /after a power cut \(ext4\)$/);
+
+  await project.commit({ todo: FIXED });
+  assertVerdict(await s.report(["explore", "--power-loss", "ext4"]), "PASS");
+  assert.deepEqual(await statesIn(project), {
+    "kill": "resolved",
+    "power-loss ext4": "resolved",
+    "power-loss posix": "observed",
+  });
+}, onLinux);
+
+scratchTest("a failure that takes a second crash has its own card, which a PASS at depth 1 leaves open", async (s) => {
+  const project = await observing(s, LOGGED);
+  assertVerdict(await s.report(["explore", "--depth", "2"]), "FAIL");
+  assert.match((await project.cards())[0].title, /after a second crash$/);
+  await project.commit({ README: "later" });
+  assertVerdict(await s.report(["explore"]), "PASS");
+  assert.deepEqual(await statesIn(project), { "kill at depth 2": "observed" });
+  await project.commit({ recover: SAFE_RECOVERY });
+  assertVerdict(await s.report(["explore", "--depth", "2"]), "PASS");
+  assert.deepEqual(await statesIn(project), { "kill at depth 2": "resolved" });
 }, onLinux);
 
 scratchTest("a fault's card has that fault's case, with no output, secret or local path", async (s) => {

@@ -19,7 +19,7 @@ inboxTest("inbox has a line for each card, and only the verified one is promotab
   assert.deepEqual(Object.fromEntries(cards.map(({ state, id }) => [state, id])), ids);
   assert.deepEqual(cards.filter((card) => card.promotable).map(({ id }) => id), [ids.verified]);
   for (const [state, id] of Object.entries(ids)) assert.match(text, new RegExp(`^  ${id}  ${state} `, "m"));
-  assert.match(text, /verified .*\(2 times; next: promote\)/);
+  assert.match(text, /verified .*\(2 times; next: apply\)/);
   assert.match(text, /reproduced .*\(next: investigate\)/);
 });
 
@@ -68,7 +68,7 @@ inboxTest("show has the receipt, the timelines, the patch and the next command",
       /time +42 s\n +tokens +18,200 in, 950 out\n +agent's log claude: 7 calls.*\n +clean-up +clean/,
       /1 {2}open .*\n +>> a crash here fails.*\n +2 {2}write[^]*after[^]*rename/,
       /\+mv "\$list.new" "\$list"/,
-      `next +sideeye shadow promote ${id} --as branch\n$`,
+      `publish +sideeye shadow promote ${id} --as branch\n +next +sideeye shadow apply ${id}\n$`,
     ]
   ) assert.match(text, new RegExp(part));
   s.write({ "fix.patch": (await project.card(id)).patch });
@@ -82,7 +82,7 @@ inboxTest("what is not verified, or is no longer, never looks verified", async (
   await project.commit({ "README": "later" });
   const text = await project.shadow("show", id);
   assert.match(text, /^not promotable [^]*The head has moved/);
-  assert.doesNotMatch(text + await project.shadow("inbox"), /shadow promote|next: promote/);
+  assert.doesNotMatch(text + await project.shadow("inbox"), /shadow promote|next: apply/);
 });
 
 inboxTest("a verified patch stands until another attempt takes one", async (project) => {

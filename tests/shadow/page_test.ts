@@ -19,7 +19,7 @@ for (const screen of ["desktop", "phone"]) {
       assert.deepEqual(await sidewaysScrollers(page), []);
 
       await page.locator(".choice", { hasText: "todo.txt" }).click();
-      await page.getByText(`sideeye shadow promote ${ids.verified} --as branch`).waitFor();
+      await page.getByText(`sideeye shadow apply ${ids.verified}`).waitFor();
       assert.equal(await page.locator("nav").isVisible(), isWide);
       assert.match(await page.locator(".added").last().textContent(), /^5\+mv "\$list.new" "\$list"$/);
       assert.match(await page.locator(".before").innerText(), /open[^]*a crash here fails[^]*write/);

@@ -24,6 +24,20 @@ export const FILES = {
   ".gitignore": "state/\n",
 };
 
+const recovery = (steps) =>
+  `#!/bin/sh -e\ncd "$SIDEEYE_STATE_DIR"\nif [ -s log ]; then line=$(cat log); ${steps}; fi\n`;
+
+export const SAFE_RECOVERY = recovery('echo "$line" > db; rm log');
+
+/** Survives one crash. Its recovery removes the log too early, and so does not survive a second. */
+export const LOGGED = {
+  "recover": recovery('rm log; echo "$line" > db'),
+  "todo": '#!/bin/sh -e\ncd "$SIDEEYE_STATE_DIR"\necho new > log\necho new > db\nrm log\n',
+  "setup.sh": '#!/bin/sh\necho old > "$SIDEEYE_STATE_DIR/db"\n',
+  "check.sh": '#!/bin/sh -e\n./recover\ngrep -qx -e old -e new "$SIDEEYE_STATE_DIR/db"\n',
+  "sideeye.toml": `${FILES["sideeye.toml"].replace("add milk", "./recover")}judge = "check"\n`,
+};
+
 export class Project {
   /** Makes the scratch directory a repository with one commit. */
   static async in(s, files = {}) {

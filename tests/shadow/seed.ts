@@ -28,6 +28,7 @@ const TIMELINES = {
 const DETAILS = {
   "build": "repair.build is not set",
   "reproduce": "FAIL at crash point 2",
+  "other faults": "The commit passes under no other",
   "repair": "exited 0",
   "patch allowed": "the define, its setup and its check are unchanged",
   "patched build": "repair.build is not set",
@@ -51,15 +52,16 @@ export async function seedCard(project, finding = {}, fields = {}) {
   return { id: fingerprint.slice(0, 10), fingerprint, commit, subject, add, find };
 }
 
-/** A real patch from the head to `files`, made in an index of its own so that the working tree stays as it is. */
-async function patchTo({ s }, files) {
+/** A real patch from the head to `files`, or else to `given` tree, made in an index of its own so that the working tree stays as it is. */
+async function patchTo({ s }, files, given) {
   const env = { GIT_INDEX_FILE: `${s.root}/tmp/seed-index` }, run = (args, input) => git(s.dir, args, { env, input });
   await run(["read-tree", "HEAD"]);
   for (const [path, text] of Object.entries(files)) {
     const blob = (await run(["hash-object", "-w", "--stdin"], text)).trim();
     await run(["update-index", "--add", "--cacheinfo", text.startsWith("#!") ? "100755" : "100644", blob, path]);
   }
-  const tree = (await run(["write-tree"])).trim(), diff = (flag) => run(["diff-tree", "-r", flag, "HEAD", tree]);
+  const tree = given ?? (await run(["write-tree"])).trim(),
+    diff = (flag) => run(["diff-tree", "-r", flag, "HEAD", tree]);
   const changes = (await diff("--numstat")).trim().split("\n").map((line) => line.split("\t"));
   Deno.removeSync(env.GIT_INDEX_FILE);
   return {
@@ -70,8 +72,8 @@ async function patchTo({ s }, files) {
 }
 
 /** Gives a seeded card a repair that is verified, unless the check `failing` is named. */
-export async function seedRepair(project, card, { files = { todo: FIXED }, failing, receipt: overrides } = {}) {
-  const { store } = project, patch = await patchTo(project, files), { hash } = await store.putText(patch.text);
+export async function seedRepair(project, card, { files = { todo: FIXED }, tree, failing, receipt: overrides } = {}) {
+  const { store } = project, patch = await patchTo(project, files, tree), { hash } = await store.putText(patch.text);
   const failed = failing ? CHECK_NAMES.indexOf(failing) : Infinity;
   const proof = "runsc says running, and pid 4242 is runsc-sandbox";
   const receipt = {

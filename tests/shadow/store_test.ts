@@ -1,4 +1,7 @@
 import assert from "node:assert/strict";
+import { fileNameOf } from "../../engine/shadow/store/store.ts";
+import { jsonText } from "../../engine/support/atomic_write.ts";
+import { hashOfJson } from "../../engine/support/hashes.ts";
 import { hashOfJson } from "../../engine/support/hashes.ts";
 import { assertVerdict, exists, ROOT, scratchTest, SIDEEYE } from "../support/scratch.ts";
 import { Project } from "./project.ts";
@@ -78,6 +81,29 @@ scratchTest("the stored sample of version 1 opens whole", async (s) => {
   await s.report(["explore"]);
   const again = await project.card(id);
   assert.deepEqual([again.occurrences, again.faults], [3, ["kill"]]);
+});
+
+scratchTest("a card of version 1 that mixes a kill and a power cut is split, and keeps its id", async (s) => {
+  const project = await Project.in(s);
+  await s.sh(`cp -R '${ROOT}/tests/fixtures/shadow-v1' ${STORE}`);
+  const [before] = await project.cards("--all"), [first] = (await project.store.read()).events;
+  const later = {
+    ...first,
+    id: "1".repeat(16),
+    trace_id: "1".repeat(32),
+    time: "2026-12-26T00:00:00.000Z",
+    subject: { ...first.subject, model: "posix" },
+    finding: { ...first.finding, title: "after a power cut" },
+    hash: undefined,
+  };
+  s.write({ [`${STORE}/events/${fileNameOf(later)}`]: jsonText({ ...later, hash: await hashOfJson(later) }) });
+  const [power, kill] = await project.cards("--all");
+  assert.deepEqual([kill, power.title, power.state], [before, "after a power cut", "observed"]);
+  await s.report(["explore", "--power-loss", "posix"]);
+  assert.deepEqual((await project.cards("--all")).map(({ id, occurrences }) => [id, occurrences]), [[power.id, 2], [
+    kill.id,
+    2,
+  ]]);
 });
 
 scratchTest("the stored sample of version 2 opens whole", async (s) => {

@@ -19,6 +19,7 @@ const LOADERS: Record<string, () => Promise<ShadowCommand>> = {
   show: async () => (await import("./inbox.ts")).show,
   investigate: async () => (await import("./investigate.ts")).investigate,
   cancel: async () => (await import("./investigate.ts")).cancel,
+  apply: async () => (await import("./apply.ts")).apply,
   promote: async () => (await import("./promote.ts")).promote,
 };
 

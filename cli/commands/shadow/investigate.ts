@@ -1,8 +1,10 @@
 import type { Card } from "../../../engine/shadow/store/cards.ts";
-import { cardNamed } from "../../../engine/shadow/inbox.ts";
+import { cardNamed, detailOf, readCards } from "../../../engine/shadow/inbox.ts";
 import { investigate as investigateCard } from "../../../engine/shadow/repair/investigate.ts";
 import { requestCancel } from "../../../engine/shadow/repair/job.ts";
 import type { Store } from "../../../engine/shadow/store/store.ts";
+import { recheckAt } from "../../../engine/shadow/sweep.ts";
+import { nextStep, siblingLines } from "../../output/shadow/card_words.ts";
 import { ownLauncher } from "../../support/launcher.ts";
 import { listenForStop, statusAfter, type StopSignal } from "../../support/signals.ts";
 import type { ShadowCommand } from "./dispatch.ts";
@@ -24,9 +26,10 @@ export async function runInvestigation(store: Store, card: Card, isAutomatic: bo
   const controller = new AbortController(), { signal } = controller;
   listenForStop((stop) => controller.abort(stop));
   tell(`Investigating ${card.id}: ${card.finding.title}`);
-  const { receipt: { outcome, reason, clean_up }, output } = await investigateCard(store, card, {
+  const launcher = ownLauncher();
+  const { receipt: { outcome, reason, clean_up, revisions: { base } }, output } = await investigateCard(store, card, {
     isAutomatic,
-    launcher: ownLauncher(),
+    launcher,
     signal,
     onStep: ({ name, result, detail }) => tell(`  ${name.padEnd(18)}  ${result.padEnd(7)}  ${detail}`),
   });
@@ -37,6 +40,22 @@ export async function runInvestigation(store: Store, card: Card, isAutomatic: bo
   }
   say(`${card.id} ${outcome}. ${reason}.`);
   if (!clean_up.is_clean) say(`The clean-up failed. ${clean_up.detail}`);
-  say(`"sideeye shadow show ${card.id}" has the receipt.`);
+  // The bug may have been fixed since it was found, and only the head's own define can say.
+  if (outcome === "not-reproduced" && base !== card.basis.commit) {
+    await recheckAt(base, store, card, { launcher, signal, say });
+  }
+  await sayWhatIsNext(store, card, outcome === "no-patch" && !store.settings["repair.command"]);
   return signal.aborted ? statusAfter(signal.reason as StopSignal) : outcome === "verified" ? 0 : 1;
+}
+
+async function sayWhatIsNext(store: Store, { id, fingerprint }: Card, needsAgent: boolean): Promise<void> {
+  const card = (await readCards(store)).find((card) => card.fingerprint === fingerprint);
+  // It was discarded or erased meanwhile.
+  if (!card) return;
+  const detail = await detailOf(store, card), command = nextStep(detail)?.command;
+  if (detail.state === "verified") { for (const line of siblingLines(detail)) say(`Card ${line}.`); }
+  say(`"sideeye shadow show ${id}" has the receipt.`);
+  if (needsAgent) {
+    say(`Next: name your agent with "sideeye shadow config repair.command COMMAND", and investigate again.`);
+  } else if (command) say(`Next: ${command}`);
 }

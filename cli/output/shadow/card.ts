@@ -17,6 +17,7 @@ import {
   receiptFacts,
   seenPhrase,
   shortCommit,
+  siblingLines,
   stateOf,
   type Tone,
 } from "./card_words.ts";
@@ -30,11 +31,17 @@ export function renderInbox(cards: CardDetail[], hidden: number, look: Look): st
   const rows = cards.map((card): Row => {
     const { word } = stateOf(card), verb = nextStep(card)?.verb;
     const notes = [card.occurrences > 1 && seenPhrase(card), hidingOf(card), verb && `next: ${verb}`].filter(Boolean);
-    const text = `${word.padEnd(width)}  ${card.title}${notes.length ? ` (${notes.join("; ")})` : ""}`;
+    const operation = card.operation ? `, in ${card.operation}` : "";
+    const text = `${word.padEnd(width)}  ${card.title}${operation}${notes.length ? ` (${notes.join("; ")})` : ""}`;
     return [card.id, literal(text, card.promotable ? "green" : undefined)];
   });
   const rest = hidden ? `and ${hidden} muted or snoozed, which --all shows` : "";
-  return renderRows([count(cards.length, "card"), "bold", rest], [...rows, ["more", "sideeye shadow show ID"]], look);
+  const steps = cards.flatMap((card) => nextStep(card) ?? []);
+  const next = ["apply", "investigate"].flatMap((wanted) => steps.find(({ verb }) => verb === wanted) ?? [])[0];
+  return renderRows([count(cards.length, "card"), "bold", rest], [...rows, ["more", "sideeye shadow show ID"], [
+    "next",
+    next && literal(next.command),
+  ]], look);
 }
 
 export function renderCard(card: CardDetail, look: Look): string {
@@ -44,16 +51,25 @@ export function renderCard(card: CardDetail, look: Look): string {
     ["state", meaning, card.state === "verified" && (card.obstacle ?? undefined), hidingOf(card)],
     ["severity", `${card.severity}, with ${card.confidence} confidence`],
     ["detector", `${card.detector}: ${card.why}`],
+    ["define", card.define && literal(card.define)],
+    ["operation", card.operation && literal(card.operation)],
     ["fault", faultsPhrase(card) || undefined],
     ["seen", seenPhrase(card)],
     ["revisions", card.revisions.map(shortCommit).join(", ")],
     ["redacted", card.redacted.join(", ") || "nothing"],
+    ["attached", ...card.attachments.map(attachmentLine)],
     ["comment", ...comment ? [`${COMMENT_LABEL}:`, ...comment.trimEnd().split("\n").map((line) => `| ${line}`)] : []],
     ["history", ...historyLines(card.history)],
     ...receipt ? [...receiptRows(receipt), ...timelineRows(receipt)] : [],
     ["patch", ...patch ? [{ text: patchPhrase(card), style: "bold" } as const, ...patchLines(patch)] : []],
+    ["still open", ...siblingLines(card)],
+    ["publish", card.promotable && literal(`sideeye shadow promote ${card.id} --as branch`)],
     ["next", command && literal(command)],
   ], look);
+}
+
+function attachmentLine({ type, bytes, path }: CardDetail["attachments"][number]): Line {
+  return literal(`${path} (${type}, ${count(bytes, "byte")}${type === "text/plain" ? "" : ", not redacted"})`);
 }
 
 function receiptRows(receipt: Receipt): Row[] {

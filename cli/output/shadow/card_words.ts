@@ -1,6 +1,7 @@
 // What the terminal and the page both say of a card. It runs in the browser too, and nothing here is escaped.
 import type { CardState } from "../../../engine/shadow/store/cards.ts";
 import type { CardDetail, CardSummary } from "../../../engine/shadow/inbox.ts";
+import { covers, flagsOf, isCrash, nameOf } from "../../../engine/shadow/store/fault_model.ts";
 import type { Receipt } from "../../../engine/shadow/store/receipt.ts";
 import type { Settings } from "../../../engine/shadow/store/settings.ts";
 import { amount, duration, number } from "../../support/words.ts";
@@ -35,20 +36,49 @@ export function stateOf({ state, promotable }: CardSummary): { word: string; ton
 }
 
 /** Undefined where nothing is left to do. */
-export function nextStep(
-  { id, state, promotable, repairable, detector, faults }: CardDetail,
-): { verb: string; command: string } | undefined {
+export function nextStep(card: CardDetail): { verb: string; command: string } | undefined {
+  const { id, state, promotable, repairable, detector, history } = card;
   const step = (verb: string, ...rest: string[]) => ({ verb, command: ["sideeye shadow", verb, ...rest].join(" ") });
-  if (promotable) return step("promote", id, "--as branch");
+  const explore = { verb: "explore", command: exploreCommand(card) };
+  // What has come of the card since it was last found at a commit, or given a patch.
+  const last = history.findLast(({ kind, dirty }) =>
+    ["application", "repair"].includes(kind) || (kind === "finding" && !dirty)
+  );
   if (state === "resolved") return undefined;
-  if (state === "promoted") return step("sweep");
-  // A FAIL from a dirty tree has to be found again at a commit.
-  if (state === "pushed-not-observed" || state === "invalidated" || (detector === "fail" && !repairable)) {
-    const isInjected = faults.some((fault) => fault !== "kill" && fault !== "power-loss");
-    const flags = faults.filter((fault) => isInjected && fault !== "power-loss").map((fault) => ` --fault ${fault}`);
-    return { verb: "explore", command: `sideeye explore${flags.join("")}` };
+  if (state === "verified" && last?.kind === "application") {
+    return promotable ? { verb: "commit", command: "git commit" } : explore;
   }
+  if (promotable) return step("apply", id);
+  if (state === "promoted") return step("sweep");
+  // A FAIL from a dirty tree, or one that a copy does not show, has to be found again.
+  const isUnseen = last?.outcome === "not-reproduced" || (detector === "fail" && !repairable);
+  if (state === "pushed-not-observed" || state === "invalidated" || isUnseen) return explore;
   return repairable ? step("investigate", id) : step("snooze", id);
+}
+
+/** What explores a card's define under its fault, from the top of the repository. */
+export function exploreCommand({ define, operation, repairable, models }: CardDetail): string {
+  // With no config, only the card's case spells the define out.
+  if (operation && !define && repairable) return "sideeye shadow sweep";
+  const quoted = define && /[^\w./-]/.test(define) ? `'${define.replaceAll("'", "'\\''")}'` : define;
+  const config = quoted && quoted !== "sideeye.toml" ? ["--config", quoted] : [];
+  return ["sideeye explore", ...config, ...models.flatMap(flagsOf)].join(" ");
+}
+
+/** The models that a patch passed. */
+export function provedNames({ fault = "kill", faults }: Receipt): string[] {
+  return faults?.filter(({ after }) => after === "PASS").map(nameOf) ?? [fault];
+}
+
+/** So that a patch for one fault is not taken for a fix of the others. */
+export function siblingLines({ siblings, receipt }: CardDetail): string[] {
+  const passed = receipt?.faults?.filter(({ after }) => after === "PASS") ?? [];
+  return siblings.filter(({ model }) => !passed.some((tried) => covers(tried, model)))
+    .map(({ id, model }) => `${id} fails under ${nameOf(model)}, and this patch is not proved against that`);
+}
+
+export function changeLines({ patch }: Receipt): string[] {
+  return patch?.files.map(({ path, added, removed }) => `${path} +${added} -${removed}`) ?? [];
 }
 
 export function hidingOf({ muted, snoozed_until: until }: CardSummary): string | undefined {
@@ -57,8 +87,8 @@ export function hidingOf({ muted, snoozed_until: until }: CardSummary): string |
 }
 
 /** Empty for a card that no exploration made. */
-export function faultsPhrase({ faults: [own, ...others] }: CardDetail): string {
-  return others.length ? `${own}, and the same under ${others.join(", ")}` : own ?? "";
+export function faultsPhrase({ models }: CardDetail): string {
+  return models.map(nameOf).join(", ");
 }
 
 export function seenPhrase({ occurrences, revisions }: CardSummary): string {
@@ -76,7 +106,7 @@ export function emptyReason(mode: Settings["mode"], hidden: number): string {
 export function patchPhrase({ promotable, state, receipt, obstacle }: CardDetail): string {
   if (receipt?.outcome !== "verified") return "Not verified";
   const base = shortCommit(receipt.revisions.base);
-  if (promotable) return `Verified at ${base}`;
+  if (promotable) return `Verified at ${base}, under ${provedNames(receipt).join(", ")}`;
   return state === "verified" ? `Not promotable. ${obstacle}` : `Was verified at ${base}. The card is now ${state}`;
 }
 
@@ -92,11 +122,22 @@ export function historyNote({ kind, note }: CardDetail["history"][number]): stri
 /** All of a receipt but its outcome, checks and timelines. A fact with no lines is left out. */
 export function receiptFacts(receipt: Receipt): [name: string, lines: string[]][] {
   const { revisions: { base, patched_tree: tree }, patch, sandbox, agent, clean_up: cleanUp } = receipt;
-  const { tokens } = agent ?? {};
+  const { tokens } = agent ?? {}, { earlier_patch: earlier } = receipt;
   const facts: [string, string[]][] = [
     ["revision", [shortCommit(base) + (tree ? `; with the patch, tree ${shortCommit(tree)}` : "")]],
     ["faults", receipt.faults?.map(triedPhrase) ?? []],
-    ["changes", patch?.files.map(({ path, added, removed }) => `${path} +${added} -${removed}`) ?? []],
+    ["not tried", receipt.not_tried?.map((model) => `${nameOf(model)}. ${model.why}`) ?? []],
+    [
+      "earlier",
+      earlier
+        ? [
+          `The patch from ${shortCommit(earlier.base)} was tried first${
+            earlier.fault ? `. ${earlier.fault}` : ", and no agent was called"
+          }`,
+        ]
+        : [],
+    ],
+    ["changes", changeLines(receipt)],
     ["left out", patch?.left_out ?? []],
     ["patch hash", patch ? [patch.sha256] : []],
     ["sandbox", [sandbox.kind === "gvisor" ? "gVisor" : "bubblewrap, which shares the host's kernel"]],
@@ -111,8 +152,9 @@ export function receiptFacts(receipt: Receipt): [name: string, lines: string[]][
   return facts.filter(([, lines]) => lines.length);
 }
 
-function triedPhrase({ fault, before, after }: NonNullable<Receipt["faults"]>[number]): string {
-  return `${fault}: ${before}${after ? `; with the patch, ${after}` : ""}`;
+function triedPhrase(tried: NonNullable<Receipt["faults"]>[number]): string {
+  const { before, reason, after = "not tried" } = tried;
+  return `${nameOf(tried)}: ${before}${reason ? ` (${reason})` : ""}; with the patch, ${after}`;
 }
 
 function agentPhrase({ platform, calls, pending_failures, unchecked_edits }: NonNullable<Receipt["agent"]>): string {
@@ -130,6 +172,5 @@ export function failingIndex({ before, failing_point: point }: Receipt["timeline
 }
 
 export function failingPhrase({ fault = "kill", timelines: { failing_point: point } }: Receipt): string {
-  const isCrash = fault === "kill" || fault === "power-loss";
-  return isCrash ? `a crash here fails (crash point ${point})` : `${fault} here fails (point ${point})`;
+  return isCrash({ fault }) ? `a crash here fails (crash point ${point})` : `${fault} here fails (point ${point})`;
 }

@@ -1,6 +1,7 @@
 // What a promotion publishes in words. Stored text goes in a code span or a fenced block, and loses its local paths.
 import type { CardDetail } from "../../../engine/shadow/inbox.ts";
 import type { PromotionKind, Wording } from "../../../engine/shadow/promotion/plan.ts";
+import { nameOf } from "../../../engine/shadow/store/fault_model.ts";
 import { backticksBeyond, codeBlock, codeSpan } from "../formats/markdown.ts";
 import { escapeControls } from "../../support/escape.ts";
 
@@ -21,7 +22,7 @@ function patchBlock(patch: string): string {
 }
 
 export function promotionWording(card: CardDetail, kind: PromotionKind, top: string): Wording {
-  const { revisions, patch, checks, sandbox, faults = [] } = card.receipt!;
+  const { revisions, patch, checks, sandbox, faults = [], not_tried = [] } = card.receipt!;
   const found = withoutLocalPaths(card.title, top), why = withoutLocalPaths(card.why, top);
   const title = Array.from(`Sideeye: ${escapeControls(found)}`).slice(0, TITLE_LIMIT).join("").trimEnd();
   const body = [
@@ -34,9 +35,10 @@ export function promotionWording(card: CardDetail, kind: PromotionKind, top: str
       `- Verified at: ${codeSpan(revisions.base)}`,
       `- Patch SHA-256: ${codeSpan(patch!.sha256)}`,
       `- Sandbox: ${sandbox.kind}`,
-      ...faults.map(({ fault, before, after }) =>
-        `- Under ${fault}: ${before}; with the patch, ${after ?? "not tried"}`
+      ...faults.map((tried) =>
+        `- Under ${nameOf(tried)}: ${tried.before}; with the patch, ${tried.after ?? "not tried"}`
       ),
+      ...not_tried.length ? [`- Not tried: ${not_tried.map(nameOf).join(", ")}`] : [],
     ].join("\n"),
     ["| Check | Result |", "|---|---|", ...checks.map(({ name, result }) => `| ${name} | ${result} |`)].join("\n"),
     ...kind === "issue" ? ["Apply it with `git apply --unidiff-zero`:", patchBlock(card.patch!)] : [],

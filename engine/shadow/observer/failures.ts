@@ -29,17 +29,3 @@ export function failuresIn({ faults = [] }: Report): Failure[] {
     return exhibit ? [{ fault: faultOf(result), exhibit, casePath: exhibit.case }] : [];
   });
 }
-
-/** Failures with one subject and pattern are one mistake, for which the first stands. `faults` starts with its own. */
-export function mistakesIn(report: Report): (Failure & { faults: Fault[] })[] {
-  const mistakes: (Failure & { faults: Fault[] })[] = [];
-  for (const failure of failuresIn(report)) {
-    const { fault, exhibit: { subject, pattern } } = failure;
-    // Only a race's own case holds the rival.
-    const same = fault !== "race" &&
-      mistakes.find(({ exhibit }) => exhibit.subject === subject && exhibit.pattern === pattern);
-    if (same) same.faults.push(fault);
-    else mistakes.push({ ...failure, faults: [fault] });
-  }
-  return mistakes;
-}

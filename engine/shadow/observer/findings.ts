@@ -1,8 +1,11 @@
 // The detectors' words. None quotes a report's message, which can hold a program's output.
+import type { Define } from "../../define/define.ts";
 import type { InjectedFault } from "../../define/faults.ts";
 import type { Exhibit } from "../../report/schema.ts";
 import type { ReportedEvent } from "../../session/report_types.ts";
+import { shellLine } from "../../support/words.ts";
 import type { Finding, Subject } from "../store/event.ts";
+import { portableDefine } from "./case.ts";
 import { faultOf } from "./failures.ts";
 
 const TITLES: Record<Exhibit["violation"], (subject: string) => string> = {
@@ -36,11 +39,21 @@ const FAULT_WORDS: Record<InjectedFault, [when: string, cause: string]> = {
   "race": ["when two commands run at once", "A second command that ran before"],
 };
 
+/** What a card says was explored. */
+export type Names = Pick<Finding, "define" | "operation">;
+
+export function namesOf(define: Define, top: string): Names {
+  const { config, operation } = portableDefine(define, top);
+  const words = operation.map((word) => typeof word === "string" ? word : word.path);
+  return { define: config?.replace(/^\.\//, ""), operation: shellLine(words) };
+}
+
 export function failFinding(exhibit: Exhibit, model: Subject["model"]): Finding {
   const { violation, subject, invariant, after, before, injected, pattern, reproduced: { kills, rebuilds } } = exhibit;
   const fault = faultOf(exhibit), real = fault === "kill" ? "a real kill" : "a real run";
+  const crash = model === "process-kill" ? "crash" : `power cut (${model})`;
   const [when, cause] = fault === "kill"
-    ? [`after a ${model === "process-kill" ? "crash" : "power cut"}`, `A crash between ${after.op} and ${before.op}`]
+    ? [`after a ${exhibit.second_crash ? "second " : ""}${crash}`, `A crash between ${after.op} and ${before.op}`]
     : [FAULT_WORDS[fault][0], `${FAULT_WORDS[fault][1]} ${injected?.op ?? "a call"}`];
   const proof = kills ? real : rebuilds ? "a rebuild" : undefined;
   return {

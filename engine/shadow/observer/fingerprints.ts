@@ -27,6 +27,7 @@ export function fingerprintOf(detector: Finding["detector"], ...parts: unknown[]
   return hashOfJson([detector, ...parts]);
 }
 
+/** The same for every model of a crash, which `fingerprintAmong` tells apart. */
 export function failFingerprint({ define, race }: Subject, exhibit: Exhibit, top: string): Promise<string> {
   const { invariant, after, before, pattern } = exhibit, fault = faultOf(exhibit), shape = shapeOf(exhibit, top);
   return fault === "kill"

@@ -1,6 +1,8 @@
 // What the observer asks of the store's past, and how it keeps that past within bounds.
 import { tryGit } from "../git/git.ts";
-import { faultsIn, type Subject } from "../store/event.ts";
+import { faultsIn, modelsIn, type Subject } from "../store/event.ts";
+import { isCrash, type NamedModel, nameOf } from "../store/fault_model.ts";
+import { fingerprintUnder } from "../store/migration.ts";
 import { applyRetention, bytesIn } from "../store/retention.ts";
 import type { Store } from "../store/store.ts";
 
@@ -32,6 +34,17 @@ export async function findingsBefore(store: Store, define: string, commit: strin
     if (code === 0) ancestors.push(candidate);
   }
   return ancestors;
+}
+
+/** The plain fingerprint is the kill's, unless an earlier release has given it to a power cut, whose card keeps its id. */
+export async function fingerprintAmong(store: Store, model: NamedModel, plain: string): Promise<string> {
+  if (!isCrash(model)) return plain;
+  const own = await fingerprintUnder(model, plain);
+  let owner = "kill";
+  for await (const event of store.eventsWith(plain, '"version": 1,')) {
+    if (event.kind === "finding") owner = nameOf(modelsIn(event)[0]);
+  }
+  return owner === nameOf(model) ? plain : own;
 }
 
 /** Nobody has to run `sweep` for the limit on bytes to hold. */

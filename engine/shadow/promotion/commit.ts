@@ -1,8 +1,8 @@
 // The commands that make a patch's commit beside the user's work, and their dry run.
-import { resolve } from "../../support/paths.ts";
 import { Refusal } from "../../support/refusal.ts";
-import { type Finished, git, tryGit } from "../git/git.ts";
+import { type Finished, tryGit } from "../git/git.ts";
 import type { Step } from "./plan.ts";
+import { withScratchGit } from "./scratch_git.ts";
 
 export interface CommitSource {
   base: string;
@@ -31,21 +31,12 @@ export function commitStep({ base, message, time }: CommitSource, tree: string, 
  * Runs git's steps with an index and objects that are thrown away, and returns what the last one printed. That lets a
  * plan name its tree and commit while the repository is still untouched.
  */
-export async function dryRun(top: string, steps: Step[]): Promise<string> {
-  const objects = resolve(top, (await git(top, ["rev-parse", "--git-path", "objects"])).replace(/\n$/, ""));
-  const scratch = Deno.makeTempDirSync({ prefix: "sideeye-promotion-" });
-  try {
-    Deno.mkdirSync(`${scratch}/info`);
-    Deno.writeTextFileSync(`${scratch}/info/alternates`, `${objects}\n`);
-    const aside = { GIT_OBJECT_DIRECTORY: scratch, GIT_INDEX_FILE: `${scratch}/index` };
+export function dryRun(top: string, steps: Step[]): Promise<string> {
+  return withScratchGit(top, async (scratch) => {
     let printed = "";
-    for (const { argv, env, input } of steps) {
-      printed = await git(top, argv.slice(1), { input: input?.text, env: { ...env, ...aside } });
-    }
+    for (const { argv, env, input } of steps) printed = await scratch("plan", argv.slice(1), input?.text, env);
     return printed.trim();
-  } finally {
-    Deno.removeSync(scratch, { recursive: true });
-  }
+  });
 }
 
 /** The commit's author. What git would guess from the host's name is nobody's identity. */

@@ -1,14 +1,18 @@
 // The repair loop: reproduce, have it repaired, prove the patch, and leave a receipt.
 import { messageOf, Refusal } from "../../support/refusal.ts";
+import { headOf, tryGit } from "../git/git.ts";
 import { caseOfCard } from "../observer/case.ts";
 import type { Card } from "../store/cards.ts";
 import type { ShadowEvent } from "../store/event.ts";
+import { provedPatchOf } from "../store/proved_patch.ts";
 import { type Receipt, receiptSchema } from "../store/receipt.ts";
 import { type Draft, fileNameOf, type Store } from "../store/store.ts";
+import { carryOver } from "./earlier_patch.ts";
+import { modelOfCase, tryOtherFaults } from "./fault_proof.ts";
 import { type JobOptions, withJob } from "./job.ts";
 import { type Check, ReceiptDraft } from "./receipt_draft.ts";
 import { obtainPatch } from "./repairer.ts";
-import { type Attempt, reproduce } from "./reproduce.ts";
+import { type Attempt, type Original, reproduce } from "./reproduce.ts";
 import { Source } from "./source.ts";
 import { StepRunner } from "./step_runner.ts";
 import { Stop } from "./stop.ts";
@@ -34,7 +38,10 @@ export async function investigate(store: Store, card: Card, options: Investigate
     const next = '"sideeye explore" shows whether the bug is back.';
     throw new Refusal("define_invalid", `Card ${card.id} is resolved, so there is nothing to repair`, next);
   }
-  const saved = await caseOfCard(store, card), commit = cleanCommitOf(card), { fingerprint, faults } = card;
+  const saved = await caseOfCard(store, card), commit = await commitToRepair(store, card), { fingerprint } = card;
+  const proved = await provedPatchOf(store, card.proved);
+  // At the commit where it was verified, a person who asks again wants another patch.
+  const earlier = proved?.receipt.revisions.base === commit ? undefined : proved;
   const { settings } = store, receiptDraft = new ReceiptDraft(options.onStep);
   let attempt: ShadowEvent | undefined;
   const note: Note = (draft) =>
@@ -43,7 +50,7 @@ export async function investigate(store: Store, card: Card, options: Investigate
   const { value: { stop, proofs }, cleanUp, seconds } = await withJob(store, card, "repair", options, async (job) => {
     attempt = await note({ kind: "attempt", outcome: options.isAutomatic ? "automatic" : "manual" });
     const runner = new StepRunner(job, settings, saved), { proofs } = runner;
-    const stop = await takeSteps({ store, runner, receiptDraft, faults }, commit, note).catch((error) => {
+    const stop = await takeSteps({ store, runner, receiptDraft, earlier }, commit, note).catch((error) => {
       if (error instanceof Stop) return error;
       // Ctrl-C also reaches git.
       if (job.signal.aborted) return new Stop("cancelled", "It was cancelled");
@@ -69,8 +76,10 @@ export async function investigate(store: Store, card: Card, options: Investigate
       network: settings["repair.network"],
     },
     checks: receiptDraft.checks,
-    fault: saved.fault ?? (saved.power_loss ? "power-loss" : "kill"),
+    fault: modelOfCase(saved).fault,
     faults: receiptDraft.faults,
+    not_tried: receiptDraft.notTried,
+    earlier_patch: receiptDraft.earlierPatch,
     timelines: receiptDraft.timelines,
     seconds,
     agent: receiptDraft.agent,
@@ -90,9 +99,32 @@ async function takeSteps(means: Omit<Attempt, "source">, commit: string, note: N
     throw error;
   });
   await note({ kind: "reproduction", outcome: "reproduced" });
+  if (means.earlier || means.runner.settings["repair.command"]) await tryOtherFaults(attempt, original);
+  if (await provesEarlierPatch(attempt, original, note)) return;
   const { hash, tree } = await obtainPatch(attempt, original);
   await note({ kind: "patch", outcome: "taken", blobs: { patch: hash } });
   await verify(attempt, original, tree);
+}
+
+async function provesEarlierPatch(attempt: Attempt, original: Original, note: Note): Promise<boolean> {
+  const { earlier, receiptDraft } = attempt;
+  if (!earlier) return false;
+  const { base } = receiptDraft.earlierPatch = { base: earlier.receipt.revisions.base };
+  try {
+    const { hash, tree } = await carryOver(attempt, original, earlier);
+    await note({ kind: "patch", outcome: "taken", blobs: { patch: hash }, note: `From ${base.slice(0, 10)}` });
+    await verify(attempt, original, tree);
+    return true;
+  } catch (error) {
+    // A time-out or a cancel says nothing against the patch.
+    if (!(error instanceof Stop) || (error.outcome !== "patch-refused" && error.outcome !== "not-verified")) {
+      throw error;
+    }
+    await note({ kind: "patch", outcome: "refuted", note: error.message });
+    receiptDraft.earlierPatch = { base, fault: error.message };
+    receiptDraft.forgetPatch();
+    return false;
+  }
 }
 
 /** The job's lock has gone by now, so an `erase` that cancelled it may be under way. */
@@ -111,6 +143,15 @@ async function keepReceipt(store: Store, receipt: Receipt, attempt: ShadowEvent,
   if (!isErased()) return;
   store.remove("events", [fileNameOf(event)]);
   store.remove("blobs", [hash]);
+}
+
+/** The head, where a patch is of use. A card that has none, from another line of history, is repaired where it was found. */
+async function commitToRepair({ repository }: Store, card: Card): Promise<string> {
+  const found = cleanCommitOf(card), head = await headOf(repository);
+  if (!head || head === found) return found;
+  // 1 is git's "no". Anything else is a commit that has gone, as after a rebase.
+  const isElsewhere = (await tryGit(repository.top, ["merge-base", "--is-ancestor", found, head])).code === 1;
+  return isElsewhere && !card.proved ? found : head;
 }
 
 function cleanCommitOf({ id, basis: { commit, dirty } }: Card): string {

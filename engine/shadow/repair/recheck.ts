@@ -1,10 +1,10 @@
 // Explores a card's define at the head, since only that can resolve it.
 import { restoreDefine } from "../../report/cases/stored_define.ts";
-import type { Report, Verdict } from "../../report/schema.ts";
+import type { Verdict } from "../../report/schema.ts";
 import { Refusal } from "../../support/refusal.ts";
 import { tryGit } from "../git/git.ts";
 import { caseOfCard } from "../observer/case.ts";
-import { resultUnder } from "../observer/failures.ts";
+import { faultOf, resultUnder } from "../observer/failures.ts";
 import { observeVerdict } from "../observer/observer.ts";
 import type { Card } from "../store/cards.ts";
 import type { Store } from "../store/store.ts";
@@ -31,12 +31,12 @@ export async function recheck(store: Store, card: Card, commit: string, options:
       if (typeof config === "string") return config;
       // The faults and the rival are the card's, whatever the config has come to name.
       const define = { ...config, rival: restoreDefine(saved.define, copy).rival };
-      const probing = { faults: card.faults, rival: saved.define.rival, usesConfig: true };
+      const probing = { faults: [faultOf(saved)], rival: saved.define.rival, usesConfig: true };
       await runner.build("build", copy, "error");
       const started = performance.now();
       const { report, cases } = await runner.probe("exploration", copy, "error", probing);
       const durationMs = performance.now() - started, revision = { commit, dirty: false };
-      const verdict = verdictFor(card, report);
+      const verdict = resultUnder(report, faultOf(saved))?.verdict ?? report.verdict;
       const isExpected = showsFinding(report, saved) || (verdict === "PASS" && card.state === "resolved");
       if (!isExpected && report.verdict !== "SETUP_ERROR" && !await reproduces(store, card, runner)) {
         return "not-reproduced";
@@ -53,16 +53,10 @@ export async function recheck(store: Store, card: Card, commit: string, options:
   return value;
 }
 
-/** Once its own fault passes, another that still fails gets a card of its own. */
-function verdictFor({ faults }: Card, report: Report): Verdict {
-  const [own, ...others] = faults.map((fault) => resultUnder(report, fault)?.verdict ?? report.verdict);
-  return own === "PASS" && others.includes("UNKNOWN") ? "UNKNOWN" : own;
-}
-
 /** A copy lacks whatever git does not track, so its verdict means nothing unless the finding's own commit fails there. */
 async function reproduces(
   { repository }: Store,
-  { basis, events, faults }: Card,
+  { basis, events }: Card,
   runner: StepRunner,
 ): Promise<boolean> {
   const last = events.findLast(({ kind, commit }) => kind === "reproduction" && commit === basis.commit);
@@ -72,7 +66,7 @@ async function reproduces(
   const copy = await (await Source.fetch(repository.top, basis.commit!, runner.directory("basis"))).copy();
   try {
     await runner.build("build", copy, "error");
-    const trying = { faults: faults.slice(0, 1), rival: runner.saved.define.rival };
+    const trying = { faults: [faultOf(runner.saved)], rival: runner.saved.define.rival };
     return showsFinding((await runner.probe("reproduction", copy, "error", trying)).report, runner.saved);
   } catch (error) {
     if (error instanceof Stop && error.outcome === "error") return false;

@@ -2,8 +2,9 @@
 import { MOST_LISTED_PATHS } from "../../report/schema.ts";
 import { isWithin } from "../../support/paths.ts";
 import { count, some } from "../../support/words.ts";
-import { resultUnder } from "../observer/failures.ts";
-import { firstNotPassed } from "./fault_proof.ts";
+import { faultOf, resultUnder } from "../observer/failures.ts";
+import { nameOf } from "../store/fault_model.ts";
+import { proveOtherFaults } from "./fault_proof.ts";
 import { changedGuardedFile, type GuardedHashes } from "./guarded_hashes.ts";
 import { COPY } from "./job.ts";
 import { revert, testFilesAmong } from "./own_tests.ts";
@@ -34,21 +35,21 @@ export async function verify(attempt: Attempt, original: Original, tree: string)
     });
     const { report } = patched;
     receiptDraft.timelines.after = patched.timeline;
-    for (const tried of receiptDraft.faults) {
-      tried.after = report.faults?.find(({ fault }) => fault === tried.fault)?.verdict;
-    }
+    const [own] = receiptDraft.faults, result = resultUnder(report, faultOf(own));
+    own.after = result?.verdict;
     await refuseChange(original.explored, "After the exploration");
     // Sideeye puts back what the operation changes, but the check has run on the changed file by then.
     const restored = [...original.explored.hashes.keys()].find((path) =>
       wasRestored(patched, path) && !wasRestored(original.probe, path)
     );
     if (restored) throw new Stop("not-verified", `The patched operation changes the guarded file "${restored}"`);
-    const fault = firstNotPassed(report, original.toPass), result = fault && resultUnder(report, fault);
-    if (fault || !report.crash_points) {
+    if (own.after !== "PASS" || !report.crash_points) {
       const message = `With the patch the exploration gives ${verdictOf(report, result)}`;
       throw new Stop("not-verified", message, explanationOf(report, result));
     }
-    const names = receiptDraft.faults.filter(({ after }) => after === "PASS").map(({ fault }) => fault);
+    await proveOtherFaults(attempt, original, copy);
+    await refuseChange(original.explored, "After the exploration");
+    const names = receiptDraft.faults.filter(({ after }) => after === "PASS").map(nameOf);
     return passed(`PASS at ${count(report.crash_points, "point")}, under ${names.join(", ")}`);
   });
   await receiptDraft.check("same change", async () => passed(await proveSameChange(attempt, original, patched)));

@@ -1,6 +1,6 @@
 // Cards are never stored: they are what the events add up to.
-import type { Fault } from "../../define/faults.ts";
-import { faultsIn, type Finding, type ShadowEvent, type Subject } from "./event.ts";
+import { type Finding, modelsIn, type ShadowEvent } from "./event.ts";
+import { covers } from "./fault_model.ts";
 import type { Settings } from "./settings.ts";
 
 export type CardState =
@@ -22,8 +22,6 @@ export interface Card {
   state: CardState;
   /** As it was last found. */
   finding: Finding;
-  /** Its own, and then each under which the same mistake has been seen. */
-  faults: Fault[];
   occurrences: number;
   /** Oldest first. */
   revisions: string[];
@@ -31,6 +29,8 @@ export interface Card {
   basis: ShadowEvent;
   /** The last `repair` event, which has the receipt and any patch. */
   repair?: ShadowEvent;
+  /** The last that verified a patch, at whatever commit, unless that patch has failed since. */
+  proved?: ShadowEvent;
   promotion?: ShadowEvent;
   isMuted: boolean;
   snoozedUntil?: string;
@@ -62,6 +62,14 @@ export function isHidden({ isMuted, snoozedUntil }: Card, now = Date.now()): boo
   return isMuted || (snoozedUntil !== undefined && Date.parse(snoozedUntil) > now);
 }
 
+/** The other cards that say that the same define still fails. */
+export function openSiblingsOf(card: Card, cards: Card[]): Card[] {
+  return cards.filter(({ fingerprint, finding, basis, state }) =>
+    fingerprint !== card.fingerprint && finding.detector === "fail" &&
+    basis.subject?.define === card.basis.subject?.define && state !== "resolved" && state !== "invalidated"
+  );
+}
+
 /** Whether it has a case, from a commit that can be checked out as it was. */
 export function isRepairable({ basis }: Card): boolean {
   return basis.blobs?.case !== undefined && !basis.dirty && basis.commit !== null;
@@ -79,7 +87,6 @@ function newCard(event: ShadowEvent): Card {
     fingerprint: event.fingerprint!,
     state: event.finding!.detector === "analysis" ? "inferred" : "observed",
     finding: event.finding!,
-    faults: faultsIn(event),
     occurrences: 1,
     revisions: event.commit ? [event.commit] : [],
     basis: event,
@@ -90,6 +97,8 @@ function newCard(event: ShadowEvent): Card {
 
 function advance(card: Card, event: ShadowEvent, settings: Settings): void {
   const { kind, outcome } = event;
+  if (kind === "repair" && outcome === "verified") card.proved = event;
+  if (kind === "patch" && outcome === "refuted") card.proved = undefined;
   if (kind === "finding") noteFinding(card, event, settings);
   else if (kind === "decision") {
     card.isMuted = outcome === "mute" || (card.isMuted && outcome === "snooze");
@@ -115,6 +124,7 @@ const STATE_AFTER: Record<string, CardState | undefined> = {
   "reproduction reproduced": "reproduced",
   "reproduction not-reproduced": "inconclusive",
   "patch taken": "patched",
+  "patch refuted": "reproduced",
   "repair verified": "verified",
   "promotion branch": "promoted",
   "promotion draft-pr": "promoted",
@@ -128,7 +138,6 @@ function noteFinding(card: Card, event: ShadowEvent, settings: Settings): void {
   const { commit, dirty } = event, isNewRevision = commit !== null && !card.revisions.includes(commit);
   card.occurrences++;
   card.finding = event.finding!;
-  card.faults = [...new Set([...card.faults, ...faultsIn(event)])];
   if (isNewRevision) card.revisions.push(commit);
   if (!dirty || card.basis.dirty) card.basis = event;
   // Work in progress, or an old revision that is looked at again, undoes nothing that was proved.
@@ -140,19 +149,13 @@ function noteFinding(card: Card, event: ShadowEvent, settings: Settings): void {
   else if (card.state === "inconclusive") card.state = "observed";
 }
 
-/** A kill's failure is among a power cut's states, and ext4's are among posix's. */
-const STRICTNESS: Subject["model"][] = ["process-kill", "ext4", "posix"];
-
 function notePass(card: Card, event: ShadowEvent): void {
   const found = card.basis.subject, { subject, commit, dirty, outcome } = event;
   if (outcome !== "PASS" || !found || subject?.define !== found.define || dirty || !commit) return;
   if ((event.fingerprint ?? card.fingerprint) !== card.fingerprint) return;
   if (card.state === "resolved" || !event.later_than?.includes(card.basis.commit!)) return;
-  if (STRICTNESS.indexOf(subject.model) < STRICTNESS.indexOf(found.model)) return;
-  const [own, ...others] = card.faults, passed = faultsIn(event);
-  if (own && !passed.includes(own)) return;
-  // It stands for the others until each has passed, or has a card of its own.
-  if (!others.every((fault) => passed.includes(fault) || event.failed?.includes(fault))) return;
+  const passed = modelsIn(event);
+  if (!modelsIn(card.basis).every((own) => passed.some((model) => covers(model, own)))) return;
   const [was, now] = found.race && subject.race ? [found.race, subject.race] : [found, subject];
   if (now.define !== was.define) return;
   // A PASS under another check says nothing of what the old one found.

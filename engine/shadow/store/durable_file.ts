@@ -20,9 +20,9 @@ function makeDirectory(path: string): void {
   syncPath(dirname(path));
 }
 
-export function writeDurably(path: string, text: string): void {
+export function writeDurably(path: string, content: string | Uint8Array): void {
   makeDirectory(dirname(path));
-  stageFile(path, text, (staged) => {
+  stageFile(path, content, (staged) => {
     syncPath(staged);
     Deno.renameSync(staged, path);
   });

@@ -4,6 +4,7 @@ import { type Fault, FAULTS } from "../../define/faults.ts";
 import { parseJson } from "../../support/fallible.ts";
 import { hashOfJson } from "../../support/hashes.ts";
 import { z } from "../../support/zod.ts";
+import { crashModel, type NamedModel } from "./fault_model.ts";
 
 /** Version 1 knew only the kill, and has none of the fields that name faults. */
 export const EVENT_VERSION = 2;
@@ -29,7 +30,9 @@ const subjectSchema = z.strictObject({
   /** Of the files that hold the define, its setup and its check. */
   guards: hash,
   model: z.enum(["process-kill", "posix", "ext4"]),
-  /** Those that gave the event's outcome. A finding's own is the first, and the rest showed the same mistake. */
+  /** Where it took a second crash to fail, or second crashes passed too. */
+  depth: z.optional(z.literal(2)),
+  /** Those that gave the event's outcome. A FAIL has one. */
   faults,
   /** Where one of them is `race`: the two hashes again, with the rival and its files. */
   race: z.optional(z.strictObject({ define: hash, guards: hash })),
@@ -43,6 +46,10 @@ const findingSchema = z.strictObject({
   severity: z.enum(["high", "medium", "low"]),
   /** `high` is a FAIL that a real kill or fault, or for power loss a rebuild, reproduced. */
   confidence: z.enum(["high", "medium", "low"]),
+  /** The config, from the top of the repository. A define that flags or `run` gave has none. */
+  define: z.optional(z.string()),
+  /** As a shell line. */
+  operation: z.optional(z.string()),
 });
 
 export const eventSchema = z.strictObject({
@@ -62,6 +69,7 @@ export const eventSchema = z.strictObject({
     "patch",
     "repair",
     "recheck",
+    "application",
     "promotion",
     "analysis",
     "decision",
@@ -85,8 +93,6 @@ export const eventSchema = z.strictObject({
   evidence: z.optional(hash),
   /** For a PASS: the commits of this define's findings that its own commit descends from, and is not. */
   later_than: z.optional(z.array(z.string())),
-  /** For a PASS: the faults that failed in the same exploration, and have cards. */
-  failed: faults,
   /** For a snooze. */
   until: z.optional(time),
   hash,
@@ -96,8 +102,13 @@ export type ShadowEvent = z.infer<typeof eventSchema>;
 export type Subject = z.infer<typeof subjectSchema>;
 export type Finding = z.infer<typeof findingSchema>;
 
-export function faultsIn({ subject }: ShadowEvent): Fault[] {
+export function faultsIn({ subject }: Pick<ShadowEvent, "subject">): Fault[] {
   return subject ? subject.faults ?? ["kill"] : [];
+}
+
+export function modelsIn(event: Pick<ShadowEvent, "subject">): NamedModel[] {
+  const { model, depth } = event.subject ?? {}, crash = crashModel(model === "process-kill" ? undefined : model, depth);
+  return faultsIn(event).map((fault) => fault === "kill" ? crash : { fault });
 }
 
 export function randomHex(length: number): string {

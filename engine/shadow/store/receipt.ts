@@ -1,13 +1,16 @@
 // What one repair did and proved. It is stored, so a new shape takes a new version and a sample in tests/fixtures.
 import { REPORTED_FAULTS } from "../../define/faults.ts";
+import { PERSISTENCE_MODELS } from "../../define/persistence_models.ts";
 import { timelineCallSchema } from "../../journal/timeline.ts";
 import { z } from "../../support/zod.ts";
 
 const count = z.int().check(z.gte(0)), fault = z.enum(REPORTED_FAULTS), verdict = z.enum(["PASS", "FAIL", "UNKNOWN"]);
+const model = { fault, power_loss: z.optional(z.enum(PERSISTENCE_MODELS)), depth: z.optional(z.literal(2)) };
 
 export const CHECK_NAMES = [
   "build",
   "reproduce",
+  "other faults",
   "repair",
   "patch allowed",
   "patched build",
@@ -19,7 +22,7 @@ export const CHECK_NAMES = [
 
 export const receiptSchema = z.strictObject({
   schema: z.literal("sideeye/shadow-receipt"),
-  /** Version 1 knew only the kill, and has neither `fault` nor `faults`. */
+  /** Version 1 knew only the kill, and has none of `fault`, `faults`, `not_tried` and `earlier_patch`. */
   version: z.literal([1, 2]),
   fingerprint: z.string(),
   outcome: z.enum([
@@ -59,8 +62,17 @@ export const receiptSchema = z.strictObject({
   })),
   /** The finding's own. */
   fault: z.optional(fault),
-  /** Each that was tried, with its verdict without the patch and with it. */
-  faults: z.optional(z.array(z.strictObject({ fault, before: verdict, after: z.optional(verdict) }))),
+  /** Each that was tried, the finding's first, with its verdict without the patch and with it. */
+  faults: z.optional(z.array(z.strictObject({
+    ...model,
+    before: verdict,
+    /** For an UNKNOWN. */
+    reason: z.optional(z.string()),
+    after: z.optional(verdict),
+  }))),
+  not_tried: z.optional(z.array(z.strictObject({ ...model, why: z.string() }))),
+  /** A patch that was verified at `base`, and was put to the proof before any agent. `fault` is why it did not do. */
+  earlier_patch: z.optional(z.strictObject({ base: z.string(), fault: z.optional(z.string()) })),
   /** Paths are relative to the state. `failing_point` is where the finding's fault fails before the patch. */
   timelines: z.strictObject({
     before: z.array(timelineCallSchema),

@@ -1,4 +1,5 @@
-// Events and blobs, each in a file that never changes. Nothing is written here without being redacted first.
+// Events and blobs, each in a file that never changes. No text is written here without being redacted first.
+import { sha256 } from "../../../ffi/build.ts";
 import { jsonText } from "../../support/atomic_write.ts";
 import { orAbsent } from "../../support/fallible.ts";
 import { hashOfJson, hashOfText } from "../../support/hashes.ts";
@@ -10,6 +11,7 @@ import { findRepository, type Repository } from "../git/repository.ts";
 import { redactJson } from "../redact/redact.ts";
 import { removeDurably, writeDurably } from "./durable_file.ts";
 import { EVENT_VERSION, eventSchema, parseEvent, randomHex, type ShadowEvent } from "./event.ts";
+import { splitByModel } from "./migration.ts";
 import { readSettings, type Settings } from "./settings.ts";
 
 /** The fields that the store fills in. */
@@ -97,6 +99,13 @@ export class Store {
     return { hash: await this.#put(jsonText(value)), redacted: found };
   }
 
+  /** As it is, since no rule can read pixels. */
+  async putImage(bytes: Uint8Array<ArrayBuffer>): Promise<Stored> {
+    const hash = await sha256(bytes);
+    writeDurably(this.blobPath(hash), bytes);
+    return { hash, redacted: [] };
+  }
+
   async redacted<T>(document: T, env?: Draft["env"]): Promise<T> {
     return (await redactJson(document, this.#secretNames, env)).value;
   }
@@ -112,6 +121,11 @@ export class Store {
     return text !== undefined && await hashOfText(text) === hash ? text : undefined;
   }
 
+  async blobBytes(hash: string): Promise<Uint8Array | undefined> {
+    const bytes = orAbsent(() => Deno.readFileSync(this.blobPath(hash)));
+    return bytes && await sha256(bytes) === hash ? bytes : undefined;
+  }
+
   blobPath(hash: string): string {
     return `${this.#folder("blobs")}/${hash}`;
   }
@@ -123,6 +137,7 @@ export class Store {
       if (typeof event === "string") contents.rejected.push({ file, reason: event });
       else if (event) contents.events.push(event);
     }
+    await splitByModel(contents.events);
     return contents;
   }
 
