@@ -1,8 +1,10 @@
 // The cards as a person or a program sees them, and the decisions that either page or terminal can make.
 import type { ReportedFault } from "../define/faults.ts";
 import { Refusal } from "../support/refusal.ts";
-import { type Card, cardsOf, type CardState, DAY_MILLISECONDS, isRepairable } from "./store/cards.ts";
-import type { Finding, ShadowEvent } from "./store/event.ts";
+import { type Attachment, attachmentsOf } from "./store/attachments.ts";
+import { type Card, cardsOf, type CardState, DAY_MILLISECONDS, isRepairable, openSiblingsOf } from "./store/cards.ts";
+import { type Finding, modelsIn, type ShadowEvent } from "./store/event.ts";
+import type { NamedModel } from "./store/fault_model.ts";
 import { headOf, revisionOf } from "./git/git.ts";
 import { type Receipt, receiptSchema } from "./store/receipt.ts";
 import { requestCancel } from "./repair/job.ts";
@@ -23,8 +25,12 @@ export interface CardSummary extends Pick<Finding, "title" | "severity"> {
 
 export interface CardDetail extends CardSummary, Finding {
   fingerprint: string;
-  /** Its own, and then each under which the same mistake has been seen. */
   faults: ReportedFault[];
+  /** The same, each with its model of power loss and its depth. A FAIL has one. */
+  models: NamedModel[];
+  /** For a card with a patch: the other failures of its define that are not resolved. */
+  siblings: { id: string; model: NamedModel }[];
+  attachments: Attachment[];
   redacted: string[];
   repairable: boolean;
   /** Why it is not promotable. */
@@ -56,13 +62,16 @@ export async function cardNamed(store: Store, id: string): Promise<Card> {
 
 export async function detailOf(store: Store, card: Card, head?: string | null): Promise<CardDetail> {
   const { fingerprint, events } = card, repair = await repairOf(store, card);
-  const isOfPower = card.basis.subject?.model !== "process-kill";
+  const models = modelsIn(card.basis), siblings = card.proved ? openSiblingsOf(card, await readCards(store)) : [];
   const obstacle = obstacleTo(card, repair, head === undefined ? await headOf(store.repository) : head);
   return {
     ...summaryOf(card, obstacle),
     ...card.finding,
     fingerprint,
-    faults: card.faults.map((fault) => fault === "kill" && isOfPower ? "power-loss" : fault),
+    faults: models.map(({ fault }) => fault),
+    models,
+    siblings: siblings.map(({ id, basis }) => ({ id, model: modelsIn(basis)[0] })),
+    attachments: await attachmentsOf(store, card),
     redacted: [...new Set(events.flatMap(({ redacted }) => redacted))].sort(),
     repairable: isRepairable(card),
     obstacle,

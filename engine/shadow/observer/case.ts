@@ -62,7 +62,8 @@ function withoutOutput(exhibit: Exhibit): Exhibit {
 /** Its paths are relative to the top of the repository. Throws where the card has none. */
 export async function caseOfCard(store: Store, { id, basis }: Card): Promise<Case> {
   const text = await store.blob(basis.blobs?.case), saved = text && caseSchema.safeParse(JSON.parse(text)).data;
-  if (saved) return saved;
+  // --depth 2 may have found what the first crash already shows, and the card is for that alone.
+  if (saved) return { ...saved, depth: saved.exhibit.second_crash && 2 };
   const fault = basis.blobs?.case
     ? `The case of card ${id} is missing or has been changed`
     : `Card ${id} has no case, so there is nothing to reproduce`;

@@ -8,15 +8,18 @@ import type { Report } from "../../report/schema.ts";
 import { hashOfJson } from "../../support/hashes.ts";
 import { baseName, isWithin } from "../../support/paths.ts";
 import { realPath } from "../../support/places.ts";
+import { shellLine } from "../../support/words.ts";
 import { type Revision, revisionOf, tryGit } from "../git/git.ts";
 import type { Repository } from "../git/repository.ts";
 import type { Subject } from "../store/event.ts";
 import type { Draft, Store } from "../store/store.ts";
-import { placeIn, portableCase } from "./case.ts";
-import { type Failure, failuresIn, faultOf, faultsWhere, mistakesIn } from "./failures.ts";
-import { failFinding, repeatedUnknownFinding, timeOutFinding } from "./findings.ts";
-import { commandHash, failFingerprint, fingerprintOf } from "./fingerprints.ts";
+import { placeIn, portableCase, replacePath } from "./case.ts";
+import { failDraft } from "./fail_draft.ts";
+import { type Failure, failuresIn, faultOf, faultsWhere } from "./failures.ts";
+import { type Names, namesOf, repeatedUnknownFinding, timeOutFinding } from "./findings.ts";
+import { commandHash, fingerprintOf } from "./fingerprints.ts";
 import { findingsBefore, keepWithinBytes, wasUnknownBefore } from "./history.ts";
+import { refutePatches } from "./refutation.ts";
 import { subjectOf } from "./subject.ts";
 
 export interface Observation {
@@ -53,7 +56,7 @@ export async function observeVerdict(store: Store, observation: Observation): Pr
     return { blobs: { case: hash }, redacted };
   };
   const [program] = define.server?.command ?? define.operation;
-  await record(store, report, common, { top, program, subjectFor, evidenceFor, onlyFor });
+  await record(store, report, common, { top, program, names: namesOf(define, top), subjectFor, evidenceFor, onlyFor });
 }
 
 /** For `sideeye run`, which has a command in place of a define, and no case. */
@@ -62,7 +65,13 @@ export async function observeRun(store: Store, report: Report, argv: string[], d
   const { top } = store.repository, model = report.persistence_model ?? "process-kill";
   const subject: Subject = { define: await commandHash(argv, report, top), guards: await hashOfJson([]), model };
   const common = { ...await revisionOf(store.repository), duration_ms: durationMs };
-  await record(store, report, common, { top, program: argv[0], subjectFor: (faults) => ({ ...subject, faults }) });
+  const names = { operation: shellLine(argv.map((word) => replacePath(word, top, "."))) };
+  await record(store, report, common, {
+    top,
+    program: argv[0],
+    names,
+    subjectFor: (faults) => ({ ...subject, faults }),
+  });
 }
 
 /** A config that git does not track is in no commit, so no commit has what was explored. */
@@ -76,6 +85,7 @@ export async function revisionFor(repository: Repository, define: Define): Promi
 interface Origin {
   top: string;
   program: string;
+  names: Names;
   onlyFor?: string;
   subjectFor(faults: Fault[]): Subject | Promise<Subject>;
   evidenceFor?(failure: Failure, fingerprint: string): Promise<Evidence>;
@@ -83,11 +93,14 @@ interface Origin {
 
 /** Each fault's verdict counts by itself, so one report can give findings and a PASS. */
 async function record(store: Store, report: Report, common: Common, origin: Origin): Promise<void> {
-  for (const mistake of mistakesIn(report)) {
-    const { exhibit, faults } = mistake, subject = await origin.subjectFor(faults);
-    const fingerprint = await failFingerprint(subject, exhibit, origin.top);
-    const evidence = await origin.evidenceFor?.(mistake, fingerprint), finding = failFinding(exhibit, subject.model);
-    await store.append({ ...common, ...evidence, kind: "finding", outcome: "FAIL", subject, fingerprint, finding });
+  for (const failure of failuresIn(report)) {
+    const draft = await failDraft(store, failure.exhibit, await origin.subjectFor([failure.fault]), origin);
+    const found = await store.append({
+      ...common,
+      ...await origin.evidenceFor?.(failure, draft.fingerprint),
+      ...draft,
+    });
+    if (origin.top === store.repository.top) await refutePatches(store, found);
   }
   await recordPass(store, report, common, origin);
   if (report.verdict === "UNKNOWN") await recordUnknown(store, report, common, origin);
@@ -102,11 +115,10 @@ async function recordPass(store: Store, report: Report, common: Common, origin: 
     ...common,
     kind: "verdict",
     outcome: "PASS",
-    subject,
+    subject: { ...subject, depth: report.second_crashes ? 2 : undefined },
     note: `Under ${passed.map(({ fault }) => fault).join(", ")}`,
     fingerprint: origin.onlyFor,
     later_than: commit && !dirty ? await findingsBefore(store, subject.define, commit) : [],
-    failed: failuresIn(report).map(({ fault }) => fault),
   });
 }
 
@@ -121,7 +133,14 @@ async function recordUnknown(store: Store, report: Report, shared: Common, origi
   const parent = await store.append({ ...common, kind: "verdict", outcome: "UNKNOWN", note: reason });
   if (!finding) return;
   const fingerprint = await fingerprintOf(finding.detector, define, reason);
-  await store.append({ ...common, kind: "finding", outcome: "UNKNOWN", fingerprint, finding, parent });
+  await store.append({
+    ...common,
+    kind: "finding",
+    outcome: "UNKNOWN",
+    fingerprint,
+    finding: { ...finding, ...origin.names },
+    parent,
+  });
 }
 
 async function earlierCase(store: Store, fingerprint: string): Promise<Evidence> {

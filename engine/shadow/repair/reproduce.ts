@@ -1,13 +1,13 @@
 // Builds and explores the commit as it is, and keeps what a patched one will be held to.
-import type { Fault } from "../../define/faults.ts";
 import type { Case } from "../../report/cases/schema.ts";
 import type { Exhibit, FaultVerdict, Report } from "../../report/schema.ts";
 import { REDACTED } from "../../support/redacted.ts";
 import { count } from "../../support/words.ts";
 import { failuresIn, faultOf, resultUnder } from "../observer/failures.ts";
+import type { ProvedPatch } from "../store/proved_patch.ts";
 import { argvOf } from "../store/settings.ts";
 import type { Store } from "../store/store.ts";
-import { faultsToPass, faultsToTry } from "./fault_proof.ts";
+import { faultsToTry, modelOfCase } from "./fault_proof.ts";
 import { type Guarded, type GuardedHashes, guardedIn, hashGuarded } from "./guarded_hashes.ts";
 import type { Probe, Trying } from "./probe_protocol.ts";
 import { passed, type ReceiptDraft, resultOfBuild } from "./receipt_draft.ts";
@@ -21,8 +21,8 @@ export interface Attempt {
   runner: StepRunner;
   source: Source;
   receiptDraft: ReceiptDraft;
-  /** The card's. */
-  faults: Fault[];
+  /** A patch that was verified at another commit. */
+  earlier?: ProvedPatch;
 }
 
 export interface Original {
@@ -32,8 +32,6 @@ export interface Original {
   /** The failure under the finding's own fault. */
   exhibit: Exhibit;
   trying: Trying;
-  /** With the finding's own first. */
-  toPass: Fault[];
   guarded: Guarded;
   /** In the commit itself. */
   guardedPaths: string[];
@@ -41,9 +39,9 @@ export interface Original {
   explored: GuardedHashes;
 }
 
-export async function reproduce({ runner, source, receiptDraft, faults }: Attempt): Promise<Original> {
+export async function reproduce({ runner, source, receiptDraft }: Attempt): Promise<Original> {
   const { saved, settings: { "repair.test": test } } = runner, copy = await source.copy();
-  const trying = faultsToTry(copy, saved, faults);
+  const trying = faultsToTry(copy, saved);
   const guarded = { define: { ...saved.define, rival: trying.rival }, test: test ? argvOf(test) : undefined };
   const guardedPaths = guardedIn(copy, guarded);
   await receiptDraft.check("build", async () => resultOfBuild(await runner.build("build", copy, "error")));
@@ -55,7 +53,7 @@ export async function reproduce({ runner, source, receiptDraft, faults }: Attemp
       crash: "keep",
     });
     receiptDraft.timelines.before = timeline;
-    receiptDraft.faults = report.faults?.map(({ fault, verdict }) => ({ fault, before: verdict })) ?? [];
+    receiptDraft.faults = report.faults?.map(({ verdict }) => ({ ...modelOfCase(saved), before: verdict })) ?? [];
     const result = resultUnder(report, faultOf(saved));
     if (!showsFinding(report, saved)) {
       const found = result?.verdict === "FAIL" ? "another FAIL" : verdictOf(report, result);
@@ -70,8 +68,7 @@ export async function reproduce({ runner, source, receiptDraft, faults }: Attemp
   const explored = await hashGuarded(copy, guarded);
   // What the define's own commands write is no part of the judge.
   for (const [path, hash] of explored.hashes) if (built.hashes.get(path) !== hash) explored.hashes.delete(path);
-  const toPass = faultsToPass(probe.report, faults);
-  return { copy, probe, exhibit, trying, toPass, guarded, guardedPaths, built, explored };
+  return { copy, probe, exhibit, trying, guarded, guardedPaths, built, explored };
 }
 
 /** For a finding that a copy does not show. */

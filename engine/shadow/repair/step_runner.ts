@@ -13,7 +13,7 @@ import { Stop } from "./stop.ts";
 
 const REQUEST = "/sideeye/request", EXCHANGE = "/sideeye/exchange";
 
-export interface Probing extends Trying, Pick<ProbeRequest, "usesConfig"> {
+export interface Probing extends Trying, Partial<Pick<ProbeRequest, "usesConfig" | "saved">> {
   /** Whether to keep a crashed state on which the check fails, or to have the check judge the one that was kept. */
   crash?: "keep" | "judge";
 }
