@@ -2,7 +2,6 @@ import assert from "node:assert/strict";
 import { fileNameOf } from "../../engine/shadow/store/store.ts";
 import { jsonText } from "../../engine/support/atomic_write.ts";
 import { hashOfJson } from "../../engine/support/hashes.ts";
-import { hashOfJson } from "../../engine/support/hashes.ts";
 import { assertVerdict, exists, ROOT, scratchTest, SIDEEYE } from "../support/scratch.ts";
 import { Project } from "./project.ts";
 
