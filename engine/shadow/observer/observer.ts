@@ -119,6 +119,7 @@ async function recordPass(store: Store, report: Report, common: Common, origin: 
     note: `Under ${passed.map(({ fault }) => fault).join(", ")}`,
     fingerprint: origin.onlyFor,
     later_than: commit && !dirty ? await findingsBefore(store, subject.define, commit) : [],
+    failed: failuresIn(report).map(({ fault }) => fault),
   });
 }
 

@@ -93,6 +93,8 @@ export const eventSchema = z.strictObject({
   evidence: z.optional(hash),
   /** For a PASS: the commits of this define's findings that its own commit descends from, and is not. */
   later_than: z.optional(z.array(z.string())),
+  /** For a PASS: the faults that failed in the same exploration, and have cards. */
+  failed: faults,
   /** For a snooze. */
   until: z.optional(time),
   hash,
