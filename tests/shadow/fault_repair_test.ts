@@ -3,7 +3,10 @@ import assert from "node:assert/strict";
 import { nameOf } from "../../engine/shadow/store/fault_model.ts";
 import { writeSetting } from "../../engine/shadow/store/settings.ts";
 import { BUGGY, CAREFUL, FILES, FIXED, LOGGED, Project, SAFE_RECOVERY } from "./project.ts";
-import { sandboxTest } from "./sandboxes.ts";
+import { sandboxTest as testIn } from "./sandboxes.ts";
+
+// These make many explorations, and bubblewrap is the quicker. repair_test.ts proves a patch in each kind.
+const sandboxTest = (name, body, options) => testIn(name, body, { ...options, kind: "bubblewrap" });
 
 const put = (path, text) => `cat > ${path} <<'END'\n${text}END\n`;
 const triedIn = ({ faults }) => faults.map((tried) => `${nameOf(tried)}: ${tried.before} ${tried.after ?? "-"}`);
@@ -11,6 +14,7 @@ const triedIn = ({ faults }) => faults.map((tried) => `${nameOf(tried)}: ${tried
 /** A project with one card, found by a real exploration. */
 async function withCard(s, files, config, ...flags) {
   const project = await Project.in(s, { ...files, "sideeye.toml": `${FILES["sideeye.toml"]}${config}\n` });
+  writeSetting(project.store.repository, "repair.sandbox", "bubblewrap");
   await project.shadow("mode", "observe");
   assert.equal((await s.report(["explore", ...flags])).verdict, "FAIL");
   const [{ id }] = await project.cards();
