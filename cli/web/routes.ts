@@ -6,7 +6,7 @@ export interface Asked {
   body: unknown;
 }
 
-/** By method and name, as in "GET logs", which is served at api/logs. What a route returns is sent as JSON. */
+/** By method and name, as in "GET logs", which is served at api/logs. What a route returns is sent as JSON, but for a Blob. */
 export type Routes = Record<`${"GET" | "POST"} ${string}`, (asked: Asked) => unknown>;
 
 /** Its message is shown on the page, as a Refusal's is. That of any other error is not. */

@@ -43,6 +43,7 @@ export async function servePage(page: PageName, routes: Routes, ports: number[])
       routes[`${method} ${pathname.slice("/api/".length)}`];
     if (!route) throw new HttpError(404, "Not found");
     const value = await route({ query: searchParams, body: method === "POST" ? await bodyOf(request) : undefined });
+    if (value instanceof Blob) return new Response(value, { headers: { ...HEADERS, "content-type": value.type } });
     return respond(200, "application/json", JSON.stringify(value ?? null));
   }
 

@@ -1,5 +1,6 @@
 // `shadow apply`, with seeded patches in real repositories.
 import assert from "node:assert/strict";
+import { swapIn } from "../../engine/shadow/apply/swap.ts";
 import { exists, scratchTest } from "../support/scratch.ts";
 import { BUGGY, FIXED, Project } from "./project.ts";
 import { seedCard, seedRepair, seedVerified } from "./seed.ts";
@@ -84,6 +85,16 @@ scratchTest("apply puts everything back where one file cannot be written", async
   assert.deepEqual([code, after], [3, before]);
   assert.match(stderr, /"z\/z" cannot be changed: .*Nothing\s+was\s+changed/s);
 }, { ignore: Deno.uid() === 0 });
+
+scratchTest("swapIn undoes deletions, replacements and new directories when its last step fails", async (s) => {
+  await Project.in(s);
+  const stage = `${s.root}/stage`;
+  await s.sh(`${EVERY_KIND[0]}; mkdir -p ${stage}/new/was-file; cd ${stage}/new; touch todo link was-dir was-file/d`);
+  const before = await snapshot(s), gone = ["gone/b", "was-dir/c", "was-file"].map((path) => ({ path }));
+  const made = ["todo", "link", "was-dir", "was-file/d", "never/staged"].map((path) => ({ path, after: "x" }));
+  const { path, notUndone } = swapIn(s.dir, stage, [...made, ...gone]);
+  assert.deepEqual([path, notUndone, await snapshot(s)], ["never/staged", [], before]);
+});
 
 scratchTest("apply follows a head that moved in other files, and the checkout's line ends", async (s) => {
   const { project, id } = await withPatch(

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { buildBundle } from "../cli/mcp/support.ts";
+import { browserTest, serving } from "../support/browser.ts";
 import { exists, ROOT, scratchTest } from "../support/scratch.ts";
 import { Project } from "./project.ts";
 import { assertNoneStored, PLANTED } from "./secrets.ts";
@@ -63,6 +64,21 @@ scratchTest("a screenshot is kept byte for byte, and only its content makes a fi
   assert.match((await s.sideeye(["shadow", "capture", "--attach", "shot.txt"])).stderr, /larger than retention.bytes/);
   await project.shadow("discard", id);
   assert.ok(!exists(attachments[0].path));
+});
+
+browserTest("the inbox page shows a screenshot, and serves no other attachment", async (s, open) => {
+  const project = await Project.in(s);
+  s.write({ "shot.png": PNG, "drawn.svg": "<svg onload='x()'/>" });
+  await project.shadow("capture", "--note", "It is empty", "--attach", "shot.png");
+  const id = (await project.shadow("capture", "--note", "It is empty", "--attach", "drawn.svg")).trim();
+  const [, { sha256 }] = (await project.card(id)).attachments;
+  await serving(s, ["shadow", "inbox", "--open"], async (url) => {
+    const page = await open(url, { screen: "desktop" });
+    await page.locator(".choice").click();
+    assert.equal(await page.locator("img.screenshot").evaluate((img) => img.decode().then(() => img.naturalWidth)), 1);
+    const response = await fetch(`${url}api/image?id=${id}&sha256=${sha256}`);
+    assert.deepEqual([response.status, await response.text()], [404, "That card has no such image"]);
+  });
 });
 
 scratchTest("the bundle, with empty caches, keeps a note's and an attachment's secrets out of the store", async (s) => {

@@ -1,5 +1,6 @@
 // All that the page can ask. Nothing here starts a repair or publishes one: those need a terminal.
 import { baseName } from "../../../engine/support/paths.ts";
+import { imageTypeOf } from "../../../engine/shadow/store/attachments.ts";
 import { type Card, cardsOf } from "../../../engine/shadow/store/cards.ts";
 import { decide, detailOf, readCards, summariesOf } from "../../../engine/shadow/inbox.ts";
 import type { Store } from "../../../engine/shadow/store/store.ts";
@@ -29,6 +30,13 @@ export function inboxRoutes(store: Store): Routes {
       return spelledOut(listing);
     },
     "GET card": async ({ query }) => spelledOut(await detailOf(store, await cardWith(query.get("id")))),
+    "GET image": async ({ query }) => {
+      const { events } = await cardWith(query.get("id")), hash = query.get("sha256");
+      const bytes = hash && events.some(({ blobs }) => blobs?.attachment === hash) && await store.blobBytes(hash);
+      const type = bytes && imageTypeOf(bytes);
+      if (!bytes || !type) throw new HttpError(404, "That card has no such image");
+      return new Blob([bytes], { type });
+    },
     "POST decide": async ({ body }) => {
       const { data } = requestSchema.safeParse(body);
       if (!data) throw new HttpError(400, "Give a card's id, and one of snooze, mute, restore and discard");

@@ -121,7 +121,7 @@ export class Store {
     return text !== undefined && await hashOfText(text) === hash ? text : undefined;
   }
 
-  async blobBytes(hash: string): Promise<Uint8Array | undefined> {
+  async blobBytes(hash: string): Promise<Uint8Array<ArrayBuffer> | undefined> {
     const bytes = orAbsent(() => Deno.readFileSync(this.blobPath(hash)));
     return bytes && await sha256(bytes) === hash ? bytes : undefined;
   }

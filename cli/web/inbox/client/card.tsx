@@ -14,9 +14,11 @@ import {
   patchPhrase,
   seenPhrase,
   shortCommit,
+  siblingLines,
   stateOf,
 } from "../../../output/shadow/card_words.ts";
 import { Actions } from "./actions.tsx";
+import { Attachments } from "./attachments.tsx";
 import { StateBadge } from "./card_list.tsx";
 import { Diff } from "./diff.tsx";
 import { ReceiptView, Timelines } from "./receipt.tsx";
@@ -62,6 +64,8 @@ function Body({ card }: { card: CardDetail }): VNode {
         <dl>
           <Fact name="severity">{card.severity}, with {card.confidence} confidence</Fact>
           <Fact name="detector">{card.detector}: {card.why}</Fact>
+          {card.define && <Fact name="define">{card.define}</Fact>}
+          {card.operation && <Fact name="operation">{card.operation}</Fact>}
           {card.faults.length > 0 && <Fact name="fault">{faultsPhrase(card)}</Fact>}
           <Fact name="seen">{seenPhrase(card)}</Fact>
           <Fact name="revisions">{card.revisions.map(shortCommit).join(", ") || "none"}</Fact>
@@ -73,6 +77,7 @@ function Body({ card }: { card: CardDetail }): VNode {
           <pre class="block command">{step.command}</pre>
         </Section>
       )}
+      <Attachments card={card} />
       {comment && (
         <Section title={COMMENT_LABEL}>
           <p class="block prose">{comment}</p>
@@ -81,6 +86,7 @@ function Body({ card }: { card: CardDetail }): VNode {
       {patch && (
         <Section title="Patch">
           <Notice tone={card.promotable ? "good" : "warn"}>{patchPhrase(card)}</Notice>
+          {siblingLines(card).map((line) => <Notice key={line} tone="warn">Card {line}.</Notice>)}
           <Diff patch={patch} />
         </Section>
       )}
