@@ -13,7 +13,8 @@ const triedIn = ({ faults }) => faults.map((tried) => `${nameOf(tried)}: ${tried
 
 /** A project with one card, found by a real exploration. */
 async function withCard(s, files, config, ...flags) {
-  const project = await Project.in(s, { ...files, "sideeye.toml": `${FILES["sideeye.toml"]}${config}\n` });
+  const define = { ...FILES, ...files }["sideeye.toml"];
+  const project = await Project.in(s, { ...files, "sideeye.toml": `${define}${config}\n` });
   writeSetting(project.store.repository, "repair.sandbox", "bubblewrap");
   await project.shadow("mode", "observe");
   assert.equal((await s.report(["explore", ...flags])).verdict, "FAIL");
