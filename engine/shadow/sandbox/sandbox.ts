@@ -8,6 +8,7 @@ import { Output } from "./output.ts";
 import type { Launch, Runtime, SandboxPlan, SandboxResult } from "./plan.ts";
 import { ensure } from "./processes.ts";
 import { findProgram, isNativeProgram } from "./programs.ts";
+import { denialOf } from "./user_namespaces.ts";
 import { viewOf } from "./view.ts";
 
 const RUNTIMES = { gvisor, bubblewrap };
@@ -28,7 +29,7 @@ export async function runInSandbox(plan: SandboxPlan): Promise<SandboxResult> {
     child = start([program, ...runtime.prepare(launch)]);
   } catch (error) {
     await destroy(directory);
-    throw error instanceof Refusal ? error : unproven(runtime, messageOf(error));
+    throw error instanceof Refusal ? error : notStarted(runtime, program, messageOf(error));
   }
   return await supervise(plan, launch, child, script);
 }
@@ -36,17 +37,24 @@ export async function runInSandbox(plan: SandboxPlan): Promise<SandboxResult> {
 function programOf(runtime: Runtime): string {
   if (Deno.build.os !== "linux") throw new Refusal("environment", "The sandbox needs Linux", "Run this on Linux.");
   const program = findProgram(runtime.program);
-  if (!program) throw unproven(runtime, `"${runtime.program}" is not on PATH`);
-  if (!isNativeProgram(program)) throw unproven(runtime, `"${program}" is a script`);
+  const install = `Install ${runtime.program} (on Debian and Ubuntu, the package ${runtime.package}).`;
+  if (!program) throw unproven(runtime, `"${runtime.program}" is not on PATH`, install);
+  if (!isNativeProgram(program)) throw unproven(runtime, `"${program}" is a script`, install);
   return program;
 }
 
-function unproven({ program, package: name }: Runtime, fault: string): Refusal {
-  return new Refusal(
-    "environment",
-    `Could not prove the ${program} sandbox, so nothing ran: ${fault}`,
-    `Install ${program} (on Debian, the package ${name}), on a machine that allows user namespaces.`,
-  );
+function unproven({ program }: Runtime, fault: string, nextStep: string): Refusal {
+  return new Refusal("environment", `Could not prove the ${program} sandbox, so nothing ran: ${fault}`, nextStep);
+}
+
+/** For a runtime that is installed, at `path`. */
+function notStarted(runtime: Runtime, path: string, fault: string): Refusal {
+  const denial = denialOf(path, fault);
+  if (denial) return unproven(runtime, `${fault}, since ${denial.cause}`, denial.remedy);
+  const other = runtime === gvisor ? "bubblewrap" : "gvisor";
+  const nextStep = `See that "${path}" works here: it needs user namespaces, which a container often denies. ` +
+    `Or try "sideeye shadow config repair.sandbox ${other}".`;
+  return unproven(runtime, fault, nextStep);
 }
 
 function start(argv: string[]): Deno.ChildProcess {
@@ -100,7 +108,7 @@ async function supervise(
   const { code } = await child.status;
   if (!ending || ending === "timed-out" && proof === NOT_PROVEN) {
     const complaint = stderr.text.trim().split("\n").slice(-3).join(" ");
-    throw unproven(runtime, (fault ?? "it did not start in time") + (complaint && ` (${complaint})`));
+    throw notStarted(runtime, launch.program, (fault ?? "it did not start in time") + (complaint && ` (${complaint})`));
   }
   const output = { stdout: stdout.text.slice(READY.length), stderrTail: stderr.text };
   return { ending, code: ending === "exited" ? code : KILLED, ...output, proof };
