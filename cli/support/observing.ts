@@ -30,7 +30,7 @@ export async function observed(
   clearProgress?: () => void,
 ): Promise<Report> {
   const before = await whenObserving(async ({ repository }) =>
-    await (await import("../../engine/shadow/git/git.ts")).revisionOf(repository)
+    await (await import("../../engine/shadow/git/working_tree.ts")).workingTreeOf(repository)
   );
   if (!before) return await work(options);
   let define: Define | undefined;
@@ -39,9 +39,7 @@ export async function observed(
   await whenObserving(async (store) => {
     if (!define) return;
     const { observeVerdict, revisionFor } = await import("../../engine/shadow/observer/observer.ts");
-    const { commit, dirty } = await revisionFor(store.repository, define);
-    // Where the tree changed under the exploration, the verdict is of neither revision.
-    const revision = { commit, dirty: dirty || before.dirty || commit !== before.commit };
+    const revision = await revisionFor(store.repository, define, before);
     await observeVerdict(store, { report, define, durationMs, revision });
   }, clearProgress);
   return report;

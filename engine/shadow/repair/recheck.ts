@@ -27,6 +27,7 @@ export async function recheck(store: Store, card: Card, commit: string, options:
     const copy = await (await Source.fetch(store.repository.top, commit, job.directory)).copy();
     const runner = new StepRunner(job, store.settings, saved);
     try {
+      await runner.prepare(copy);
       const config = defineIn(copy, saved);
       if (typeof config === "string") return config;
       // The faults and the rival are the card's, whatever the config has come to name.

@@ -5,7 +5,6 @@ import { count, some } from "../../support/words.ts";
 import { resultUnder } from "../observer/failures.ts";
 import { firstNotPassed } from "./fault_proof.ts";
 import { changedGuardedFile, type GuardedHashes } from "./guarded_hashes.ts";
-import { COPY } from "./job.ts";
 import { revert, testFilesAmong } from "./own_tests.ts";
 import type { Probe } from "./probe_protocol.ts";
 import { notRun, passed, resultOfBuild } from "./receipt_draft.ts";
@@ -40,7 +39,7 @@ export async function verify(attempt: Attempt, original: Original, tree: string)
     await refuseChange(original.explored, "After the exploration");
     // Sideeye puts back what the operation changes, but the check has run on the changed file by then.
     const restored = [...original.explored.hashes.keys()].find((path) =>
-      wasRestored(patched, path) && !wasRestored(original.probe, path)
+      wasRestored(patched, `${runner.job.top}/${path}`) && !wasRestored(original.probe, `${runner.job.top}/${path}`)
     );
     if (restored) throw new Stop("not-verified", `The patched operation changes the guarded file "${restored}"`);
     const fault = firstNotPassed(report, original.toPass), result = fault && resultUnder(report, fault);
@@ -91,5 +90,5 @@ async function proveSameChange({ runner, source }: Attempt, original: Original, 
 
 function wasRestored({ report }: Probe, path: string): boolean {
   const restored = report.restored_outside_state ?? [];
-  return restored.length >= MOST_LISTED_PATHS || restored.some((one) => isWithin(`${COPY}/${path}`, one));
+  return restored.length >= MOST_LISTED_PATHS || restored.some((one) => isWithin(path, one));
 }
