@@ -84,11 +84,11 @@ scratchTest("only a PASS of a clean, later commit resolves a card", async (s) =>
   assert.deepEqual((await eventsOf(project)).map(({ dirty }) => dirty), [false, true, false, false]);
 });
 
-scratchTest("an untracked config is a dirty tree", async (s) => {
+scratchTest("an untracked config is no dirty tree", async (s) => {
   const project = await observing(s);
   s.write({ "other.toml": FILES["sideeye.toml"] });
   await s.report(["explore", "other.toml"]);
-  assert.equal((await eventsOf(project))[0].dirty, true);
+  assert.equal((await eventsOf(project))[0].dirty, false);
 });
 
 scratchTest("a time-out is a finding at once", async (s) => {

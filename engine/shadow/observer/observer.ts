@@ -1,22 +1,26 @@
 // Turns verdicts into events. Whether the mode allows that is for the caller to say.
 import { withOwnConfig } from "../../define/additions.ts";
+import { loadConfig } from "../../define/config.ts";
 import type { Define } from "../../define/define.ts";
 import type { Fault } from "../../define/faults.ts";
 import { loadCase } from "../../report/cases/load.ts";
 import type { Case } from "../../report/cases/schema.ts";
 import type { Report } from "../../report/schema.ts";
 import { hashOfJson } from "../../support/hashes.ts";
-import { baseName, isWithin } from "../../support/paths.ts";
+import { baseName, isWithin, join } from "../../support/paths.ts";
 import { realPath } from "../../support/places.ts";
-import { type Revision, revisionOf, tryGit } from "../git/git.ts";
+import type { Revision } from "../git/git.ts";
 import type { Repository } from "../git/repository.ts";
+import { type WorkingTree, workingTreeOf } from "../git/working_tree.ts";
 import type { Subject } from "../store/event.ts";
 import type { Draft, Store } from "../store/store.ts";
-import { placeIn, portableCase } from "./case.ts";
+import { portableCase } from "./case.ts";
 import { type Failure, failuresIn, faultOf, faultsWhere, mistakesIn } from "./failures.ts";
 import { failFinding, repeatedUnknownFinding, timeOutFinding } from "./findings.ts";
 import { commandHash, failFingerprint, fingerprintOf } from "./fingerprints.ts";
+import { guardedFiles } from "./guards.ts";
 import { findingsBefore, keepWithinBytes, wasUnknownBefore } from "./history.ts";
+import { caseOfRun, isPutBack, isTemporary } from "./run_case.ts";
 import { subjectOf } from "./subject.ts";
 
 export interface Observation {
@@ -33,7 +37,7 @@ export interface Observation {
 }
 
 type Common = Revision & Pick<Draft, "env"> & { duration_ms: number };
-type Evidence = Pick<Draft, "blobs" | "redacted">;
+type Evidence = Pick<Draft, "blobs" | "redacted" | "note">;
 
 /** Call it only once the state is back, since the state may hold the store. */
 export async function observeVerdict(store: Store, observation: Observation): Promise<void> {
@@ -42,7 +46,10 @@ export async function observeVerdict(store: Store, observation: Observation): Pr
   const isStoreAstray = report.unknown_reason === "state_rewrite_failed" &&
     isWithin(repository.storeDirectory, realPath(define.state));
   if (report.verdict === "SETUP_ERROR" || isStoreAstray) return;
-  const subjectFor = (faults: Fault[]): Promise<Subject> => subjectOf(define, top, report.persistence_model, faults);
+  const subjectFor = async (faults: Fault[]): Promise<Subject> => ({
+    ...await subjectOf(define, top, report.persistence_model, faults, repository.top),
+    ...await commandBehind(store, define),
+  });
   const common = { ...observation.revision, duration_ms: durationMs, env: define.env };
   const evidenceFor = async ({ fault, casePath }: Failure, fingerprint: string): Promise<Evidence> => {
     const isReadable = observation.top === undefined && casePath.startsWith("/");
@@ -56,21 +63,49 @@ export async function observeVerdict(store: Store, observation: Observation): Pr
   await record(store, report, common, { top, program, subjectFor, evidenceFor, onlyFor });
 }
 
-/** For `sideeye run`, which has a command in place of a define, and no case. */
+/** For `sideeye run`, which has a command in place of a define. Its case is made from the define that it saved. */
 export async function observeRun(store: Store, report: Report, argv: string[], durationMs: number): Promise<void> {
   if (report.verdict === "SETUP_ERROR") return;
-  const { top } = store.repository, model = report.persistence_model ?? "process-kill";
-  const subject: Subject = { define: await commandHash(argv, report, top), guards: await hashOfJson([]), model };
-  const common = { ...await revisionOf(store.repository), duration_ms: durationMs };
-  await record(store, report, common, { top, program: argv[0], subjectFor: (faults) => ({ ...subject, faults }) });
+  const { repository } = store, { top } = repository, model = report.persistence_model ?? "process-kill";
+  const define = report.saved_define === undefined ? undefined : loadConfig(report.saved_define);
+  const ofCommand: Subject = { define: await commandHash(argv, report, top), guards: await hashOfJson([]), model };
+  const subjectFor = async (faults: Fault[]): Promise<Subject> =>
+    define && !isTemporary(define) ? await subjectOf(define, top, model, faults) : { ...ofCommand, faults };
+  const evidenceFor = async ({ exhibit }: Failure): Promise<Evidence> => {
+    if (!define) return {};
+    const saved = portableCase(caseOfRun(report, exhibit, define), define, top);
+    const { hash, redacted } = await store.putJson(saved, define.env);
+    return { blobs: { case: hash }, redacted, note: noteOnSaved(define) };
+  };
+  const { commit, changed } = await workingTreeOf(repository);
+  // The define puts back what the command itself has changed.
+  const dirty = changed.some((path) => !define || !isPutBack(define, join(top, path)));
+  const common = { commit, dirty, duration_ms: durationMs, env: define?.env };
+  await record(store, report, common, { top, program: argv[0], subjectFor, evidenceFor });
 }
 
-/** A config that git does not track is in no commit, so no commit has what was explored. */
-export async function revisionFor(repository: Repository, define: Define): Promise<Revision> {
-  const { top } = repository, { configPath } = withOwnConfig(define), revision = await revisionOf(repository);
-  if (revision.dirty || !configPath) return revision;
-  const listing = ["--literal-pathspecs", "ls-files", "--error-unmatch", "--", placeIn(top, realPath(configPath))];
-  return { ...revision, dirty: (await tryGit(top, listing)).code !== 0 };
+function noteOnSaved({ configPath }: Define): string {
+  return `Its define was saved as ${configPath}`;
+}
+
+/** A define that `run` saved for one finding stands for that command, whose card it must find again. */
+async function commandBehind(store: Store, define: Define): Promise<Partial<Subject>> {
+  if (!isTemporary(define)) return {};
+  for await (const { subject } of store.eventsWith(JSON.stringify(noteOnSaved(define)))) {
+    if (subject) return { define: subject.define };
+  }
+  return {};
+}
+
+/**
+ * A define need not be committed: a repair takes it from the working tree, if it is still the same. Where the tree has
+ * changed since `before`, the verdict is of neither revision.
+ */
+export async function revisionFor(repository: Repository, define: Define, before?: WorkingTree): Promise<Revision> {
+  const now = await workingTreeOf(repository), changed = [...now.changed, ...before?.changed ?? []];
+  const ofDefine = changed.length ? guardedFiles(withOwnConfig(define), repository.top) : [];
+  const hasMoved = before && JSON.stringify(before) !== JSON.stringify(now);
+  return { commit: now.commit, dirty: hasMoved || changed.some((path) => !ofDefine.includes(path)) };
 }
 
 interface Origin {

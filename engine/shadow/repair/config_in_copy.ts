@@ -7,11 +7,13 @@ import { isWithin } from "../../support/paths.ts";
 import { lstatIfPresent, realPath } from "../../support/places.ts";
 import { Refusal } from "../../support/refusal.ts";
 
-/** The case's own define, where it names no config. */
+/** The case's own define, where it names no config, or one outside the repository. */
 export function defineIn(copy: string, saved: Case): Define | "gone" | "SETUP_ERROR" {
   const stored = restoreDefine(saved.define, copy), { configPath } = stored;
   if (!configPath) return stored;
-  if (!lstatIfPresent(configPath) || !isWithin(realPath(configPath), copy)) return "gone";
+  if (!lstatIfPresent(configPath)) return "gone";
+  if (!isWithin(configPath, copy)) return stored;
+  if (!isWithin(realPath(configPath), copy)) return "gone";
   try {
     const define = loadConfig(configPath);
     // Without a cwd of its own, a config runs its commands where the finding's did.

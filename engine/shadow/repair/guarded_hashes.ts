@@ -3,13 +3,14 @@ import { sha256 } from "../../../ffi/build.ts";
 import { restoreDefine } from "../../report/cases/stored_define.ts";
 import type { StoredDefine } from "../../report/cases/schema.ts";
 import { isWithin } from "../../support/paths.ts";
-import { guardedFiles, isCompiled, scriptsNamedBy } from "../observer/guards.ts";
+import { guardedFiles, isCompiled, type Lookup, scriptsNamedBy } from "../observer/guards.ts";
 import { listFiles } from "./listing.ts";
 
 export interface Guarded {
   define: StoredDefine;
   /** The project's tests. */
   test?: string[];
+  lookupIn(copy: string): Lookup;
 }
 
 export interface GuardedHashes {
@@ -18,9 +19,9 @@ export interface GuardedHashes {
   present: Set<string>;
 }
 
-export function guardedIn(copy: string, { define: stored, test }: Guarded): string[] {
-  const define = restoreDefine(stored, copy);
-  return [...guardedFiles(define, copy), ...test ? scriptsNamedBy(test, define, copy) : []];
+export function guardedIn(copy: string, { define: stored, test, lookupIn }: Guarded): string[] {
+  const define = restoreDefine(stored, copy), lookup = lookupIn(copy);
+  return [...guardedFiles(define, copy, lookup), ...test ? scriptsNamedBy(test, define, copy, lookup) : []];
 }
 
 export async function hashGuarded(copy: string, guarded: Guarded): Promise<GuardedHashes> {

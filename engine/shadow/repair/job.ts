@@ -4,12 +4,13 @@ import { BY_PATH, close, Open, open, tryLock } from "../../../ffi/files.ts";
 import { withHelper } from "../../../ffi/helper.ts";
 import { jsonText } from "../../support/atomic_write.ts";
 import { orAbsent } from "../../support/fallible.ts";
-import { below, dirname, isWithin } from "../../support/paths.ts";
+import { dirname, isWithin } from "../../support/paths.ts";
 import { homeDirectory, lstatIfPresent, makeWorkDirectory, workPath } from "../../support/places.ts";
 import { Refusal } from "../../support/refusal.ts";
 import { ownProgram } from "../sandbox/own_program.ts";
 import type { Mount, SandboxPlan, SandboxResult } from "../sandbox/plan.ts";
 import { runInSandbox } from "../sandbox/sandbox.ts";
+import { OWN_DIRECTORY } from "../sandbox/start_script.ts";
 import { type Account, secondsLeft } from "../store/budget.ts";
 import type { Card } from "../store/cards.ts";
 import { writeDurably } from "../store/durable_file.ts";
@@ -17,12 +18,15 @@ import { randomHex } from "../store/event.ts";
 import type { Store } from "../store/store.ts";
 import { type CleanUp, controlOf, endJob, type JobRecord, readRecord, recordPath } from "./job_record.ts";
 
-/** Where a sandbox sees the copy of the repository, and the evidence. */
-export const COPY = "/sideeye/repository", CAPSULE = "/sideeye/capsule";
+/** Where a sandbox sees the evidence. */
+export const CAPSULE = `${OWN_DIRECTORY}/capsule`;
 
 export type Step = Pick<SandboxPlan, "mounts" | "argv" | "cwd"> & Partial<Pick<SandboxPlan, "env" | "network">>;
 
 export interface Job {
+  card: Card;
+  /** The top of the checkout, where a sandbox sees a copy. */
+  top: string;
   /** Removed when the job ends. */
   directory: string;
   signal: AbortSignal;
@@ -103,7 +107,7 @@ export function withJob<T>(
         ...step,
         kind: settings["repair.sandbox"],
         control: controlOf(record),
-        mounts: [...mounts, ...givenMounts(store, mounts), ...await (program ??= ownProgram(launcher, directory))],
+        mounts: [...mounts, ...givenMounts(store), ...await (program ??= ownProgram(launcher, directory))],
         hidden: [repository.top, dirname(repository.storeDirectory), homeDirectory() ?? []].flat(),
         env,
         network,
@@ -114,7 +118,7 @@ export function withJob<T>(
     let value: T, cleanUp: CleanUp;
     try {
       Deno.mkdirSync(controlOf(record), { recursive: true, mode: 0o700 });
-      value = await work({ directory, signal: controller.signal, sandbox });
+      value = await work({ card, top: repository.top, directory, signal: controller.signal, sandbox });
     } finally {
       clearInterval(watch);
       signal?.removeEventListener("abort", abort);
@@ -124,13 +128,10 @@ export function withJob<T>(
   });
 }
 
-/** One inside the checkout, such as node_modules, is shown at its place in the copy. */
-function givenMounts({ settings, repository: { top } }: Store, own: Mount[]): Mount[] {
-  const hasCopy = own.some(({ inside }) => inside === COPY);
-  return settings["repair.mounts"].flatMap((host) => {
-    if (!isWithin(host, top) || host === top) return { host, inside: host };
-    return hasCopy ? { host, inside: `${COPY}/${below(top, host)}` } : [];
-  });
+/** Those inside the checkout come with a copy. */
+function givenMounts({ settings, repository: { top } }: Store): Mount[] {
+  return settings["repair.mounts"].filter((host) => !isWithin(host, top) || host === top)
+    .map((host) => ({ host, inside: host }));
 }
 
 /** Only with the lock held. Returns what it did, as a sentence. */

@@ -1,5 +1,4 @@
 // Takes what the repairer did to its copy, as data.
-import { isWithin } from "../../support/paths.ts";
 import { firstBytes } from "../../support/places.ts";
 import type { Receipt } from "../store/receipt.ts";
 import type { Store } from "../store/store.ts";
@@ -17,14 +16,19 @@ export interface Changes {
   leftOut: string[];
 }
 
-/** `before` is the copy as the repairer got it, built. `state` is an absolute path. */
-export async function takeChanges(source: Source, copy: string, before: Listing, state: string): Promise<Changes> {
+/** `before` is the copy as the repairer got it, built. `isBarred` takes a relative path that no patch may hold. */
+export async function takeChanges(
+  source: Source,
+  copy: string,
+  before: Listing,
+  isBarred: (path: string) => boolean,
+): Promise<Changes> {
   const after = listFiles(copy, (stray) => Deno.removeSync(stray, { recursive: true }));
   const index = await source.index(copy), tracked = await trackedSizes(index, source.commit);
   const touched = touchedBetween(before, after).filter((path) => tracked.has(path) || after.has(path));
   const ignored = await ignoredAmong(index, touched.filter((path) => !tracked.has(path)));
   const isLeftOut = (path: string): boolean =>
-    isWithin(`${copy}/${path}`, state) || ignored.has(path) || (before.has(path) && !tracked.has(path)) ||
+    isBarred(path) || ignored.has(path) || (before.has(path) && !tracked.has(path)) ||
     (after.get(path)?.isFile === true && isBinary(`${copy}/${path}`));
   const leftOut = new Set(touched.filter(isLeftOut)), taken = touched.filter((path) => !leftOut.has(path));
   const growthOf = (path: string): number => Math.max(0, (after.get(path)?.size ?? 0) - (tracked.get(path) ?? 0));

@@ -9,6 +9,7 @@ import { crashedWorldOf, type Finding, stdoutOf } from "../../faults/model/findi
 import { restoreModel, storeModel } from "../../faults/table.ts";
 import type { Journal, Recording } from "../../journal/journal.ts";
 import { type TimelineCall, timelineCall } from "../../journal/timeline.ts";
+import { diffTrees } from "../../journal/tree/diff.ts";
 import type { Tree } from "../../journal/tree/tree.ts";
 import { CheckRunner, ROLES, succeeded } from "../../judge/checks/check_runner.ts";
 import { loadCase } from "../../report/cases/load.ts";
@@ -18,6 +19,7 @@ import type { Failures } from "../../verdict/confirmation.ts";
 import { failuresIn } from "../observer/failures.ts";
 import { changesOf } from "./changes.ts";
 import { packTree, unpackTree } from "./packed_tree.ts";
+import { takeProgramFrom } from "./patched_crash.ts";
 import type { Probe, ProbeRequest } from "./probe_protocol.ts";
 
 const LONGEST_TIMELINE = 200;
@@ -25,6 +27,8 @@ const LONGEST_TIMELINE = 200;
 /** A damaged state, with what the check was told of the run that left it. */
 interface KeptCrash {
   packed: string;
+  /** The paths that differ from the start. */
+  damaged: Bytes[];
   variables: Record<string, Bytes>;
   stdout: Bytes;
 }
@@ -58,6 +62,7 @@ export async function probe(request: ProbeRequest): Promise<Probe> {
     if (crashFrom) {
       const kept: KeptCrash = JSON.parse(Deno.readTextFileSync(crashFrom));
       const crashed = unpackTree(kept.packed, recording.start.lookup("")!.attributes);
+      takeProgramFrom(recording.start, crashed, kept.damaged);
       seen.crash = await checkRejects(checks, crashed, kept) ? "rejected" : "accepted";
     }
     return outcome;
@@ -69,7 +74,7 @@ export async function probe(request: ProbeRequest): Promise<Probe> {
 async function checkRejects(
   checks: CheckRunner,
   world: Tree,
-  { variables, stdout }: Omit<KeptCrash, "packed">,
+  { variables, stdout }: Pick<KeptCrash, "variables" | "stdout">,
 ): Promise<boolean> {
   checks.setting.state.show(world);
   return await checks.check(undefined, { variables, stdout: toArray(stdout) }) !== undefined;
@@ -88,7 +93,8 @@ async function keepCrash(
     if (!await checkRejects(checks, world, { variables, stdout })) continue;
     const packed = packTree(world);
     if (packed === undefined) return "too large";
-    Deno.writeTextFileSync(path, JSON.stringify({ packed, variables, stdout } satisfies KeptCrash));
+    const damaged = Array.from(diffTrees(recording.start, world), ({ path }) => path);
+    Deno.writeTextFileSync(path, JSON.stringify({ packed, damaged, variables, stdout } satisfies KeptCrash));
     return "kept";
   }
 }

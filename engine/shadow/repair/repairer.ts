@@ -10,6 +10,7 @@ import { listFiles } from "./listing.ts";
 import { patchText, takeChanges } from "./patch.ts";
 import { passed } from "./receipt_draft.ts";
 import type { Attempt, Original } from "./reproduce.ts";
+import { dataTest } from "./state_files.ts";
 import { Stop } from "./stop.ts";
 
 const MOST_LISTED = 100;
@@ -19,22 +20,26 @@ export async function obtainPatch(attempt: Attempt, original: Original): Promise
   const { store, runner, source, receiptDraft } = attempt;
   const { copy, guardedPaths } = original, command = runner.settings["repair.command"];
   if (!command) throw new Stop("no-patch", "It reproduces, and no repair.command is set");
-  const before = listFiles(copy);
+  const before = listFiles(copy), overlay = await runner.prepare(copy);
+  const isData = dataTest(restoreDefine(runner.saved.define, copy), copy, overlay, original.probe, before);
+  const isBarred = (path: string): boolean => isData(path) || overlay.isInstalled(path);
+  const isRewritten = (path: string): boolean => !isData(path) && overlay.isChangedIn(copy, path);
   await receiptDraft.check("repair", async () => {
     await runRepairer(attempt, original, argvOf(command));
     return passed("repair.command exited 0");
   });
   await receiptDraft.check("patch allowed", async () => {
-    const { state } = restoreDefine(runner.saved.define, copy);
-    const { tree, files, leftOut } = await takeChanges(source, copy, before, state);
-    if (!files.length) {
-      throw new Stop("no-patch", `The repairer changed nothing${leftOut.length ? ` but ${some(leftOut)}` : ""}`);
-    }
-    const touched = files.map(({ path }) => path).filter((path) => guardedPaths.includes(path));
+    const { tree, files, leftOut } = await takeChanges(source, copy, before, isBarred);
+    // No patch holds an uncommitted define, but a fix that came with a change to it is as suspect.
+    const touched = [...files.map(({ path }) => path), ...leftOut.filter(isRewritten)]
+      .filter((path) => guardedPaths.includes(path));
     if (touched.length) {
       const advice =
         "If that is the program itself, have the operation name it, or the setup, check and rival not name it";
       throw new Stop("patch-refused", `The patch changes what judges it: ${some(touched)}. ${advice}`);
+    }
+    if (!files.length) {
+      throw new Stop("no-patch", `The repairer changed nothing${leftOut.length ? ` but ${some(leftOut)}` : ""}`);
     }
     const { hash } = await store.putText(await patchText(store, source, copy, tree));
     const unlisted = leftOut.length > MOST_LISTED ? [`(and ${count(leftOut.length - MOST_LISTED, "other")})`] : [];

@@ -35,7 +35,7 @@ export interface Original {
   /** With the finding's own first. */
   toPass: Fault[];
   guarded: Guarded;
-  /** In the commit itself. */
+  /** In the commit itself, and those of an uncommitted define. */
   guardedPaths: string[];
   built: GuardedHashes;
   explored: GuardedHashes;
@@ -43,10 +43,19 @@ export interface Original {
 
 export async function reproduce({ runner, source, receiptDraft, faults }: Attempt): Promise<Original> {
   const { saved, settings: { "repair.test": test } } = runner, copy = await source.copy();
+  const overlay = await runner.prepare(copy);
+  overlay.refuseOtherDefine();
   const trying = faultsToTry(copy, saved, faults);
-  const guarded = { define: { ...saved.define, rival: trying.rival }, test: test ? argvOf(test) : undefined };
-  const guardedPaths = guardedIn(copy, guarded);
-  await receiptDraft.check("build", async () => resultOfBuild(await runner.build("build", copy, "error")));
+  const guarded = {
+    define: { ...saved.define, rival: trying.rival },
+    test: test ? argvOf(test) : undefined,
+    lookupIn: overlay.lookupIn,
+  };
+  const guardedPaths = [...new Set([...guardedIn(copy, guarded), ...overlay.uncommitted])];
+  await receiptDraft.check("build", async () => {
+    const { result, detail } = resultOfBuild(await runner.build("build", copy, "error"));
+    return { result, detail: [detail, ...overlay.summary].join(". ") };
+  });
   const built = await hashGuarded(copy, guarded);
   let probe!: Probe, exhibit!: Exhibit;
   await receiptDraft.check("reproduce", async () => {
@@ -78,8 +87,8 @@ export async function reproduce({ runner, source, receiptDraft, faults }: Attemp
 export function adviceOnCopy({ define }: Case): string {
   return JSON.stringify(define).includes(REDACTED)
     ? `Its commands run with ${REDACTED} in place of what looked like a secret: move that out of the define`
-    : "A copy has only what is committed: have the define's setup make the state, repair.build make the program, " +
-      "and repair.mounts show its tools";
+    : "A copy has only what is committed, the define and the installed dependencies: have the define's setup make the " +
+      "state, repair.build make the program, and repair.mounts show other tools";
 }
 
 export function showsFinding(report: Report, saved: Case): boolean {

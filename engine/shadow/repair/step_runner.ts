@@ -2,16 +2,19 @@
 import type { Case } from "../../report/cases/schema.ts";
 import { jsonText } from "../../support/atomic_write.ts";
 import { parseJson } from "../../support/fallible.ts";
+import { isWithin } from "../../support/paths.ts";
 import { PROBE_WORD } from "../../support/probe_word.ts";
 import type { SandboxResult } from "../sandbox/plan.ts";
+import { OWN_DIRECTORY } from "../sandbox/start_script.ts";
 import { randomHex } from "../store/event.ts";
 import type { Receipt } from "../store/receipt.ts";
 import { argvOf, type Settings } from "../store/settings.ts";
-import { COPY, type Job, type Step } from "./job.ts";
+import { Overlay } from "./checkout/overlay.ts";
+import type { Job, Step } from "./job.ts";
 import { type Probe, type ProbeRequest, probeSchema, type Trying } from "./probe_protocol.ts";
 import { Stop } from "./stop.ts";
 
-const REQUEST = "/sideeye/request", EXCHANGE = "/sideeye/exchange";
+const REQUEST = `${OWN_DIRECTORY}/request`, EXCHANGE = `${OWN_DIRECTORY}/exchange`;
 
 export interface Probing extends Trying, Pick<ProbeRequest, "usesConfig"> {
   /** Whether to keep a crashed state on which the check fails, or to have the check judge the one that was kept. */
@@ -21,6 +24,7 @@ export interface Probing extends Trying, Pick<ProbeRequest, "usesConfig"> {
 export class StepRunner {
   readonly proofs: Receipt["sandbox"]["proofs"] = [];
   readonly #exchange: string;
+  #overlay?: Promise<Overlay>;
 
   constructor(readonly job: Job, readonly settings: Settings, readonly saved: Case) {
     this.#exchange = this.directory("exchange");
@@ -33,6 +37,21 @@ export class StepRunner {
     return path;
   }
 
+  /** Gives a copy what it needs of the checkout and no commit has. Every step does so first. */
+  async prepare(copy: string): Promise<Overlay> {
+    const { job: { top, card }, settings, saved } = this;
+    const overlay = await (this.#overlay ??= Overlay.of({
+      top,
+      saved,
+      subject: card.basis.subject,
+      hasBuild: settings["repair.build"] !== null,
+      givenMounts: settings["repair.mounts"].filter((path) => path !== top && isWithin(path, top)),
+      newDirectory: (purpose) => this.directory(purpose),
+    }));
+    await overlay.applyTo(copy);
+    return overlay;
+  }
+
   /** Throws a Stop unless the command exits 0; `failure` is its outcome. */
   async run(
     what: string,
@@ -40,8 +59,13 @@ export class StepRunner {
     failure: Stop["outcome"],
     { mounts = [], ...step }: Pick<Step, "argv"> & Partial<Step>,
   ): Promise<SandboxResult> {
-    const own = { host: copy, inside: COPY, isWritable: true };
-    const result = await this.job.sandbox({ ...step, cwd: COPY, mounts: [own, ...mounts] });
+    const overlay = await this.prepare(copy);
+    const result = await this.job.sandbox({
+      ...step,
+      cwd: this.job.top,
+      env: { PATH: overlay.installation.searchPath.join(":"), ...step.env },
+      mounts: [...overlay.mountsFor(copy), ...mounts],
+    });
     const { ending, code, stdout, stderrTail, proof } = result, output = `${stdout.slice(-4096)}\n${stderrTail}`;
     this.proofs.push({ step: what, proof });
     if (ending === "cancelled") throw new Stop("cancelled", `It was cancelled during the ${what}`);
@@ -53,6 +77,7 @@ export class StepRunner {
   /** Returns whether the project has a build. */
   async build(what: string, copy: string, failure: Stop["outcome"]): Promise<boolean> {
     const build = this.settings["repair.build"];
+    await this.prepare(copy);
     if (build) await this.run(what, copy, failure, { argv: argvOf(build) });
     return build !== null;
   }
@@ -62,7 +87,7 @@ export class StepRunner {
     const directory = this.directory("request"), crashPath = `${EXCHANGE}/crash.json`;
     const request: ProbeRequest = {
       saved: this.saved,
-      top: COPY,
+      top: this.job.top,
       ...asked,
       keepCrashAt: crash === "keep" ? crashPath : undefined,
       crashFrom: crash === "judge" ? crashPath : undefined,

@@ -10,7 +10,7 @@ export const READY = "ready\n";
 /** Where `ownProgram` puts Sideeye. */
 export const OWN_DIRECTORY = "/.sideeye";
 
-const SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+export const SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
 /** The outer shell stays, so that the command is not process 1, which signals and orphans treat differently. */
 export function waitingShell(id: string): string[] {

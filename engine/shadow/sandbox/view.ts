@@ -29,6 +29,11 @@ const FOR_NETWORK = [
   "pki/ca-trust",
 ];
 
+/** Whether every sandbox sees it. */
+export function isSystemPath(path: string): boolean {
+  return SYSTEM.some((directory) => isWithin(path, directory));
+}
+
 /** Writes the files that stand in for the host's into `directory`. */
 export function viewOf(plan: SandboxPlan, directory: string): View {
   const hidden = [...plan.hidden, plan.control].flatMap((path) => realPath(path) ?? []);
