@@ -172,6 +172,14 @@ for (const kind of KINDS) {
   );
 }
 
+sandboxTest("what run found in an editable Python project verifies at once", async (s) => {
+  const project = await pythonProject(s, "notes");
+  const inPlace = (source) => source.replace('os.environ["SIDEEYE_STATE_DIR"]', '"state"');
+  await project.commit({ "src/notes/store.py": inPlace(STORE_PY), "state/todo.txt": "pay rent\n" });
+  const investigate = await find(project, ["run", "--", ".venv/bin/notes"], { kind: "bubblewrap" });
+  assertVerified(await investigate(put("src/notes/store.py", inPlace(FIXED_PY))), ["src/notes/store.py"]);
+}, { kind: "bubblewrap", ...PYTHON });
+
 sandboxTest("a check that a console script starts is guarded", async (s) => {
   const investigate = await find(await pythonProject(s, ".venv/bin/notes"), ["explore"], { kind: "bubblewrap" });
   assertEnded(await investigate("echo 'def main(): pass' >> src/notes/check.py"), "patch-refused", /check\.py/);

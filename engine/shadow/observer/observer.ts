@@ -70,7 +70,9 @@ export async function observeRun(store: Store, report: Report, argv: string[], d
   const define = report.saved_define === undefined ? undefined : loadConfig(report.saved_define);
   const ofCommand: Subject = { define: await commandHash(argv, report, top), guards: await hashOfJson([]), model };
   const subjectFor = async (faults: Fault[]): Promise<Subject> =>
-    define && !isTemporary(define) ? await subjectOf(define, top, model, faults) : { ...ofCommand, faults };
+    define && !isTemporary(define)
+      ? await subjectOf(define, top, report.persistence_model, faults)
+      : { ...ofCommand, faults };
   const evidenceFor = async ({ exhibit }: Failure): Promise<Evidence> => {
     if (!define) return {};
     const saved = portableCase(caseOfRun(report, exhibit, define), define, top);

@@ -33,10 +33,9 @@ export function caseOfRun(report: Report, exhibit: Exhibit, define: Define): Cas
     return origin && isWithin(absolute, origin) ? below(origin, absolute) || "." : path;
   };
   const calls = timeline.map((call) => ({ ...call, path: inState(call.path), to: call.to && inState(call.to) }));
-  const earlier = calls.filter(({ number }) => number < k), opener = earlier.at(-1);
+  const earlier = calls.filter(({ number, op }) => number < k && op !== "store"), opener = earlier.at(-1);
   const onPath = earlier.filter(({ path }) => path === opener?.path).map(({ op }) => op);
-  const { persistence_model: model } = report, stored = storeDefine(define);
-  const power_loss = model === "process-kill" ? undefined : model;
+  const { persistence_model: power_loss } = report, stored = storeDefine(define);
   return {
     schema: "sideeye/case",
     case_version: caseVersionOf(stored, { power_loss }, violation),
@@ -47,7 +46,7 @@ export function caseOfRun(report: Report, exhibit: Exhibit, define: Define): Cas
     fresh_state: false,
     k,
     ops_total: report.crash_points ?? k,
-    opened_by: opener
+    opened_by: opener && opener.op !== "store"
       ? {
         kind: "call",
         op: opener.op,

@@ -63,7 +63,8 @@ export class StepRunner {
     const result = await this.job.sandbox({
       ...step,
       cwd: this.job.top,
-      env: { PATH: overlay.installation.searchPath.join(":"), ...step.env },
+      // A fresh copy has no bytecode, and a define that protects the checkout stops a Python that writes some.
+      env: { PATH: overlay.installation.searchPath.join(":"), PYTHONDONTWRITEBYTECODE: "1", ...step.env },
       mounts: [...overlay.mountsFor(copy), ...mounts],
     });
     const { ending, code, stdout, stderrTail, proof } = result, output = `${stdout.slice(-4096)}\n${stderrTail}`;

@@ -2,7 +2,7 @@
 import { orUndefined } from "../../../support/fallible.ts";
 import { below, isWithin } from "../../../support/paths.ts";
 import { lstatIfPresent } from "../../../support/places.ts";
-import { hasSecretName } from "../../observer/file_kinds.ts";
+import { hasCodeName, hasSecretName } from "../../observer/file_kinds.ts";
 
 const INSTALLED =
   /(^|\/)(node_modules|vendor|bower_components|__pypackages__|[^/]+\.egg-info|\.yarn\/(cache|unplugged)|\.pnp\.(cjs|loader\.mjs))(\/|$)/;
@@ -24,7 +24,10 @@ export function dependenciesIn(top: string, untracked: string[]): string[] {
   const within = (path: string, depth: number): string[] => {
     if (isVirtualEnvironment(path)) return [path];
     if (hasSecretName(path) || path.endsWith("/.git")) return [];
-    if (INSTALLED.test(below(top, path))) return [path];
+    // What a build has put in `dist` or the like is the build's to make again.
+    const isInstalled = INSTALLED.test(below(top, path)) && (depth === DEPTH_IN_UNTRACKED || path.includes("/.yarn/"));
+    // In a `vendor` that git tracks, an untracked file may as well be somebody's settings.
+    if (isInstalled) return !lstatIfPresent(path)?.isFile || hasCodeName(path) || path.endsWith(".zip") ? [path] : [];
     const entries = depth && lstatIfPresent(path)?.isDirectory ? orUndefined(() => [...Deno.readDirSync(path)]) : [];
     return (entries ?? []).filter(({ isFile }) => !isFile).flatMap(({ name }) => within(`${path}/${name}`, depth - 1));
   };
