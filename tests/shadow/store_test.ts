@@ -116,6 +116,21 @@ scratchTest("the stored sample of version 2 opens whole", async (s) => {
   ]);
 });
 
+scratchTest("the stored sample with a power cut's card and an applied patch opens whole", async (s) => {
+  const project = await Project.in(s);
+  await s.sh(`cp -R '${ROOT}/tests/fixtures/shadow-v2-models' ${STORE}`);
+  assert.deepEqual(JSON.parse(await project.shadow("status", "--json")).rejected, []);
+  const { define, history, receipt, siblings } = await project.card("4b08de584f");
+  assert.deepEqual([define, history.at(-1).kind, receipt.not_tried.length, siblings], [
+    "sideeye.toml",
+    "application",
+    5,
+    [
+      { id: "a7b473878c", model: { fault: "power-loss", power_loss: "posix" } },
+    ],
+  ]);
+});
+
 scratchTest("settings are checked, kept, and put back by an empty value", async (s) => {
   const project = await Project.in(s);
   assert.deepEqual([await project.shadow("mode"), exists(s.path(STORE))], ["off\n", false]);
