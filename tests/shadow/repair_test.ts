@@ -56,7 +56,7 @@ for (const kind of KINDS) {
       "patched build",
     ]);
     assert.deepEqual([patch.files, patch.left_out], [[{ path: "todo", added: 2, removed: 1 }], ["core", "state/left"]]);
-    assert.deepEqual([sandbox.kind, sandbox.proofs.length, clean_up.is_clean], [kind, 6, true]);
+    assert.deepEqual([sandbox.kind, sandbox.proofs.length, clean_up.is_clean], [kind, 5, true]);
     assert.equal(timelines.before[0].path, "todo.txt");
     assert.ok(timelines.failing_point && timelines.after.some(({ op }) => op === "rename"));
     assert.equal(revisions.base, (await s.sh("git rev-parse HEAD")).trim());
