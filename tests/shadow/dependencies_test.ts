@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { untrackedPaths } from "../../engine/shadow/git/working_tree.ts";
-import { dependenciesIn } from "../../engine/shadow/repair/checkout/dependencies.ts";
+import { dependenciesIn } from "../../engine/shadow/repair/installed/dependencies.ts";
 import { scratchTest } from "../support/scratch.ts";
 import { Project } from "./project.ts";
 

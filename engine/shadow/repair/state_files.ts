@@ -4,7 +4,7 @@ import { isWithin, join } from "../../support/paths.ts";
 import { isCode } from "../observer/file_kinds.ts";
 import { stateHoldsProgram } from "../observer/guards.ts";
 import { originsOfState } from "../observer/run_case.ts";
-import type { Overlay } from "./checkout/overlay.ts";
+import type { Overlay } from "./overlay.ts";
 import type { Listing } from "./listing.ts";
 import type { Probe } from "./probe_protocol.ts";
 

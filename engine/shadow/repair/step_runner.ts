@@ -9,7 +9,7 @@ import { OWN_DIRECTORY } from "../sandbox/start_script.ts";
 import { randomHex } from "../store/event.ts";
 import type { Receipt } from "../store/receipt.ts";
 import { argvOf, type Settings } from "../store/settings.ts";
-import { Overlay } from "./checkout/overlay.ts";
+import { Overlay } from "./overlay.ts";
 import type { Job, Step } from "./job.ts";
 import { type Probe, type ProbeRequest, probeSchema, type Trying } from "./probe_protocol.ts";
 import { Stop } from "./stop.ts";

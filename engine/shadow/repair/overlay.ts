@@ -1,23 +1,23 @@
 // What a copy of a commit gets from the live checkout, so that it runs as that does. The checkout is only ever read.
-import type { Define } from "../../../define/define.ts";
-import type { Case } from "../../../report/cases/schema.ts";
-import { restoreDefine } from "../../../report/cases/stored_define.ts";
-import { orAbsent } from "../../../support/fallible.ts";
-import { below, isWithin, join, parentOf } from "../../../support/paths.ts";
-import { lstatIfPresent, realPath } from "../../../support/places.ts";
-import { Refusal } from "../../../support/refusal.ts";
-import { some } from "../../../support/words.ts";
-import { guardedFiles, guardsHash, type Lookup, outsideDirectoryOf } from "../../observer/guards.ts";
-import { isTemporary, originsOfState } from "../../observer/run_case.ts";
-import { makeDirectoryIn, statusIn } from "../../sandbox/inner_paths.ts";
-import type { Mount } from "../../sandbox/plan.ts";
-import { isSystemPath } from "../../sandbox/view.ts";
-import type { Subject } from "../../store/event.ts";
-import { defineIn } from "../config_in_copy.ts";
-import { listFiles } from "../listing.ts";
-import { Stop } from "../stop.ts";
-import { privatePartsOf } from "./dependencies.ts";
-import { Installation } from "./installation.ts";
+import type { Define } from "../../define/define.ts";
+import type { Case } from "../../report/cases/schema.ts";
+import { restoreDefine } from "../../report/cases/stored_define.ts";
+import { orAbsent } from "../../support/fallible.ts";
+import { below, isWithin, join, parentOf } from "../../support/paths.ts";
+import { lstatIfPresent, realPath } from "../../support/places.ts";
+import { Refusal } from "../../support/refusal.ts";
+import { some } from "../../support/words.ts";
+import { guardedFiles, guardsHash, type Lookup, outsideDirectoryOf } from "../observer/guards.ts";
+import { isTemporary, originsOfState } from "../observer/run_case.ts";
+import { makeDirectoryIn, statusIn } from "../sandbox/inner_paths.ts";
+import type { Mount } from "../sandbox/plan.ts";
+import { isSystemPath } from "../sandbox/view.ts";
+import type { Subject } from "../store/event.ts";
+import { defineIn } from "./config_in_copy.ts";
+import { listFiles } from "./listing.ts";
+import { Stop } from "./stop.ts";
+import { privatePartsOf } from "./installed/dependencies.ts";
+import { Installation } from "./installed/installation.ts";
 import { filesOfDefine } from "./uncommitted_define.ts";
 
 export interface OverlayPlan {

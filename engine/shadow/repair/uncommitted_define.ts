@@ -1,12 +1,12 @@
 // The files of a define that a commit lacks, or has in another version. They are read from where the user keeps them.
-import type { Define } from "../../../define/define.ts";
-import { below, dirname, isWithin } from "../../../support/paths.ts";
-import { firstBytes, homeDirectory, lstatIfPresent, realPath, temporaryDirectory } from "../../../support/places.ts";
-import { ignoredPaths } from "../../git/working_tree.ts";
-import { hasSecretName, isCode } from "../../observer/file_kinds.ts";
-import { isCompiled, outsideDirectoryOf, pathsNamedBy } from "../../observer/guards.ts";
-import { isTemporary } from "../../observer/run_case.ts";
-import { listFiles } from "../listing.ts";
+import type { Define } from "../../define/define.ts";
+import { below, dirname, isWithin } from "../../support/paths.ts";
+import { firstBytes, homeDirectory, lstatIfPresent, realPath, temporaryDirectory } from "../../support/places.ts";
+import { ignoredPaths } from "../git/working_tree.ts";
+import { hasSecretName, isCode } from "../observer/file_kinds.ts";
+import { isCompiled, outsideDirectoryOf, pathsNamedBy } from "../observer/guards.ts";
+import { isTemporary } from "../observer/run_case.ts";
+import { listFiles } from "./listing.ts";
 
 export interface Checkout {
   top: string;
