@@ -182,7 +182,7 @@ sandboxTest(
     const line = JSON.stringify({ type: "assistant", uuid: "u", sessionId: "s", message });
     const result = await repair(
       `test "$AGENT_LOGIN" = given-to-the-agent; test -z "$NOT_GIVEN"
-    for path in ${s.env.HOME}/private "$HOME/private" ${s.dir}/todo; do if cat "$path"; then exit 9; fi; done
+    for path in ${s.env.HOME}/private "$HOME/private" ${s.dir}/.git/sideeye/settings.json; do if cat "$path"; then exit 9; fi; done
     mkdir -p sub/.git .git/hooks; echo text > sub/new; ln -s /etc outside
     for git in .git sub/.git; do
       printf '[core]\\nfsmonitor = %s\\n[filter "x"]\\nclean = %s\\n' ${s.root}/planted ${s.root}/planted >> $git/config
