@@ -26,8 +26,3 @@ export function pathIn(fields: Fields): string | undefined {
   const path = soleValue(fields, PATH_KEYS);
   return path === CONFLICTING ? undefined : path;
 }
-
-/** The log may come from Windows. */
-export function isAbsolute(path: string): boolean {
-  return /^(\/|[A-Za-z]:[\\/]|\\\\)/.test(path);
-}
