@@ -2,6 +2,7 @@
 import type { Command } from "../shell/steps.ts";
 import type { Recognised } from "./recognise.ts";
 import { QUIET } from "./runners.ts";
+import { keepsLine } from "./search.ts";
 import { SUMMARIES, type Summary, TASK_FAILED, TROUBLE } from "./summaries.ts";
 import { type View, viewOf } from "./view.ts";
 
@@ -24,6 +25,7 @@ const TRUNCATED =
 const REMARK = /^(\((Bash completed with )?no output\)|Shell cwd was reset to .*|Tool ran without output or errors)$/;
 /** A task runner's echo of the command that it runs, and the label that it puts before a task's lines. */
 const BANNER = /^(?:>|\$) (.*)/, LABEL = /^\[[a-z][\w:-]*\] (?!Code style)|^\S+ (?:test|lint|build|typecheck)\S*: /;
+const NO_COMPILER = /not the tsc command|^tsc: The TypeScript Compiler|: not found$|\bTS\d+: /;
 const LONGEST_LINE = 400;
 
 export function printedIn(text: string): Printed {
@@ -65,12 +67,18 @@ export function outcomeInOutput(
 
   const view = viewOf(check.command, commands, printed.lineCount);
   if (!view.isFaithful || check.command.isIndirect || check.isLenient) return undefined;
-  if (hasRunThrough && isSilentPass(check, lines, view)) return "success";
-  const hidesNoFailure = hasRunThrough && view.hasEnd && view.showsFailure && !printed.isTruncated && !isShown(TROUBLE);
+  const isUntroubled = hasRunThrough && !printed.isTruncated && !isShown(TROUBLE);
+  if (isUntroubled && isSilentPass(check, commands, lines, view)) return "success";
+  // npm goes on to the next workspace after a failure, and does not mention it again.
+  const isWhole = view.hasEnd &&
+    (view.hasStart || !check.command.words.some((word) => /^(--workspaces|--?ws)$/.test(word)));
+  const hidesNoFailure = ({ isPartial, onFailure = [] }: Summary): boolean =>
+    isUntroubled && isWhole && (!check.command.output.hasTimeLimit || (isRunner && !isPartial)) &&
+    (!view.searches.length || onFailure.some((line) => view.searches.every((words) => keepsLine(words, line))));
   const isEchoed = (line: string): boolean => commands.some(({ words }) => words.includes(line));
   const passes = summaries.map((summary) => {
     const { passed, isTotal, followsFileCount } = summary;
-    if (!hidesNoFailure && !(isTotal && isRunner && !isShown(/^!+ /))) return 0;
+    if (!hidesNoFailure(summary) && !(isTotal && isRunner && !isShown(/^!+ /))) return 0;
     const count = lines.filter((line, at) =>
       passed?.test(line) && !isEchoed(line) && !(followsFileCount && !at && !view.hasStart)
     ).length;
@@ -82,10 +90,28 @@ export function outcomeInOutput(
   return Math.max(...passes) >= needed ? "success" : undefined;
 }
 
-function isSilentPass({ name, basis, command: { output } }: CheckRun, lines: string[], view: View): boolean {
-  if (view.isSearched || output.losesErrors || output.hasTimeLimit || output.file !== undefined) return false;
-  if (basis === "runner-command") return QUIET.has(name) && !lines.length;
+function isSilentPass({ name, basis, command }: CheckRun, commands: Command[], lines: string[], view: View): boolean {
+  const { output } = command;
+  if (view.searches.length || output.losesErrors || output.hasTimeLimit || output.file !== undefined) return false;
+  if (basis === "runner-command") {
+    // Each of TypeScript's faults begins with a code, so one would have been found among other commands' lines.
+    const isCoded = /^(tsc|tsgo|vue-tsc)$/.test(name) && view.hasStart && !lines.some((line) => NO_COMPILER.test(line));
+    // With no such lines, whatever was printed is its own.
+    const isAlone = commands.slice(command.index + output.filters.length + 1).every(({ words }) => words[0] === "echo");
+    return QUIET.has(name) && (!lines.length || (isCoded && !isAlone) || isBetweenHeadings(command, commands, lines));
+  }
   const echoed = BANNER.exec(lines.at(-1) ?? "")?.[1];
   return echoed !== undefined && view.hasEnd && !/[;&|]/.test(echoed) && lines.every((line) => BANNER.test(line)) &&
     [...QUIET].some((quiet) => `${echoed} `.startsWith(`${quiet} `));
+}
+
+/** Whether nothing was printed between the `echo`s on either side of it, or the ends of the output. */
+function isBetweenHeadings({ index, output }: Command, commands: Command[], lines: string[]): boolean {
+  const before = commands.slice(0, index).findLast(({ words }) => words[0] !== "cd");
+  const after = commands.at(index + output.filters.length + 1);
+  const lineOf = ({ words: [program, ...words] }: Command): number => {
+    const text = words.join(" ").trim(), at = program === "echo" ? lines.indexOf(text) : -1;
+    return at >= 0 && at === lines.lastIndexOf(text) ? at : NaN;
+  };
+  return (before ? lineOf(before) : -1) + 1 === (after ? lineOf(after) : lines.length);
 }

@@ -1,6 +1,6 @@
 // How much of a check's output reached the log.
 import type { Command } from "../shell/steps.ts";
-import { operandsOf, programOf, setOf } from "../shell/words.ts";
+import { programOf, setOf } from "../shell/words.ts";
 
 export interface View {
   /** Whether what is shown is whole lines of the check's own. */
@@ -8,23 +8,21 @@ export interface View {
   hasStart: boolean;
   /** Whether the end is there, where a runner tells of failure. */
   hasEnd: boolean;
-  /** Whether lines were picked by a pattern, and whether that would pick a line that says so. */
-  isSearched: boolean;
-  showsFailure: boolean;
+  /** The arguments of each `grep` that it went through. */
+  searches: string[][];
 }
 
-const GREP_VALUED = setOf("-A -B -C"), READERS = setOf("cat tail head grep rg");
-const GREP_KEEPS_LINES = /^-([EFiaPhwe]+|[ABC]\d*|-line-buffered|-colou?r=\w+)$/;
+const READERS = setOf("cat tail head grep rg");
+const GREP_KEEPS_LINES = /^-([EFiaPhwev]+|[ABC]\d*|-line-buffered|-colou?r=\w+)$/;
 
 /** `lineCount` is of the call's whole output: a `head` or `tail` that gave fewer lines than it may cut nothing. */
 export function viewOf(check: Command, commands: Command[], lineCount: number): View {
-  const { hasTimeLimit, losesErrors } = check.output, filters = filtersOf(check, commands);
-  const view = {
+  const filters = filtersOf(check, commands);
+  const view: View = {
     isFaithful: !!filters,
     hasStart: true,
-    hasEnd: !hasTimeLimit && !losesErrors,
-    isSearched: false,
-    showsFailure: true,
+    hasEnd: !check.output.losesErrors,
+    searches: [],
   };
   for (const [at, [first, ...rest]] of (filters ?? []).entries()) {
     const program = programOf(first), isLast = at === filters!.length - 1;
@@ -33,8 +31,7 @@ export function viewOf(check: Command, commands: Command[], lineCount: number): 
     if (program === "head") view.hasEnd &&= !cuts;
     else if (program === "tail") view.hasStart &&= !cuts;
     else if (/^(e?grep|rg)$/.test(program) && rest.every((word) => word[0] !== "-" || GREP_KEEPS_LINES.test(word))) {
-      view.isSearched = true;
-      view.showsFailure &&= picksFailures(rest);
+      view.searches.push(rest);
     } else if (program !== "tee" && program !== "cat" && !(program === "sort" && isLast)) view.isFaithful = false;
   }
   return view;
@@ -60,14 +57,4 @@ function filtersOf(check: Command, commands: Command[]): string[][] | undefined 
 /** 0 where it is not a count of lines. */
 function limitIn(words: string[]): number {
   return words.length ? Number(/^(?:-n ?|--lines[= ]|-)(\d+)$/.exec(words.join(" "))?.[1] ?? 0) : 10;
-}
-
-/** The pattern is from the log, so it is read and never run. */
-function picksFailures(words: string[]): boolean {
-  const ignoresCase = words.some((word) => /^-[a-zA-Z]*i/.test(word));
-  const alternatives = operandsOf(words, GREP_VALUED).flatMap((pattern) => pattern.replace(/[\\^()]/g, "").split("|"));
-  const has = (word: string): boolean =>
-    alternatives.some((text) => (ignoresCase ? text.toUpperCase() === word.toUpperCase() : text === word));
-  // The failure of a whole package or file is always in capitals.
-  return has("FAIL");
 }
