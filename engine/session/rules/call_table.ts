@@ -3,6 +3,7 @@ import type { CallState, Outcome } from "../model/analysis.ts";
 import type { CallEntry, Entry, Reference, ResultEntry } from "../model/entry.ts";
 import { type Fields, fieldsOf, isFields } from "../adapters/fields.ts";
 import { CONFLICTING, directoryIn, pathIn } from "./arguments.ts";
+import { isScratch, type Place } from "./shell/edits.ts";
 import { isAbsolute, resolve } from "./shell/paths.ts";
 import type { ShellCall, ShellCalls, ShellOutcome } from "./shell_call.ts";
 import { type Hash, Signer } from "./signature.ts";
@@ -96,9 +97,8 @@ export class CallTable {
     const start = directory === undefined || directory === CONFLICTING
       ? entry.directory
       : resolve(entry.directory ?? ".", directory);
-    const shell = isForeign(tool)
-      ? undefined
-      : this.#shellCalls.read(fields, { directory: start, project: this.#project });
+    const place = { directory: start, project: this.#project };
+    const shell = isForeign(tool) ? undefined : this.#shellCalls.read(fields, place);
     const call: Call = {
       line,
       messageIndex,
@@ -111,7 +111,7 @@ export class CallTable {
       request: signed?.request,
       file: isLocated ? this.#signer.sign("", [this.#turn, directory, path])!.signature : undefined,
       directory: isPlaced || directory === CONFLICTING ? directory : undefined,
-      paths: path === undefined ? pathsIn(entry, fields) : 1,
+      paths: path === undefined ? pathsIn(entry, fields, place) : countOf([path], place),
       shell: typeof shell === "object" ? shell.unproven : shell,
       overlapsEdit: entry.overlapsEdit,
       poll: isTool(entry, "write_stdin") ? pollIn(fields) : undefined,
@@ -169,18 +169,23 @@ function isForeign(tool: string): boolean {
 }
 
 /** For a call with no plain path. Undefined where it is no modification at all. */
-function pathsIn(entry: CallEntry, fields: Fields): Call["paths"] {
+function pathsIn(entry: CallEntry, fields: Fields, place: Place): Call["paths"] {
   if (isTool(entry, "apply_patch")) {
-    if (isFields(fields.changes)) return Object.keys(fields.changes).length;
+    if (isFields(fields.changes)) return countOf(Object.keys(fields.changes), place);
     const patch = isFields(entry.args) ? fields.input ?? fields.patch : entry.args;
     const headers = typeof patch === "string" && patch.match(/^\*\*\* (?:Add|Update|Delete) File: *\S.*/gm) || [];
-    return new Set(headers.map((header) => header.slice(header.indexOf(":") + 1).replace(/^ +/, "").trimEnd())).size;
+    return countOf(headers.map((header) => header.slice(header.indexOf(":") + 1).replace(/^ +/, "").trimEnd()), place);
   }
   // It edits too, in a way that the rules do not read, so it counts as unclassified.
   if (entry.tool === "NotebookEdit") return 0;
   if (!MODIFICATION_TOOLS.has(entry.tool)) return undefined;
   const keys = Object.keys(fields).filter((key) => key !== "i");
   return entry.tool === "edit" && keys.join() === "input" ? "in the result" : 0;
+}
+
+/** Undefined where all are scratch files, which no check could cover. */
+function countOf(paths: string[], place: Place): number | undefined {
+  return paths.length && (new Set(paths.filter((path) => !isScratch(path, place))).size || undefined);
 }
 
 function pollIn({ session_id: id, chars }: Fields): Call["poll"] {

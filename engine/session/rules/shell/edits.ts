@@ -12,6 +12,8 @@ export interface Place {
 /** Stands for files that the command does not name, such as those of a patch. */
 const UNNAMED = "*";
 const TEMPORARY = /^(\/private)?\/(tmp|var|dev|proc|run)(\/|$)|^\$\{?\w*(TMP|TEMP|tmp|temp)|^\$\(mktemp/;
+const AGENTS_OWN = /\/\.claude\/(plans|projects)\/|^(\/private)?\/tmp\/([^/]+$|claude(-\d+)?\/)/;
+const IN_TEMPORARY_FOLDER = /^(\/private)?\/(tmp|var\/(tmp|folders))\//, PROSE = /\.(md|txt)$/;
 const BY_PRODUCT = /\.(log|out|err|pid|tmp|bak|orig|diff|patch)$|(^|\/)(\.git|node_modules|__pycache__|\.venv)\//;
 /** Most that is copied or removed is a build's product, so only these count. */
 const SOURCE = /\.([cm]?[jt]sx?|py|go|rs|rb|java|kt|swift|php|c|cc|cpp|h|hpp|cs|exs?|sh|vue|svelte|css|sql|zig)$/;
@@ -23,8 +25,7 @@ const ONLY_LOOKS = /^--(check|stat|numstat|summary|cached|staged|dry-run|help|ve
 /** `isCheck` leaves out its redirections, which only keep its output. */
 export function filesEditedBy(command: Command, isCheck: boolean, { directory, project }: Place): string[] {
   const located = (path: string): string => resolve(resolve(directory ?? ".", command.directory), path);
-  const isInProject = (path: string): boolean =>
-    project !== undefined && path.startsWith(resolve(project, "_").slice(0, -1));
+  const isInProject = (path: string): boolean => isInside(path, project);
   const isLasting = (path: string): boolean => isInProject(path) || !TEMPORARY.test(path);
   const isOurs = (path: string): boolean =>
     isInProject(path) || (isLasting(path) && (isAbsolute(path) ? !project : !/^[~$]/.test(path)));
@@ -35,6 +36,20 @@ export function filesEditedBy(command: Command, isCheck: boolean, { directory, p
     ...written.map(located).filter(isOurs),
   ]
     .filter((path) => !BY_PRODUCT.test(path));
+}
+
+/**
+ * Whether a file that a tool wrote is the agent's own: a plan, a memory, or a note or script in a temporary directory.
+ * A folder there may be a second checkout, so in one only prose counts as that.
+ */
+export function isScratch(path: string, { directory, project }: Place): boolean {
+  const whole = resolve(directory ?? ".", path);
+  if (project === undefined || isInside(whole, project)) return false;
+  return AGENTS_OWN.test(whole) || (IN_TEMPORARY_FOLDER.test(whole) && PROSE.test(whole));
+}
+
+function isInside(path: string, project: string | undefined): boolean {
+  return project !== undefined && path.startsWith(resolve(project, "_").slice(0, -1));
 }
 
 /** For `tee`, which keeps a check's output when it follows one. */

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { analyse, shell } from "../entries.ts";
+import { analyse, done, shell } from "../entries.ts";
 
 function pathCountOf(command, directory = "/app") {
   const [call, result] = shell(command);
@@ -59,4 +59,23 @@ Deno.test("shell commands that do not", () => {
     "git commit -m \"$(cat <<'E'\nUse sed -i > f\nE\n)\"",
   ];
   assert.deepEqual(COMMANDS.filter((command) => pathCountOf(command)), []);
+});
+
+Deno.test("a tool's write of a plan or a scratch file is no edit", () => {
+  const PATHS = {
+    "/tmp/body.md": 0,
+    "/tmp/repro.py": 0,
+    "/tmp/pr/body.md": 0,
+    "/home/u/.claude/plans/a.md": 0,
+    "/tmp/checkout/a.py": 1,
+    "/other/a.md": 1,
+    "/tmp/app/README.md": 1,
+    "a.md": 1,
+  };
+  for (const [path, count] of Object.entries(PATHS)) {
+    const writes = [done("Write", { file_path: path }), done("apply_patch", `*** Add File: ${path}\n+x`)];
+    for (const [call, result] of writes) {
+      assert.equal(analyse({ ...call, directory: "/tmp/app" }, result).modifications.length, count, path);
+    }
+  }
 });
