@@ -12,6 +12,7 @@ interface Placed extends Candidate {
   /** Its place among the commands of its call. */
   index: number;
   directory?: string;
+  isStashed: boolean;
   /** Undefined for one that may still be running. */
   end?: Reference;
 }
@@ -63,7 +64,8 @@ export function chronologyOf(
       : []
   );
   for (const check of placed) check.isStale = lastEdit !== undefined && relationOf(lastEdit, check) === "prior";
-  const usable = placed.filter(({ directory }) => directory !== CONFLICTING), anywhere = new Timeline(usable);
+  const usable = placed.filter(({ directory, isStashed }) => directory !== CONFLICTING && !isStashed);
+  const anywhere = new Timeline(usable);
   const groups = groupBy(usable, ({ directory }) => directory);
   const byDirectory = new Map(Array.from(groups, ([directory, checks]) => [directory, new Timeline(checks)]));
   const timelinesFor = ({ directory }: Edit): Timeline[] => {
@@ -96,7 +98,7 @@ function editsIn(calls: Call[]): { edits: Edit[]; counts: Counts } {
 }
 
 function place(call: Call, found: ShellCheck, process: BackgroundProcess | undefined, transcript: number): Placed {
-  const { basis, kind, name, form, index, isSuspect } = found;
+  const { basis, kind, name, form, index, isSuspect, isStashed } = found;
   const own = resultOf(call), hasInput = process?.polls.some((poll) => poll.hasInput);
   const ofCall: CallState = !process ? stateOf(call) : hasInput ? "unknown" : process.state;
   const hasEnded = ofCall === "success" || ofCall === "failure";
@@ -107,6 +109,7 @@ function place(call: Call, found: ShellCheck, process: BackgroundProcess | undef
     check: { transcript, basis, kind, name, form, state, evidence, call: referenceTo(call), result },
     index,
     isSuspect,
+    isStashed,
     isStale: false,
     directory: found.directory ?? call.directory,
     end: process ? process.end : own?.state === "running" ? undefined : result,

@@ -8,6 +8,7 @@ import { type CheckRun, outcomeInOutput, printedIn } from "./checks/output.ts";
 import { checksIn, type OwnCheck } from "./checks/recognise.ts";
 import { filesEditedBy, isTee, type Place } from "./shell/edits.ts";
 import { scriptOf } from "./shell/script.ts";
+import { runsWhileStashed } from "./shell/stash.ts";
 import type { Command, Script } from "./shell/steps.ts";
 import { FAILED, NOT_RUN, PASSED, type Trace, tracesOf, UNSEEN } from "./shell/traces.ts";
 
@@ -18,6 +19,8 @@ export interface ShellCheck extends Pick<Check, "basis" | "kind" | "name" | "for
   state: "success" | "failure" | "unknown";
   /** Whether something in the call failed, and it may have been this. */
   isSuspect: boolean;
+  /** Whether it ran on the code without the edits. */
+  isStashed: boolean;
 }
 
 export interface ShellOutcome {
@@ -155,7 +158,8 @@ export class ShellCall {
     const isPrefixed = others.length === 1 && others[0].words[0] === "cd" && others[0].index < command.index;
     const form = !others.length ? "direct" : isPrefixed ? "directory-prefix" : "compound-fragment";
     const directory = isAbsolute(command.directory) ? command.directory : undefined;
-    return { basis, kind, name, form, index: command.index, directory, state: "unknown", isSuspect: false };
+    const isStashed = runsWhileStashed(command, this.#commands);
+    return { basis, kind, name, form, index: command.index, directory, state: "unknown", isSuspect: false, isStashed };
   }
 
   /** With no trace to go by, every edit may have happened. */
