@@ -134,7 +134,7 @@ export function parseArguments(signature: Signature, given: Record<string, unkno
 function fits(value: unknown, { type, enum: values, items }: Omit<Parameter, "description">): boolean {
   if (items) {
     return Array.isArray(value) && value.length > 0 &&
-      value.every((item) => item === "" && !items.enum || fits(item, items));
+      value.every((item, at) => item === "" && at > 0 && !items.enum || fits(item, items));
   }
   if (values) return values.some((allowed) => allowed === value);
   return type === "boolean" ? typeof value === "boolean" : typeof value === "string" && /^[^\0]+$/.test(value);
