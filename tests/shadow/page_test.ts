@@ -70,6 +70,18 @@ for (const screen of ["desktop", "phone"]) {
   });
 }
 
+browserTest("the inbox page names a card's define and operation, and lists what is attached", async (s, open) => {
+  const project = await Project.in(s), { hash } = await project.store.putText("a log");
+  await seedCard(project, { define: "a/sideeye.toml", operation: "./todo add milk" }, { blobs: { attachment: hash } });
+  await serving(s, OPEN, async (url) => {
+    const page = await open(url, { screen: "phone" });
+    await page.locator(".choice", { hasText: "./todo add milk" }).click();
+    assert.match(await page.locator("header dl").innerText(), /a\/sideeye.toml[^]*add milk/);
+    await page.locator("article pre", { hasText: hash }).waitFor();
+    assert.deepEqual(await sidewaysScrollers(page), []);
+  });
+});
+
 browserTest("no card takes the place of one that is discarded, here or elsewhere", async (s, open) => {
   const project = await Project.in(s), ids = {};
   for (const title of ["one", "two", "three"]) ids[title] = (await seedCard(project, { title })).id;

@@ -24,7 +24,10 @@ export function inboxRoutes(store: Store): Routes {
       const listing: Listing = {
         project: baseName(store.repository.top),
         mode: settings.mode,
-        cards: await summariesOf(store, cards),
+        cards: (await summariesOf(store, cards)).map((summary, index) => ({
+          ...summary,
+          operation: cards[index].finding.operation,
+        })),
         rejected: rejected.length,
         running: await runningJob(store, cards),
       };

@@ -96,8 +96,16 @@ function Body({ card, job }: { card: CardDetail; job?: RunningJob }): VNode {
         <dl>
           <Fact name="severity">{card.severity}, with {card.confidence} confidence</Fact>
           <Fact name="detector">{card.detector}: {card.why}</Fact>
-          {card.define && <Fact name="define">{card.define}</Fact>}
-          {card.operation && <Fact name="operation">{card.operation}</Fact>}
+          {card.define && (
+            <Fact name="define">
+              <code>{card.define}</code>
+            </Fact>
+          )}
+          {card.operation && (
+            <Fact name="operation">
+              <code>{card.operation}</code>
+            </Fact>
+          )}
           {card.faults.length > 0 && <Fact name="fault">{faultsPhrase(card)}</Fact>}
           <Fact name="seen">{seenPhrase(card)}</Fact>
           <Fact name="revisions">{card.revisions.map(shortCommit).join(", ") || "none"}</Fact>

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import type { CardSummary, RunningJob } from "../../../../engine/shadow/inbox.ts";
 import { Badge } from "../../client/components.tsx";
 import { emptyReason, hidingOf, seenPhrase, stateOf } from "../../../output/shadow/card_words.ts";
-import type { Listing } from "../protocol.ts";
+import type { ListedCard, Listing } from "../protocol.ts";
 
 interface Props {
   listing: Listing;
@@ -13,12 +13,13 @@ interface Props {
 export function CardList({ listing: { project, mode, cards, running }, current, open }: Props): VNode {
   const isHidden = (card: CardSummary): boolean => !!hidingOf(card) && card.id !== running?.id;
   const hidden = cards.filter(isHidden), shown = cards.filter((card) => !isHidden(card));
-  const listOf = (cards: CardSummary[]): VNode => (
+  const listOf = (cards: ListedCard[]): VNode => (
     <ul>
       {cards.map((card) => (
         <li key={card.id}>
           <button type="button" class="choice" aria-current={card.id === current} onClick={() => open(card.id)}>
             <span class="title">{card.title}</span>
+            {card.operation && <code class="quiet clip">{card.operation}</code>}
             <span class="row">
               <StateBadge card={card} />
               {card.id === running?.id && <JobBadge job={running} />}
