@@ -32,6 +32,7 @@ scratchTest("each fault has its own card, which only a PASS under that fault res
   await s.report(["explore", ...flagsFor("kill", "disk-full", "read-error")]);
   const { kill, "read-error": read, "disk-full": full, ...rest } = await cardsIn(project);
   assert.deepEqual([kill.occurrences, kill.faults, full.faults, rest], [2, ["kill"], ["disk-full"], {}]);
+  assert.match(await project.shadow("inbox"), new RegExp(`next +sideeye shadow investigate ${kill.id}`));
   assert.equal(read.title, "todo.txt has lost its old content after a read error");
   const shown = await project.shadow("show", read.id);
   assert.doesNotMatch(shown, /kill|crash/);

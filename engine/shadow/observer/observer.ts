@@ -127,7 +127,8 @@ interface Origin {
 
 /** Each fault's verdict counts by itself, so one report can give findings and a PASS. */
 async function record(store: Store, report: Report, common: Common, origin: Origin): Promise<void> {
-  for (const failure of failuresIn(report)) {
+  // The inbox leads with the newest card, which should be the kill's: its fix mostly mends the other faults too.
+  for (const failure of failuresIn(report).toReversed()) {
     const draft = await failDraft(store, failure.exhibit, await origin.subjectFor([failure.fault]), origin);
     const found = await store.append({
       ...common,
