@@ -3,18 +3,22 @@ import { type Bytes, fromText } from "../../../ffi/bytes.ts";
 import { filesNamedBy } from "../../judge/checks/command_files.ts";
 import type { Answer, StoppedCall } from "../../record/injector.ts";
 import type { Snapshot } from "../../state/disk/read_tree.ts";
-import { below } from "../../support/paths.ts";
+import { below, isWithin } from "../../support/paths.ts";
 import { realPath } from "../../support/places.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Left } from "../injected/clean_runs.ts";
-import type { Aim, Strike, Way } from "../injected/striker.ts";
+import type { Aim, Strike, Target, Way } from "../injected/striker.ts";
 import { errorModel, ErrorStriker } from "./error_striker.ts";
+
+const INSTALLED = /(^|\/)(node_modules|site-packages)\//;
+const MODULE = /(\.(py|pyc|pth|so|[cm]?js|node)|\/package\.json)$/;
 
 class ReadError extends ErrorStriker {
   override seesReads = true;
   /** The operation's own scripts. What an interpreter makes of one that it cannot read is not the program's doing. */
   readonly #code: Set<Bytes>;
   readonly #root: Bytes;
+  #changesInstalled = false;
 
   constructor(workspace: Workspace, aim?: Aim) {
     super(workspace, aim);
@@ -25,11 +29,24 @@ class ReadError extends ErrorStriker {
     this.#code = new Set(named.filter(({ isRun }) => isRun).map(({ path }) => fromText(realPath(path))));
   }
 
+  /** Installed modules are code too, except to a program that changes them, such as a package manager. */
+  override get targets(): Target[] {
+    return super.targets.filter(({ call: { path } }) =>
+      this.#changesInstalled || !this.#isInstalled(path) || !MODULE.test(path)
+    );
+  }
+
   override leftIn(onDisk: Snapshot): Left {
     return { ...super.leftIn(onDisk), unread: below(this.#root, this.strike!.call.path) };
   }
 
-  protected waysAt({ op, path }: StoppedCall): Way[] {
+  #isInstalled(path: Bytes): boolean {
+    return isWithin(path, this.#root) && INSTALLED.test(below(this.#root, path));
+  }
+
+  protected waysAt({ op, path, to }: StoppedCall): Way[] {
+    this.#changesInstalled ||= op !== "read" &&
+      [path, to ?? path].some((one) => this.#isInstalled(one) && !/\/(__pycache__|\.cache)(\/|$)/.test(one));
     return op === "read" && !this.#code.has(path) ? ["whole"] : [];
   }
 

@@ -186,6 +186,19 @@ faultTest("the operation's own script is not among the files that fail to be rea
   assertVerdict(await s.explore({ operation: ["sh", "state/op.sh"], faults: "read-error" }), "PASS");
 });
 
+faultTest("an installed module is read as code, except by a program that changes one", async (s) => {
+  const module = "state/node_modules/a/index.js", data = "state/node_modules/a/data.txt";
+  s.write({ [module]: "old\n", [data]: "old\n" });
+  const rewriting = (from, to) =>
+    s.explore({
+      operation: ["sh", "-c", `{ cat ${from}; echo new; } > state/t; mv state/t ${to}`],
+      faults: "read-error",
+    });
+  assertVerdict(await rewriting(module, module), "FAIL");
+  assertVerdict(await rewriting(module, "state/f"), "UNKNOWN", "nothing_could_fail");
+  assert.ok((await rewriting(data, "state/f")).faults[0].points > 0);
+});
+
 faultTest("the check sees each final state, and is told whether success was claimed", async (s) => {
   const check = 'grep -q line state/f; [ "$SIDEEYE_ACKED" != 1 ] || grep -q new state/f';
   const define = { check, judge: "check", faults: "disk-full" };
