@@ -6,7 +6,8 @@ import { ownEnvironment } from "../../../ffi/process.ts";
 import { exists, ROOT, scratchTest, until } from "../../support/scratch.ts";
 
 async function keeping(s, script, use, launch = {}) {
-  const flags = [`${ROOT}/ffi/keeper.c`, "-D_GNU_SOURCE=", `-I${ROOT}/tests/engine/process/stand_in`];
+  const sources = ["keeper.c", "keeper_server.c"].map((name) => `${ROOT}/ffi/${name}`);
+  const flags = [...sources, "-D_GNU_SOURCE=", `-I${ROOT}/tests/engine/process/stand_in`];
   const path = await s.compile(`${ROOT}/ffi/keeper_darwin.c`, flags);
   await withHelper(async () => {
     const argv = ["sh", "-c", script];
