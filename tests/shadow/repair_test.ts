@@ -86,6 +86,16 @@ sandboxTest("investigate refuses a patch that is empty, too large, or changes wh
   ) assertStopped(await repair(FIX + cheat), "patch-refused", "patch allowed");
 });
 
+sandboxTest("investigate leaves the commit's binary files as they are", async (s) => {
+  const binaries = { "moved.bin": "a\0b", "replaced.bin": "a\0c" };
+  const { project, repair } = await withCard(s, binaries, { "repair.sandbox": "bubblewrap" });
+  const { code, said, id, receipt } = await repair(`${FIX}mv moved.bin new.bin; echo text > replaced.bin`);
+  assert.equal(code, 0, said);
+  assert.deepEqual(receipt.patch.left_out.toSorted(), ["moved.bin", "new.bin", "replaced.bin"]);
+  await project.shadow("apply", id);
+  assert.equal(await s.sh("git status --porcelain"), " M todo\n");
+}, { kind: "bubblewrap" });
+
 sandboxTest("investigate never verifies a patch that does less, or breaks something else", async (s) => {
   const { repair } = await withCard(s, {}, { "repair.test": "./test.sh" });
   for (

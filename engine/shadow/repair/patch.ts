@@ -34,16 +34,36 @@ export async function takeChanges(
   const growthOf = (path: string): number => Math.max(0, (after.get(path)?.size ?? 0) - (tracked.get(path) ?? 0));
   if (taken.reduce((sum, path) => sum + growthOf(path), 0) > MOST_BYTES) throw tooLarge();
 
+  const first = await treeWith(index, source.commit, taken, after);
+  // The commit's binary files stay too: a patch cannot hold new bytes for one, and would delete one that was only moved.
+  for (const path of first.binaries) leftOut.add(path);
+  const { tree, files } = first.binaries.length
+    ? await treeWith(await source.index(copy), source.commit, taken.filter((path) => !leftOut.has(path)), after)
+    : first;
+  return { tree, files, leftOut: [...leftOut] };
+}
+
+/** Changes `index` so that `paths` are as in the copy, which has the files of `present`. */
+async function treeWith(
+  index: Index,
+  commit: string,
+  paths: string[],
+  present: Listing,
+): Promise<Omit<Changes, "leftOut"> & { binaries: string[] }> {
   const update = (flags: string[], paths: string[]): Promise<string> =>
     index.git(["update-index", ...flags, "-z", "--stdin"], paths.map((path) => `${path}\0`).join(""));
-  await update(["--force-remove"], taken.filter((path) => !after.has(path)));
-  await update(["--add", "--replace"], taken.filter((path) => after.has(path)));
+  await update(["--force-remove"], paths.filter((path) => !present.has(path)));
+  await update(["--add", "--replace"], paths.filter((path) => present.has(path)));
   const tree = (await index.git(["write-tree"])).trim();
-  const files = records(await index.git([...DIFF, "--numstat", "-z", source.commit, tree])).map((record) => {
+  const rows = records(await index.git([...DIFF, "--numstat", "-z", commit, tree])).map((record) => {
     const [added, removed, ...path] = record.split("\t");
-    return { path: path.join("\t"), added: +added || 0, removed: +removed || 0 };
+    return { path: path.join("\t"), added, removed };
   });
-  return { tree, files, leftOut: [...leftOut] };
+  return {
+    tree,
+    files: rows.map(({ path, added, removed }) => ({ path, added: +added || 0, removed: +removed || 0 })),
+    binaries: rows.filter(({ added }) => added === "-").map(({ path }) => path),
+  };
 }
 
 /** The text that turns the commit into `tree`, and that the store will keep unchanged. */
