@@ -102,6 +102,19 @@ sandboxTest("a define that run saved to commit is repaired before it is committe
   assertVerified(await investigate(`${put("todo", here(FIXED))}./todo add tea`), ["todo"]);
 }, QUICK);
 
+sandboxTest("the old bytes of a secret file stay out of the copy, and are said to", async (s) => {
+  const project = await Project.in(s, {
+    ...IN_PLACE,
+    ".gitignore": ".env\n",
+    "todo": `${here(BUGGY)}echo B=2 >> .env\n`,
+  });
+  s.write({ ".env": "A=1\n" });
+  const investigate = await find(project, ["run", "--save-define", "crash", "--", "./todo", "add", "milk"], QUICK);
+  const { said } = await investigate("cat crash/fixtures/*env*; false");
+  assert.match(said, /Kept from the copy as secret: .*crash\/fixtures\/1-\.env\.old/);
+  assert.doesNotMatch(said, /A=1/);
+}, QUICK);
+
 sandboxTest(
   "a program in its own state is repaired, but not by way of its check, its config or its data",
   async (s) => {

@@ -23,6 +23,7 @@ export function isCode(path: string): boolean {
   return hasCodeName(path) || orUndefined(hasShebang) === true;
 }
 
+/** `run --save-define` keeps the old bytes of `.env` as `1-.env.old`. */
 export function hasSecretName(path: string): boolean {
-  return SECRET_FILE.test(baseName(path));
+  return SECRET_FILE.test(baseName(path).replace(/^\d+-(.+)\.old$/, "$1"));
 }

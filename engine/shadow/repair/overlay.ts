@@ -43,6 +43,7 @@ export class Overlay {
     readonly installation: Installation,
     /** Each of the define's files by its path, and where it was put aside, so that all copies get the same. */
     readonly kept: Map<string, string>,
+    readonly withheld: string[],
     /** Relative to the top. Undefined where they have changed since the finding. */
     readonly guardedAsFound: string[] | undefined,
   ) {}
@@ -52,11 +53,11 @@ export class Overlay {
     const installation = await Installation.find(top, define, () => newDirectory("links")),
       config = defineIn(top, saved);
     const rival = define.rival ?? (typeof config === "string" ? undefined : config.rival);
-    const files = await filesOfDefine({ ...define, rival }, installation, plan.hasBuild);
+    const { files, withheld } = await filesOfDefine({ ...define, rival }, installation, plan.hasBuild);
     const directory = newDirectory("define"), kept = new Map(files.map((path, at) => [path, `${directory}/${at}`]));
     for (const [path, place] of kept) copyFile(path, place);
     const isAsFound = await guardsHash(define, top) === (define.rival ? subject?.race : subject)?.guards;
-    return new Overlay(plan, define, installation, kept, isAsFound ? guardedFiles(define, top) : undefined);
+    return new Overlay(plan, define, installation, kept, withheld, isAsFound ? guardedFiles(define, top) : undefined);
   }
 
   /** Only the first call for a copy does anything, and that must come before any sandbox has seen it. */
@@ -139,11 +140,12 @@ export class Overlay {
   get summary(): string[] {
     const { top } = this.plan, { dependencies, interpreters } = this.installation;
     const outside = outsideDirectoryOf(this.define, top), define = [...this.uncommitted, ...outside ? [outside] : []];
-    const shown = [...dependencies, ...interpreters.map(({ inside }) => inside)]
-      .map((path) => isWithin(path, top) ? below(top, path) : path);
+    const spelt = (path: string): string => isWithin(path, top) ? below(top, path) : path;
+    const shown = [...dependencies, ...interpreters.map(({ inside }) => inside)].map(spelt);
     return [
       ...shown.length ? [`The copy sees ${some([...new Set(shown)], 8)}`] : [],
       ...define.length ? [`The uncommitted define is ${some(define, 8)}`] : [],
+      ...this.withheld.length ? [`Kept from the copy as secret: ${some(this.withheld.map(spelt), 8)}`] : [],
     ];
   }
 

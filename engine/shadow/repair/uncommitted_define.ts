@@ -14,8 +14,15 @@ export interface Checkout {
   isDependency(path: string): boolean;
 }
 
-/** Absolute paths, in the checkout or beside a config outside it. `hasBuild` says that a build makes the program. */
-export async function filesOfDefine(define: Define, checkout: Checkout, hasBuild: boolean): Promise<string[]> {
+/** Absolute paths, in the checkout or beside a config outside it. */
+export interface DefineFiles {
+  files: string[];
+  /** Those that no copy gets, since their names are those of secrets. */
+  withheld: string[];
+}
+
+/** `hasBuild` says that a build makes the program. */
+export async function filesOfDefine(define: Define, checkout: Checkout, hasBuild: boolean): Promise<DefineFiles> {
   const { top, isUntracked, isDependency } = checkout, outside = outsideDirectoryOf(define, top);
   const { ofCommands, ofJudges, ofProgram, directories } = pathsNamedBy(define, top), { configPath, state } = define;
   const isUncommitted = (path: string): boolean => !isWithin(path, top) || isUntracked(path);
@@ -32,8 +39,9 @@ export async function filesOfDefine(define: Define, checkout: Checkout, hasBuild
     .filter((path) => !isWithin(path, state));
   // A program that was built here would be the one without the patch.
   const drivers = hasBuild ? [] : ofProgram.filter(isUncommitted);
-  const files = [...new Set([...ofJudges, ...held, ...drivers])].filter((path) =>
-    isAllowed(path) && !hasSecretName(path) && realPath(dirname(path)) === dirname(path) &&
+  const named = [...new Set([...ofJudges, ...held, ...drivers])].filter(isAllowed);
+  const files = named.filter((path) =>
+    !hasSecretName(path) && realPath(dirname(path)) === dirname(path) &&
     !(lstatIfPresent(path)?.isFile && isUncommitted(path) && isCompiled(firstBytes(path, 4)))
   );
   const ignored = await ignoredPaths(top, files.filter((path) => isWithin(path, top)).map((path) => below(top, path)));
@@ -41,5 +49,8 @@ export async function filesOfDefine(define: Define, checkout: Checkout, hasBuild
   // What is ignored may be a secret. A define that is ignored as a whole still needs the scripts that it names itself.
   const isWanted = (path: string): boolean =>
     configPath !== undefined && isIgnored(configPath) && isNamedScript(path) && !ofProgram.includes(path);
-  return files.filter((path) => !isIgnored(path) || isWanted(path));
+  return {
+    files: files.filter((path) => !isIgnored(path) || isWanted(path)),
+    withheld: named.filter((path) => hasSecretName(path) && isUncommitted(path)),
+  };
 }
