@@ -96,10 +96,15 @@ sandboxTest("what run found in the home directory is repaired", async (s) => {
   assertVerified(await investigate(cannot(`cat ${data}/diary`) + put("todo", inData(FIXED))), ["todo"]);
 }, QUICK);
 
-sandboxTest("a define that run saved to commit is repaired before it is committed", async (s) => {
+sandboxTest("a define that run saved to commit is repaired and resolved, while its data is in use", async (s) => {
   const project = await Project.in(s, IN_PLACE);
   const investigate = await find(project, ["run", "--save-define", "crash", "--", "./todo", "add", "milk"], QUICK);
+  await s.sh("./todo add eggs");
   assertVerified(await investigate(`${put("todo", here(FIXED))}./todo add tea`), ["todo"]);
+  await project.commit({ todo: here(FIXED) });
+  await s.sh("./todo add jam");
+  await s.report(["explore", "--config", "crash/sideeye.toml"]);
+  assert.deepEqual(await statesOf(project), ["resolved"]);
 }, QUICK);
 
 sandboxTest("the old bytes of a secret file stay out of the copy, and are said to", async (s) => {

@@ -6,6 +6,7 @@ import { hashOfJson } from "../../support/hashes.ts";
 import { baseName, below, dirname, isWithin, resolve } from "../../support/paths.ts";
 import { firstBytes } from "../../support/places.ts";
 import { isCode } from "./file_kinds.ts";
+import { isPutBack } from "./run_case.ts";
 
 const LONGEST_SCRIPT = 2 ** 20;
 const SCRIPT_NAME = /(\/[^./]+|\.(sh|bash|zsh|inc|env|py|[cm]?[jt]s|rb|pl|php|lua|awk))$/;
@@ -173,7 +174,9 @@ class Search {
   }
 
   #filesAmong(paths: string[]): string[] {
-    return [...new Set([...new Set(paths)].flatMap((path) => this.filesAt(path)))];
+    const files = new Set([...new Set(paths)].flatMap((path) => this.filesAt(path)));
+    // A setup that `run` saved names the user's data only to replace it.
+    return [...files].filter((path) => !isPutBack(this.define, path));
   }
 
   #pathsInCommands(commands: (string[] | undefined)[], cwd: string): string[] {

@@ -113,7 +113,8 @@ export async function revisionFor(repository: Repository, define: Define, before
   const now = await workingTreeOf(repository), changed = [...now.changed, ...before?.changed ?? []];
   const ofDefine = changed.length ? guardedFiles(withOwnConfig(define), repository.top) : [];
   const hasMoved = before && JSON.stringify(before) !== JSON.stringify(now);
-  return { commit: now.commit, dirty: hasMoved || changed.some((path) => !ofDefine.includes(path)) };
+  const counts = (path: string): boolean => !ofDefine.includes(path) && !isPutBack(define, join(repository.top, path));
+  return { commit: now.commit, dirty: hasMoved || changed.some(counts) };
 }
 
 interface Origin {

@@ -3,6 +3,7 @@ import type { Define } from "../../define/define.ts";
 import { type Case, caseVersionOf } from "../../report/cases/schema.ts";
 import { storeDefine } from "../../report/cases/stored_define.ts";
 import { CONTRACT_VERSION, type Exhibit, type Report } from "../../report/schema.ts";
+import { orUndefined } from "../../support/fallible.ts";
 import { below, dirname, isWithin, resolve } from "../../support/paths.ts";
 import { lstatIfPresent } from "../../support/places.ts";
 import { shellWord } from "../../support/words.ts";
@@ -19,11 +20,12 @@ export function originsOfState(define: Define): string[] {
 
 /** Whether a define that `run` saved holds the old bytes of the file at `path`. */
 export function isPutBack(define: Define, path: string): boolean {
-  const [origin] = define.protect, directory = dirname(define.configPath!);
-  if (!origin || !isWithin(path, origin)) return false;
-  const name = below(origin, path);
+  const [origin] = define.protect;
+  if (!origin || !define.configPath || !isWithin(path, origin)) return false;
+  const name = below(origin, path), directory = dirname(define.configPath);
   if (isTemporary(define)) return lstatIfPresent(`${directory}/old/${name}`) !== undefined;
-  return Deno.readTextFileSync(`${directory}/setup.sh`).includes(`\nfile ${shellWord(`./${name}`)} `);
+  const setup = orUndefined(() => Deno.readTextFileSync(`${directory}/setup.sh`)) ?? "";
+  return setup.includes(`\nfile ${shellWord(`./${name}`)} `);
 }
 
 export function caseOfRun(report: Report, exhibit: Exhibit, define: Define): Case {
