@@ -77,6 +77,18 @@ scratchTest("apply refuses over each kind of conflict, and touches nothing", asy
   }
 });
 
+scratchTest("apply keeps the lines that a clean filter hides from git", async (s) => {
+  const filter = "git config filter.local.clean 'sed /local/d'; echo 'notes filter=local' > .gitattributes";
+  const { project, id } = await withPatch(s, `echo a > notes; ${filter}`, "echo b >> notes");
+  await s.sh("echo local >> notes");
+  const { code, stdout } = await apply(s, id);
+  assert.deepEqual([code, s.read("notes")], [1, "a\nlocal\n"]);
+  assert.match(stdout, /notes has changes that a git filter hides/);
+  await s.sh("mv notes mine; git restore notes");
+  await project.shadow("apply", id);
+  assert.equal(s.read("notes"), "a\nb\n");
+});
+
 scratchTest("apply puts everything back where one file cannot be written", async (s) => {
   const { id } = await withPatch(s, `${EVERY_KIND[0]}; mkdir z; echo z > z/z`, `${EVERY_KIND[1]}; echo y > z/z`);
   await s.sh("chmod a-w z");

@@ -13,6 +13,7 @@ const CAUSES: Record<Conflict["cause"], string> = {
   committed: "is not in the head as it was where the patch was verified",
   staged: "has staged changes",
   edited: "has uncommitted changes",
+  filtered: "has changes that a git filter hides, and that no commit or stash would keep",
   occupied: "is in the way of a file that the patch makes",
 };
 
@@ -23,6 +24,8 @@ export const apply: ShadowCommand = async ({ operands: [id] }, store) => {
     const investigate = `sideeye shadow investigate ${card.id}`, again = `sideeye shadow apply ${card.id}`;
     const next = causes.has("committed")
       ? [literal(investigate), "That proves the patch at the head, and calls the agent only if it no longer holds."]
+      : causes.has("filtered")
+      ? [`Move each such file aside, get it back with "git restore", and run "${again}" again.`]
       : causes.has("occupied")
       ? [`Move or stash them, and run "${again}" again.`]
       : [`Stash those changes, and run "${again}" again; or commit them, and run "${investigate}".`];

@@ -12,7 +12,7 @@ export interface Change {
 
 export interface Conflict {
   path: string;
-  cause: "committed" | "staged" | "edited" | "occupied";
+  cause: "committed" | "staged" | "edited" | "filtered" | "occupied";
 }
 
 type Entries = Map<string, string>;
@@ -52,6 +52,7 @@ export async function sortOut(
     else if (isOther(committed)) conflicts.push({ path, cause: "committed" });
     else if (isOther(staged)) conflicts.push({ path, cause: "staged" });
     else if (isOther(working)) conflicts.push({ path, cause: before ? "edited" : "occupied" });
+    else if (await hasFilteredEdits(top, change)) conflicts.push({ path, cause: "filtered" });
     else pending.push(change);
   }
   return { pending, conflicts };
@@ -71,6 +72,16 @@ async function workingEntries(top: string, scratch: ScratchGit, changes: Change[
   await scratch("working", ["update-index", "-z", "--index-info"], seeds);
   await scratch("working", ["update-index", "-z", "--stdin"], present.map(({ path }) => `${path}\0`).join(""));
   return entriesIn(await scratch("working", ["ls-files", "--stage", "-z"]));
+}
+
+/** A clean filter may drop local settings or a notebook's results. Git then sees no change, and has no copy of them. */
+async function hasFilteredEdits(top: string, { path, before }: Change): Promise<boolean> {
+  if (!before || !lstatIfPresent(`${top}/${path}`)?.isFile) return false;
+  const [, , filter] = (await git(top, ["check-attr", "-z", "filter", "--", path])).split("\0");
+  if (filter === "unspecified" || filter === "unset") return false;
+  const checkedOut = await git(top, ["cat-file", "--filters", `--path=${path}`, before.split(" ")[1]]);
+  const onDisk = new TextDecoder().decode(Deno.readFileSync(`${top}/${path}`));
+  return onDisk.replaceAll("\r\n", "\n") !== checkedOut.replaceAll("\r\n", "\n");
 }
 
 function isFileOrLink(path: string): boolean {
