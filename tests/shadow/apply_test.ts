@@ -38,6 +38,7 @@ scratchTest("apply makes every kind of change from a subdirectory, stages nothin
   const { code, stdout, stderr } = await s.sideeye(["shadow", "apply", id], { cwd: s.path("lib") });
   assert.equal(code, 0, stdout + stderr);
   assert.match(stdout, /^APPLIED [^]*todo \+1 -0[^]*next +Read it/);
+  assert.match(stdout, /new files +new\/deep\/é \[x\]\*\n +was-dir\n +was-file\/d\n +Until you "git add"/);
   assert.deepEqual([Deno.statSync(s.path("todo")).mode & 0o777, exists(s.path("gone"))], [0o700, false]);
   assert.equal(await s.sh("git ls-files --stage"), index);
 

@@ -36,9 +36,14 @@ export const apply: ShadowCommand = async ({ operands: [id] }, store) => {
     ], stdout));
     return CONFLICT;
   }
-  const { outcome, receipt, hasHeadMoved } = result, detail = await detailOf(store, card);
+  const { outcome, receipt, hasHeadMoved, created } = result, detail = await detailOf(store, card);
   stdout.write(renderRows([outcome.toUpperCase(), "green", `${card.id}  ${card.finding.title}`], [
     ["changes", ...changeLines(receipt).map((line) => literal(line))],
+    [
+      "new files",
+      ...created.map((path) => literal(path)),
+      created.length > 0 && 'Until you "git add" them, "git diff" and "git commit -a" leave them out.',
+    ],
     [
       "verified",
       `at ${shortCommit(receipt.revisions.base)}, under ${provedNames(receipt).join(", ")}`,

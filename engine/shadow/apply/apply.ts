@@ -10,7 +10,12 @@ import { type Change, changesOf, type Conflict, sortOut } from "./conflicts.ts";
 import { swapIn } from "./swap.ts";
 
 export type Application =
-  | { outcome: "applied" | "already applied"; receipt: ProvedPatch["receipt"]; hasHeadMoved: boolean }
+  | {
+    outcome: "applied" | "already applied";
+    receipt: ProvedPatch["receipt"];
+    hasHeadMoved: boolean;
+    created: string[];
+  }
   | { outcome: "conflict"; conflicts: Conflict[] };
 
 /** Throws a Refusal, with nothing changed, where the card has no patch that may be applied or a file cannot be written. */
@@ -32,7 +37,8 @@ export async function applyPatch(store: Store, card: Card): Promise<Application>
       await store.append({ ...revision, kind: "application", outcome: "working-tree", fingerprint, parent });
     }
     const hasHeadMoved = await headOf(store.repository) !== base;
-    return { outcome: pending.length ? "applied" : "already applied", receipt, hasHeadMoved };
+    const created = pending.filter(({ before }) => !before).map(({ path }) => path);
+    return { outcome: pending.length ? "applied" : "already applied", receipt, hasHeadMoved, created };
   });
 }
 
