@@ -38,6 +38,7 @@ scratchTest("apply makes every kind of change from a subdirectory, stages nothin
   const { code, stdout, stderr } = await s.sideeye(["shadow", "apply", id], { cwd: s.path("lib") });
   assert.equal(code, 0, stdout + stderr);
   assert.match(stdout, /^APPLIED [^]*todo \+1 -0[^]*next +Read it/);
+  assert.match(stdout, /new files +new\/deep\/é \[x\]\*\n +was-dir\n +was-file\/d\n +Until you "git add"/);
   assert.deepEqual([Deno.statSync(s.path("todo")).mode & 0o777, exists(s.path("gone"))], [0o700, false]);
   assert.equal(await s.sh("git ls-files --stage"), index);
 
@@ -75,6 +76,18 @@ scratchTest("apply refuses over each kind of conflict, and touches nothing", asy
     assert.match(stdout, message);
     assert.equal(await snapshot(s), before, script);
   }
+});
+
+scratchTest("apply keeps the lines that a clean filter hides from git", async (s) => {
+  const filter = "git config filter.local.clean 'sed /local/d'; echo 'notes filter=local' > .gitattributes";
+  const { project, id } = await withPatch(s, `echo a > notes; ${filter}`, "echo b >> notes");
+  await s.sh("echo local >> notes");
+  const { code, stdout } = await apply(s, id);
+  assert.deepEqual([code, s.read("notes")], [1, "a\nlocal\n"]);
+  assert.match(stdout, /notes has changes that a git filter hides/);
+  await s.sh("mv notes mine; git restore notes");
+  await project.shadow("apply", id);
+  assert.equal(s.read("notes"), "a\nb\n");
 });
 
 scratchTest("apply puts everything back where one file cannot be written", async (s) => {
