@@ -9,8 +9,6 @@ const SOURCE_ENDINGS = new Set(
 );
 const BUILD_FILE =
   /^((GNUm|M|m)akefile|CMakeLists\.txt|meson\.build|(package|tsconfig|composer)\.json|(Cargo|pyproject)\.toml|go\.mod|pom\.xml)$/;
-const SECRET_FILE =
-  /^(\.env(rc|\..*)?|.*\.(env|pem|key|p12|pfx)|\.(npmrc|netrc|pypirc|git-credentials)|pip\.conf|auth\.json|id_[a-z0-9]+|\.?(secrets?|credentials)(\..*)?)$/;
 
 export function hasCodeName(path: string): boolean {
   const name = baseName(path);
@@ -21,9 +19,4 @@ export function hasCodeName(path: string): boolean {
 export function isCode(path: string): boolean {
   const hasShebang = (): boolean => Deno.statSync(path).isFile && String.fromCharCode(...firstBytes(path, 2)) === "#!";
   return hasCodeName(path) || orUndefined(hasShebang) === true;
-}
-
-/** `run --save-define` keeps the old bytes of `.env` as `1-.env.old`. */
-export function hasSecretName(path: string): boolean {
-  return SECRET_FILE.test(baseName(path).replace(/^\d+-(.+)\.old$/, "$1"));
 }

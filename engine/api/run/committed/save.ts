@@ -3,6 +3,7 @@ import { type Bytes, fromText, toArray, toText } from "../../../../ffi/bytes.ts"
 import { tomlCommand, tomlInlineTable, tomlValue } from "../../../define/config_text.ts";
 import type { Watched } from "../../../record/watch/watch.ts";
 import { isWithin, join, relative } from "../../../support/paths.ts";
+import { hasSecretName } from "../../../support/secret_names.ts";
 import { listing } from "../../../support/words.ts";
 import { obstacleToRepeating, tieToPlace, usedPaths } from "../saving/copy_plan.ts";
 import { type Origin, readMovedDirectories } from "../saving/saved_define.ts";
@@ -12,12 +13,6 @@ import { FIXTURE_FUNCTIONS, fixturesOf, writeFixtures } from "./fixtures.ts";
 import { liveProject } from "./live_project.ts";
 import { moveCommand, type MovedCommand } from "./moved_command.ts";
 import { type Place, placeOf, placesOf } from "./places.ts";
-
-/** The project's own rules must neither leave a fixture out nor change its bytes. */
-const GIT_FILES = {
-  ".gitignore": "/state/\n!/.git*\n!/sideeye.toml\n!/setup.sh\n!/fixtures/\n!/fixtures/*\n",
-  ".gitattributes": "* -text -filter -ident -working-tree-encoding\n",
-};
 
 /** Returns the config's path, or why there is none. `directory` is from `claimDefineDirectory`. */
 export function saveCommittedDefine(
@@ -48,11 +43,15 @@ export function saveCommittedDefine(
     return scratchIn(toText(place.real), patterns, touched).map((pattern) => join(place.inState, pattern));
   });
 
+  let secrets: string[] = [];
   fillDefineDirectory(directory, (staging) => {
     const lines = writeFixtures(watched, places, fixtures, fromText(origin.cwd), `${staging}/fixtures`);
     Deno.writeFileSync(`${staging}/setup.sh`, toArray(setupScript(live?.script, lines)), { mode: 0o755 });
     const config = configText(command, places[0], directory, watched.recording.ending.code!, scratch);
-    for (const [name, text] of Object.entries({ ...GIT_FILES, "sideeye.toml": config })) {
+    secrets = Array.from(Deno.readDirSync(`${staging}/fixtures`), ({ name }) => `fixtures/${name}`).filter(
+      hasSecretName,
+    );
+    for (const [name, text] of Object.entries({ ...gitFiles(secrets), "sideeye.toml": config })) {
       Deno.writeTextFileSync(`${staging}/${name}`, text);
     }
   });
@@ -62,6 +61,12 @@ export function saveCommittedDefine(
     isForeign(path) && (fixtures.old.get(path)?.kind === "file" || !fixtures.old.has(path))
   );
   [
+    ...listing(
+      "Git ignores the fixtures that may hold secrets",
+      secrets,
+      toText,
+      "a clone needs them: put made-up values in each, then delete its line from the define's .gitignore",
+    ),
     ...listing("The fixtures copy files from outside the project", foreign, toText, "read them before you commit"),
     ...listing(
       "The define lacks files that the command read",
@@ -78,6 +83,15 @@ export function saveCommittedDefine(
     ...listing("The define names paths of this machine's", command.unmoved.map(fromText), toText),
   ].forEach((warning) => warn(warning));
   return { path: `${directory}/sideeye.toml` };
+}
+
+/** The project's own rules must neither leave a fixture out nor change its bytes. */
+function gitFiles(secrets: string[]): Record<string, string> {
+  const rules = ["/state/", "!/.git*", "!/sideeye.toml", "!/setup.sh", "!/fixtures/", "!/fixtures/*"];
+  return {
+    ".gitignore": `${[...rules, ...secrets.map((path) => `/${path}`)].join("\n")}\n`,
+    ".gitattributes": "* -text -filter -ident -working-tree-encoding\n",
+  };
 }
 
 function setupScript(copy: Bytes | undefined, lines: Bytes[]): Bytes {

@@ -2,7 +2,8 @@
 import { orUndefined } from "../../../support/fallible.ts";
 import { below, isWithin } from "../../../support/paths.ts";
 import { lstatIfPresent } from "../../../support/places.ts";
-import { hasCodeName, hasSecretName } from "../../observer/file_kinds.ts";
+import { hasSecretName } from "../../../support/secret_names.ts";
+import { hasCodeName } from "../../observer/file_kinds.ts";
 
 const INSTALLED =
   /(^|\/)(node_modules|vendor|bower_components|__pypackages__|[^/]+\.egg-info|\.yarn\/(cache|unplugged)|\.pnp\.(cjs|loader\.mjs))(\/|$)/;

@@ -31,6 +31,16 @@ scratchTest("a committed define fails in a clone, and passes with the clone's fi
   assertVerdict(await inClone("replay", saved, "--or-explore"), "PASS");
 }, { needs });
 
+scratchTest("the fixture of a secret file is not committed until its line is deleted", async (s) => {
+  s.write({ tool: APPEND, ".env": "TOKEN=hush\n", ".gitignore": ".env\n" });
+  await s.sh(COMMIT);
+  assert.match((await save(s, ["./tool", ".env"])).warnings.join(), /may hold secrets: fixtures\/1-.env.old/);
+  const staged = async () => (await s.run(["sh", "-c", "git add -A; git grep --cached -l hush"])).stdout;
+  assert.equal(await staged(), "");
+  await s.sh(`sed -i /env.old/d ${DEFINE}/.gitignore`);
+  assert.equal(await staged(), `${DEFINE}/fixtures/1-.env.old\n`);
+}, { needs });
+
 scratchTest("a committed define moves home files into the state, and leaves secrets out", async (s) => {
   const tool =
     '#!/bin/sh\nset -e\nexec >&2\ncat ~/.config/notes/conf\ncat ~/.token ~/.config/notes/key || :\n./add "$DB"\n';
