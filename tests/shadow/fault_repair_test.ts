@@ -137,6 +137,6 @@ sandboxTest("after a new commit the patch is proved again, and the agent is call
   assert.equal(s.read("todo"), other);
   await project.commit({});
   const { stdout } = await s.sideeye(["shadow", "investigate", id]);
-  assert.match(stdout, /PASS, so it is resolved/);
+  assert.match(stdout, /may have been fixed since it was found[^]*PASS, so it is resolved/);
   assert.doesNotMatch(stdout, /Next:/);
 });

@@ -50,7 +50,8 @@ export async function investigate(store: Store, card: Card, options: Investigate
   const { value: { stop, proofs }, cleanUp, seconds } = await withJob(store, card, "repair", options, async (job) => {
     attempt = await note({ kind: "attempt", outcome: options.isAutomatic ? "automatic" : "manual" });
     const runner = new StepRunner(job, settings, saved), { proofs } = runner;
-    const stop = await takeSteps({ store, runner, receiptDraft, earlier }, commit, note).catch((error) => {
+    const means = { store, runner, receiptDraft, earlier, isAtFinding: commit === card.basis.commit };
+    const stop = await takeSteps(means, commit, note).catch((error) => {
       if (error instanceof Stop) return error;
       // Ctrl-C also reaches git.
       if (job.signal.aborted) return new Stop("cancelled", "It was cancelled");

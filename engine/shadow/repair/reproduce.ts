@@ -23,6 +23,8 @@ export interface Attempt {
   receiptDraft: ReceiptDraft;
   /** A patch that was verified at another commit. */
   earlier?: ProvedPatch;
+  /** False where the commit is a later one than the finding's. */
+  isAtFinding: boolean;
 }
 
 export interface Original {
@@ -39,7 +41,7 @@ export interface Original {
   explored: GuardedHashes;
 }
 
-export async function reproduce({ runner, source, receiptDraft }: Attempt): Promise<Original> {
+export async function reproduce({ runner, source, receiptDraft, isAtFinding }: Attempt): Promise<Original> {
   const { saved, settings: { "repair.test": test } } = runner, copy = await source.copy();
   const overlay = await runner.prepare(copy);
   overlay.refuseOtherDefine();
@@ -66,7 +68,8 @@ export async function reproduce({ runner, source, receiptDraft }: Attempt): Prom
     const result = resultUnder(report, faultOf(saved));
     if (!showsFinding(report, saved)) {
       const found = result?.verdict === "FAIL" ? "another FAIL" : verdictOf(report, result);
-      const message = `In the sandbox the commit gives ${found}. ${adviceOnCopy(saved)}`;
+      const advice = isAtFinding ? adviceOnCopy(saved) : "The bug may have been fixed since it was found";
+      const message = `In the sandbox the commit gives ${found}. ${advice}`;
       throw new Stop("not-reproduced", message, explanationOf(report, result));
     }
     ({ exhibit } = failuresIn(report).find(({ fault }) => fault === faultOf(saved))!);
