@@ -98,6 +98,7 @@ export class HeldState {
       refuseNonDirectory(path);
       const state = new HeldState(store, holding);
       try {
+        store.noteTemporaryPlace();
         await state.#isolate();
         return await use(state);
       } finally {
@@ -223,12 +224,12 @@ export class HeldState {
     if (obstacle) await this.#goInPlace(obstacle, true);
   }
 
-  /** Returns why there can be none. */
   /** It is removed even where this process is killed. */
   makeTemporaryDirectory(): string {
     return this.#store.makeTemporaryDirectory();
   }
 
+  /** Returns why there can be none. */
   #copyArea(): CopyArea | string {
     const { keeperPath, work, lasting } = this.#holding;
     const area = this.#area ?? mountObstacle(keeperPath, work) ?? CopyArea.make(this.#store, [work, lasting]);

@@ -72,6 +72,7 @@ export class BackupStore {
   readonly #lock: number;
   readonly #open: number[] = [];
   #leftovers: Leftovers = {};
+  #temporary?: string;
   #pins = 0;
   #mostOpenPins?: number;
 
@@ -163,20 +164,20 @@ export class BackupStore {
     this.#writeFile(LEFTOVERS, JSON.stringify(Object.assign(this.#leftovers, more)));
   }
 
+  /** Before any command runs, since one may fill the disk that holds this note. */
+  noteTemporaryPlace(): void {
+    const parent = OWN_UID === 0 && this.state !== "/tmp" ? "/tmp" : this.directory;
+    this.noteLeftovers({ temporary: `${parent}/${TEMPORARY_PREFIX}${crypto.randomUUID()}` });
+  }
+
   /**
    * A new directory, which {@link clear} removes, in this run or a later one. A command of root's may become another
    * user, who can then reach it, but only by its name.
    */
   makeTemporaryDirectory(): string {
     const make = (path: string): string => (Deno.mkdirSync(path), Deno.chmodSync(path, 0o711), path);
-    if (!this.#leftovers.temporary) {
-      const isShared = OWN_UID === 0 && this.state !== "/tmp";
-      this.noteLeftovers({
-        temporary: `${isShared ? "/tmp" : this.directory}/${TEMPORARY_PREFIX}${crypto.randomUUID()}`,
-      });
-      make(this.#leftovers.temporary!);
-    }
-    return make(`${this.#leftovers.temporary}/${crypto.randomUUID()}`);
+    this.#temporary ??= make(this.#leftovers.temporary!);
+    return make(`${this.#temporary}/${crypto.randomUUID()}`);
   }
 
   /** For whoever restores with nobody to tell. The next holder of the store takes these. */
