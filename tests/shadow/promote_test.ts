@@ -224,9 +224,10 @@ Deno.test("hostedNameOf reads each form of address", () => {
 
 scratchTest("nothing but promote runs gh or git push", async (s) => {
   const filesWith = (pattern) => s.sh(`cd '${ROOT}' && grep -rlE --include=*.ts '${pattern}' cli engine mod.ts | sort`);
+  // The first only recognises `git stash push` in a log.
   assert.equal(
     await filesWith('"(gh|push|send-pack)"'),
-    "engine/shadow/promotion/plan.ts\nengine/shadow/promotion/promotion.ts\n",
+    "engine/session/rules/shell/stash.ts\nengine/shadow/promotion/plan.ts\nengine/shadow/promotion/promotion.ts\n",
   );
   assert.equal(await filesWith('/promotion\\.ts"'), "cli/commands/shadow/promote.ts\n");
   assert.equal(await filesWith('/promote\\.ts"'), "cli/commands/shadow/dispatch.ts\n");
