@@ -95,13 +95,13 @@ scratchTest("a fault's card has that fault's case, with no output, secret or loc
   const { events } = await project.store.read();
   const cases = await Promise.all(events.slice(0, 2).map(({ blobs }) => project.store.blob(blobs.case)));
   assert.deepEqual(cases.map((text) => JSON.parse(text)).map(({ fault, define }) => [fault, define.rival]), [
-    ["disk-full", undefined],
     ["race", ["./todo", "add", "[redacted]", { path: "./README" }]],
+    ["disk-full", undefined],
   ]);
 }, onLinux);
 
 scratchTest("what a program printed before it hung is not stored", async (s) => {
-  const waiting = CAREFUL.replace('> "$list.new"', '> "$list.new" || { echo private words; exec sleep 60; }');
+  const waiting = CAREFUL.replace('> "$list.new"', '> "$list.new" || { echo private words >&2; exec sleep 60; }');
   const project = await observing(s, { todo: waiting.replace("\nmv", "\nexec mv") });
   const { earliest } = await s.report(["explore", "--fault", "io-error", "--timeout", "2"]);
   assert.match(earliest.observed, /private words/);
