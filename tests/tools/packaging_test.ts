@@ -112,7 +112,7 @@ scratchTest("compile says that the download failed, and names --offline", async 
 scratchTest("install from a fresh clone leaves a sideeye that works once the clone is gone", async (s) => {
   // A repository of the files as they are now, whether or not they are committed.
   await s.sh(
-    `mkdir origin; cd '${ROOT}'; cp -R cli demo engine ffi schemas shim tools deno.json deno.lock mod.ts '${s.dir}/origin'
+    `mkdir origin; cd '${ROOT}'; cp -R cli demo docs engine ffi schemas shim tools deno.json deno.lock mod.ts '${s.dir}/origin'
     cd '${s.dir}/origin'; git init -q; git add .; git -c user.name=test -c user.email=test@example.invalid commit -qm all
     git clone -q "file://$PWD" ../clone`,
   );
