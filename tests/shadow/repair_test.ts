@@ -9,13 +9,16 @@ import { KINDS, sandboxTest } from "./sandboxes.ts";
 const put = (path, text) => `cat > ${path} <<'END'\n${text}END\n`;
 const FIX = put("todo", FIXED);
 
+/** A proof explores under every fault, which takes several times as long under gVisor. */
+const quickTest = (name, body, options) => sandboxTest(name, body, { kind: "bubblewrap", ...options });
+
 /** A project with one card, found by a real exploration. */
 async function withCard(s, files = {}, settings = {}, ...flags) {
   const project = await Project.in(s, files);
   const set = (values) => {
     for (const [key, value] of Object.entries(values)) writeSetting(project.store.repository, key, value);
   };
-  set({ mode: "observe", ...settings });
+  set({ "mode": "observe", "repair.sandbox": "bubblewrap", ...settings });
   if (settings["repair.build"]) await s.sh(settings["repair.build"]);
   assert.equal((await s.report(["explore", ...flags])).verdict, "FAIL");
   const [{ id }] = await project.cards();
@@ -68,7 +71,7 @@ for (const kind of KINDS) {
   }, { kind });
 }
 
-sandboxTest("investigate refuses a patch that is empty, too large, or changes what judges it", async (s) => {
+quickTest("investigate refuses a patch that is empty, too large, or changes what judges it", async (s) => {
   const { repair } = await withCard(s, {
     "check.sh": '#!/bin/sh\n. "$(dirname "$0")/lib/rules.sh"\nhas_rent\n',
     "lib/rules.sh": 'has_rent() { grep -qx "pay rent" "$SIDEEYE_STATE_DIR/todo.txt"; }\n',
@@ -86,7 +89,7 @@ sandboxTest("investigate refuses a patch that is empty, too large, or changes wh
   ) assertStopped(await repair(FIX + cheat), "patch-refused", "patch allowed");
 });
 
-sandboxTest("investigate leaves the commit's binary files as they are", async (s) => {
+quickTest("investigate leaves the commit's binary files as they are", async (s) => {
   const binaries = { "moved.bin": "a\0b", "replaced.bin": "a\0c" };
   const { project, repair } = await withCard(s, binaries, { "repair.sandbox": "bubblewrap" });
   const { code, said, id, receipt } = await repair(`${FIX}mv moved.bin new.bin; echo text > replaced.bin`);
@@ -96,7 +99,7 @@ sandboxTest("investigate leaves the commit's binary files as they are", async (s
   assert.equal(await s.sh("git status --porcelain"), " M todo\n");
 }, { kind: "bubblewrap" });
 
-sandboxTest("investigate never verifies a patch that does less, or breaks something else", async (s) => {
+quickTest("investigate never verifies a patch that does less, or breaks something else", async (s) => {
   const { repair } = await withCard(s, {}, { "repair.test": "./test.sh" });
   for (
     const [program, failed] of [
@@ -110,7 +113,7 @@ sandboxTest("investigate never verifies a patch that does less, or breaks someth
   ) assertStopped(await repair(put("todo", program)), "not-verified", failed);
 });
 
-sandboxTest("investigate sees through a time in the file, and minds its permissions", async (s) => {
+quickTest("investigate sees through a time in the file, and minds its permissions", async (s) => {
   const stamped = (program) => program.replace('"$items"', '"$items" "$(date +%s%N)"');
   const { repair } = await withCard(s, {
     "todo": stamped(BUGGY),
@@ -126,7 +129,7 @@ sandboxTest("investigate sees through a time in the file, and minds its permissi
   assert.equal(result.code, 0, result.said);
 });
 
-sandboxTest("investigate needs tests where it can compare only sizes", async (s) => {
+quickTest("investigate needs tests where it can compare only sizes", async (s) => {
   const noisy = (program) => program.replace(' > "$list', ' | { cat; printf "\\0"; date +%N; } > "$list');
   const { repair, set } = await withCard(s, { "todo": noisy(BUGGY) });
   const alone = await repair(put("todo", noisy(FIXED)));
@@ -136,7 +139,7 @@ sandboxTest("investigate needs tests where it can compare only sizes", async (s)
   assert.match((await repair(put("todo", noisy(FIXED)))).check("same change").detail, /^A like change.*only its size/);
 });
 
-sandboxTest("investigate also runs the tests as the commit has them", async (s) => {
+quickTest("investigate also runs the tests as the commit has them", async (s) => {
   const { repair } = await withCard(s, { "tests/add.sh": FILES["test.sh"] }, {
     "repair.test": 'for test in tests/*; do sh -e "$test" || exit; done',
   });
@@ -149,7 +152,7 @@ sandboxTest("investigate also runs the tests as the commit has them", async (s) 
   assert.match(result.check("tests").detail, /also without the patch's changes to .*tests\/add.sh/);
 });
 
-sandboxTest("investigate builds with the patch's Makefile, and tests with the commit's", async (s) => {
+quickTest("investigate builds with the patch's Makefile, and tests with the commit's", async (s) => {
   const makefile = (parts, test) => `todo: ${parts}\n\tcat $^ > $@; chmod +x $@\ntest: todo\n\t${test}\n`;
   const { repair } = await withCard(s, {
     "main.in": BUGGY,
@@ -165,7 +168,7 @@ sandboxTest("investigate builds with the patch's Makefile, and tests with the co
   assert.equal(result.code, 0, result.said);
 }, { needs: ["make"] });
 
-sandboxTest("investigate notices a check that is weakened through the build or the program", async (s) => {
+quickTest("investigate notices a check that is weakened through the build or the program", async (s) => {
   const listing = (program, show) => program.replace("items=", `[ "$1" != list ] || { ${show}; exit; }\nitems=`);
   const { repair } = await withCard(s, {
     "todo": listing(BUGGY, 'cat "$list"'),
@@ -178,7 +181,7 @@ sandboxTest("investigate notices a check that is weakened through the build or t
   assertStopped(await repair(lying), "not-verified", "check still strict");
 });
 
-sandboxTest(
+quickTest(
   "investigate runs nothing that the repairer plants in git, and shows it only what it was given",
   async (s) => {
     const { repair } = await withCard(s, {}, {
@@ -217,7 +220,7 @@ sandboxTest(
   },
 );
 
-sandboxTest("investigate stores no variable that a repairer leaks", async (s) => {
+quickTest("investigate stores no variable that a repairer leaks", async (s) => {
   const value = "correct-horse-battery", options = { env: { AGENT_LOGIN: value } };
   const { repair } = await withCard(s, { "todo": `${BUGGY}# ${value}\n` }, { "repair.env": "AGENT_LOGIN" });
   assertStopped(await repair('echo "$AGENT_LOGIN" > notes', options), "patch-refused", "patch allowed");
@@ -229,7 +232,7 @@ sandboxTest("investigate stores no variable that a repairer leaks", async (s) =>
   assert.equal((await s.run(["grep", "-r", value, ".git/sideeye"])).code, 1);
 });
 
-sandboxTest("investigate stops before the repairer where nothing reproduces, or none is set", async (s) => {
+quickTest("investigate stops before the repairer where nothing reproduces, or none is set", async (s) => {
   const { project, repair } = await withCard(s);
   const alone = await repair("");
   assertStopped(alone, "no-patch", undefined);
@@ -243,7 +246,7 @@ sandboxTest("investigate stops before the repairer where nothing reproduces, or 
   assert.match(result.said, /A copy has only what is committed/);
 });
 
-sandboxTest("investigate builds a C project, whose output differs from run to run", async (s) => {
+quickTest("investigate builds a C project, whose output differs from run to run", async (s) => {
   const source = (target, finish) =>
     `#include <stdio.h>\n#include <time.h>\nint main(void) {\n  struct timespec now;\n` +
     `  clock_gettime(CLOCK_REALTIME, &now);\n  FILE *file = fopen("state/${target}", "w");\n` +
@@ -260,7 +263,7 @@ sandboxTest("investigate builds a C project, whose output differs from run to ru
   assert.match(result.check("same change").detail, /like change/);
 }, { needs: ["cc"] });
 
-sandboxTest("investigate holds a patch to the model that found the bug", async (s) => {
+quickTest("investigate holds a patch to the model that found the bug", async (s) => {
   const { repair } = await withCard(s, {}, {}, "--power-loss", "posix");
   assertStopped(await repair(FIX), "not-verified", "exploration");
   const result = await repair(
@@ -269,7 +272,7 @@ sandboxTest("investigate holds a patch to the model that found the bug", async (
   assert.equal(result.code, 0, result.said);
 });
 
-sandboxTest("investigate leaves no receipt in a store that was erased under it", async (s) => {
+quickTest("investigate leaves no receipt in a store that was erased under it", async (s) => {
   const { project, set } = await withCard(s), [{ id }] = await project.cards();
   set({ "repair.command": "sleep 600" });
   const running = s.sideeye(["shadow", "investigate", id]);
@@ -279,7 +282,7 @@ sandboxTest("investigate leaves no receipt in a store that was erased under it",
   assert.deepEqual([project.store.files("events"), project.store.files("blobs")], [[], []]);
 });
 
-sandboxTest("sweep rechecks a card at the head", async (s) => {
+quickTest("sweep rechecks a card at the head", async (s) => {
   const { project, repair } = await withCard(s, {}, { cooldown: "0" });
   await repair("");
   const after = async (files) => {
@@ -296,7 +299,7 @@ sandboxTest("sweep rechecks a card at the head", async (s) => {
   assert.deepEqual(await after({}), [["resolved", 2]]);
 });
 
-sandboxTest("sweep resolves nothing where the sandbox cannot show the bug", async (s) => {
+quickTest("sweep resolves nothing where the sandbox cannot show the bug", async (s) => {
   const { project } = await withCard(s, {
     "state/todo.txt": "pay rent\n",
     "sideeye.toml": FILES["sideeye.toml"].replace(/^(setup|check) .*\n/gm, ""),
@@ -309,14 +312,14 @@ sandboxTest("sweep resolves nothing where the sandbox cannot show the bug", asyn
   assert.deepEqual((await project.cards()).map(({ state }) => state), ["resolved"]);
 });
 
-sandboxTest("sweep settles a card whose commit has been pruned", async (s) => {
+quickTest("sweep settles a card whose commit has been pruned", async (s) => {
   const { project } = await withCard(s);
   s.write({ todo: FIXED });
   await s.sh("git commit -qa --amend -m fixed && git reflog expire --expire=now --all && git gc -q --prune=now");
   assert.match(await project.shadow("sweep"), /its own commit is gone.*inconclusive/);
 });
 
-sandboxTest("sweep invalidates a card whose config has gone", async (s) => {
+quickTest("sweep invalidates a card whose config has gone", async (s) => {
   const { project } = await withCard(s);
   await s.sh("git rm -q sideeye.toml && git commit -qm gone");
   assert.match(await project.shadow("sweep"), /its define is gone, so it is invalidated/);
