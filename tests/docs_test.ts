@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { globSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { LEAF_COMMANDS } from "../cli/arguments/grammar.ts";
 import { parseArguments, splitCommand } from "../cli/arguments/parse.ts";
@@ -25,16 +26,16 @@ function namesIn(schema, enumKeys = []) {
   return [...new Set(walk(toJSONSchema(schema)))];
 }
 
-Deno.test("docs/report.md has every field and reason of the report's schema, and no field besides", () => {
-  const text = page("report").split("## Preflight")[0], documented = codeSpans(text);
+Deno.test("docs/reference/report.md has every field and reason of the report's schema, and no field besides", () => {
+  const text = page("reference/report").split("## Preflight")[0], documented = codeSpans(text);
   const names = namesIn(reportSchema, ["unknown_reason", "setup_error_reason", "violation"]);
   assert.deepEqual(names.filter((name) => !documented.has(name)), []);
   assert.deepEqual([...documented].filter((span) => /^[a-z0-9]+(_[a-z]+)+$/.test(span) && !names.includes(span)), []);
 });
 
-Deno.test("docs/audit.md has every field of the audit's schema, and no field besides", () => {
-  // It leaves the parts of a call site and of an exhibit to docs/report.md.
-  const documented = codeSpans(page("audit")), names = namesIn(auditSchema, ["unknown_reason"]);
+Deno.test("docs/guides/audit.md has every field of the audit's schema, and no field besides", () => {
+  // It leaves the parts of a call site and of an exhibit to docs/reference/report.md.
+  const documented = codeSpans(page("guides/audit")), names = namesIn(auditSchema, ["unknown_reason"]);
   const { findings, safe_sites, dropped, not_followed, baseline } = toJSONSchema(auditSchema).properties;
   const parts = [
     findings.items,
@@ -50,26 +51,26 @@ Deno.test("docs/audit.md has every field of the audit's schema, and no field bes
   assert.deepEqual(others.sort(), ["data_loss", "io_uring", "node_modules"]);
 });
 
-scratchTest("the command lines and the baseline in docs/audit.md are ones that Sideeye takes", async (s) => {
-  const lines = page("audit").match(/(?<=^[ $-]*(run: )?sideeye )audit .*/gm);
+scratchTest("the command lines and the baseline in docs/guides/audit.md are ones that Sideeye takes", async (s) => {
+  const lines = page("guides/audit").match(/(?<=^[ $-]*(run: )?sideeye )audit .*/gm);
   assert.ok(lines.length >= 8);
   for (const line of lines) {
     const [command, words] = splitCommand(line.split(" "));
     assert.ok((await parseArguments(command, words)).afterDashes.length, line);
   }
-  s.write({ "base.json": page("audit").match(/```json\n([^]*?)```/)[1] });
+  s.write({ "base.json": page("guides/audit").match(/```json\n([^]*?)```/)[1] });
   assert.equal(readBaseline(s.path("base.json")).length, 1);
 });
 
-Deno.test("docs/cli.md has every command and flag, and no flag besides", () => {
-  const text = page("cli"), documented = new Set(text.match(/(?<=`)--[a-z0-9-]+/g));
+Deno.test("docs/reference/cli.md has every command and flag, and no flag besides", () => {
+  const text = page("reference/cli"), documented = new Set(text.match(/(?<=`)--[a-z0-9-]+/g));
   const flags = LEAF_COMMANDS.flatMap((command) => command.flags).flatMap(({ name, alias }) => [name, alias ?? name]);
   assert.deepEqual(documented, new Set([...flags, "version"].map((name) => `--${name}`)));
   for (const { name } of LEAF_COMMANDS) assert.match(text, new RegExp(`^\\|[^|]*\`${name}\\b`, "m"));
 });
 
-Deno.test("docs/config.md and docs/cases.md have every key", () => {
-  const config = codeSpans(page("config")), cases = codeSpans(page("cases"));
+Deno.test("docs/reference/config.md and docs/guides/cases.md have every key", () => {
+  const config = codeSpans(page("reference/config")), cases = codeSpans(page("guides/cases"));
   assert.deepEqual(namesIn(configSchema).filter((key) => !config.has(key) && !config.has(`[${key}]`)), []);
   assert.deepEqual(Object.keys(caseSchema.shape).filter((key) => key !== "schema" && !cases.has(key)), []);
 });
@@ -78,7 +79,8 @@ Deno.test("every link in the manual leads to a page and a heading that exist", (
   for (
     const path of [
       `${ROOT}/README.md`,
-      ...Array.from(Deno.readDirSync(`${ROOT}/docs`), ({ name }) => `${ROOT}/docs/${name}`),
+      `${ROOT}/CHANGELOG.md`,
+      ...globSync(`${ROOT}/docs/**/*.md`),
     ]
   ) {
     const prose = Deno.readTextFileSync(path).replace(/^```[^]*?^```/gm, "");

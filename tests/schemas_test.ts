@@ -124,7 +124,7 @@ scratchTest("what init writes holds to the schema, also with its examples and a 
 
 Deno.test("the manual's config and the stored samples hold to the schemas", () => {
   const read = (path) => Deno.readTextFileSync(`${ROOT}/${path}`);
-  assertValid("config", toml(read("docs/config.md").match(/```toml\n([^]*?)```/)[1]));
+  assertValid("config", toml(read("docs/reference/config.md").match(/```toml\n([^]*?)```/)[1]));
   assertValid("config", toml(read("tests/fixtures/case-v1/sideeye.toml")));
   for (const version of [1, 2, 3]) assertValid("case", JSON.parse(read(`tests/fixtures/case-v${version}/case.json`)));
 });

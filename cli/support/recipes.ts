@@ -32,7 +32,7 @@ export function slugOf(heading: string): string {
 export async function recipeFor(pattern: Exhibit["pattern"], language?: Language): Promise<string> {
   const sections = await readSections(), slugs = new Set([slugOf(pattern)]);
   for (const slug of slugs) {
-    for (const [, linked] of sections.get(slug)!.matchAll(/\]\((?:patterns\.md)?#([\w-]+)\)/g)) {
+    for (const [, linked] of sections.get(slug)!.matchAll(/\]\((?:\.\.\/patterns\.md)?#([\w-]+)\)/g)) {
       if (sections.get(linked)?.includes("```c\n")) slugs.add(linked);
     }
     // Every recipe is built on its two functions.

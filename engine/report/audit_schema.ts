@@ -1,4 +1,4 @@
-// The JSON document of `sideeye audit`. docs/audit.md describes each field.
+// The JSON document of `sideeye audit`. docs/guides/audit.md describes each field.
 import { PERSISTENCE_MODELS } from "../define/persistence_models.ts";
 import { callSiteSchema } from "../site/schema.ts";
 import { z } from "../support/zod.ts";

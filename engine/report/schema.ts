@@ -1,4 +1,4 @@
-// The JSON report. docs/report.md describes each field, and a test holds the two together.
+// The JSON report. docs/reference/report.md describes each field, and a test holds the two together.
 import { PERSISTENCE_MODELS } from "../define/persistence_models.ts";
 import { REPORTED_FAULTS } from "../define/faults.ts";
 import { JUDGES } from "../define/schema.ts";

@@ -1,4 +1,4 @@
-/** Past these, a run is refused. docs/limits.md states them. */
+/** Past these, a run is refused. docs/reference/limits.md states them. */
 export const LIMITS = {
   entries: 1_000_000,
   depth: 512,

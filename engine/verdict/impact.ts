@@ -1,4 +1,4 @@
-// What a violation would cost the user. docs/judging.md states the rules.
+// What a violation would cost the user. docs/reference/judging.md states the rules.
 import type { Bytes } from "../../ffi/bytes.ts";
 import type { Exploration, Judgement } from "../faults/model/fault_model.ts";
 import type { Inode } from "../journal/tree/tree.ts";

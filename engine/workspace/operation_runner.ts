@@ -221,7 +221,7 @@ export function runFailed(
           : `, or, if that status means success, set expected_status = ${ending.code}.`) +
         (isCopy ? " If it does succeed, try --in-place." : "") +
         (mapped.length
-          ? " It maps a file for writing: docs/mappings.md lists the few ways in which it could notice Sideeye."
+          ? " It maps a file for writing: docs/reference/mappings.md lists the few ways in which it could notice Sideeye."
           : ""),
   );
 }

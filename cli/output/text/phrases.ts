@@ -134,5 +134,5 @@ export function lossPhrases({ lost, lost_omitted = 0 }: Exhibit, base?: string):
 
 export function patternAnchor(pattern: Exhibit["pattern"]): string {
   const isOfPower = POWER_PATTERNS.some((other) => other === pattern);
-  return `docs/${isOfPower ? "power-loss" : "patterns"}.md#${pattern.replaceAll(" ", "-")}`;
+  return `docs/${isOfPower ? "guides/power-loss" : "patterns"}.md#${pattern.replaceAll(" ", "-")}`;
 }

@@ -1,4 +1,4 @@
-// The file in which a project commits the findings that it has accepted. docs/audit.md describes it.
+// The file in which a project commits the findings that it has accepted. docs/guides/audit.md describes it.
 import { butIs, firstComplaint } from "../../define/complaints.ts";
 import { readUserFile } from "../../define/text_file.ts";
 import { type BaselineEntry, baselineEntrySchema } from "../../report/audit_schema.ts";

@@ -6,7 +6,7 @@ import { z } from "../../support/zod.ts";
 
 const count = z.int().check(z.gte(0));
 
-/** docs/power-loss.md describes these. */
+/** docs/guides/power-loss.md describes these. */
 export const POWER_PATTERNS = ["missing sync", "torn write"] as const;
 
 /** docs/patterns.md has a section, with recipes, for each. */

@@ -1,4 +1,4 @@
-// The persistence models, each a list of rules. docs/power-loss.md states them.
+// The persistence models, each a list of rules. docs/guides/power-loss.md states them.
 import type { PersistenceModel } from "../../define/persistence_models.ts";
 import type { Atom, Sync } from "./atoms.ts";
 import { latest, type Past, reaches } from "./past.ts";

@@ -58,7 +58,7 @@ export const eventSchema = z.strictObject({
   id: hex(16),
   trace_id: hex(32),
   parent_id: z.union([hex(16), z.literal(null)]),
-  /** docs/shadow-evidence.md has each kind's outcomes. */
+  /** docs/reference/shadow-evidence.md has each kind's outcomes. */
   kind: z.enum([
     "finding",
     "verdict",

@@ -105,7 +105,9 @@ scratchTest("a step summary that cannot be written is a warning, and run has the
 });
 
 scratchTest("the quickstart's sideeye lines work as written", async (s) => {
-  const lines = Deno.readTextFileSync(`${ROOT}/docs/ci.md`).match(/(?<=^ *(- (run: )?)?)sideeye (explore|replay) .*/gm);
+  const lines = Deno.readTextFileSync(`${ROOT}/docs/guides/ci.md`).match(
+    /(?<=^ *(- (run: )?)?)sideeye (explore|replay) .*/gm,
+  );
   s.write({ "state/a": "old\n", "tests/crash/a.toml": configFor("FAIL", s.state) });
   await s.sideeye(["explore", "tests/crash/a.toml", "--save-case", "tests/crash-cases/a.json"]);
   assert.equal(lines.length, 4);

@@ -1,8 +1,8 @@
-// Runs the examples of docs/databases.md, as they stand there, on the real servers.
+// Runs the examples of docs/guides/databases.md, as they stand there, on the real servers.
 import assert from "node:assert/strict";
 import { assertVerdict, exists, isInstalled, ROOT, scratchTest } from "../../support/scratch.ts";
 
-const PAGE = Deno.readTextFileSync(`${ROOT}/docs/databases.md`);
+const PAGE = Deno.readTextFileSync(`${ROOT}/docs/guides/databases.md`);
 
 /** Each block that names itself in a comment as a file of that directory. */
 function filesOf(directory) {

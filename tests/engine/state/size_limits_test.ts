@@ -62,8 +62,8 @@ for (const [limit, operation] of Object.entries({ calls: "echo x", journalBytes:
   });
 }
 
-Deno.test("docs/limits.md states every limit", () => {
-  const page = Deno.readTextFileSync(`${ROOT}/docs/limits.md`);
+Deno.test("docs/reference/limits.md states every limit", () => {
+  const page = Deno.readTextFileSync(`${ROOT}/docs/reference/limits.md`);
   for (const [name, value] of Object.entries(LIMITS)) {
     const spelled = /bytes/i.test(name)
       ? value < 2 ** 30 ? `${value / 2 ** 20} MiB` : `${value / 2 ** 30} GiB`

@@ -1,4 +1,4 @@
-// Programs whose verdict under each model is known, run for real. docs/power-loss.md has the table.
+// Programs whose verdict under each model is known, run for real. docs/guides/power-loss.md has the table.
 import assert from "node:assert/strict";
 import { assertVerdict, scratchTest } from "../../../support/scratch.ts";
 import { defineOfSteps } from "./support.ts";
