@@ -24,4 +24,4 @@ export type {
 } from "./engine/report/schema.ts";
 export type { FileRow, FileSpan, WorldMap } from "./engine/report/world_map.ts";
 export type { CallSite } from "./engine/site/schema.ts";
-export type { TimelineCall } from "./engine/journal/timeline.ts";
+export type { TimelineCall } from "./engine/journal/timeline_schema.ts";

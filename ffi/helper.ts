@@ -1,3 +1,4 @@
+import { openLazily } from "./lazy_library.ts";
 import { type NativeParts, nativeParts } from "./native_parts.ts";
 
 const COMMON = {
@@ -52,6 +53,7 @@ const LINUX = {
   se_start_reading: { parameters: ["i32"], result: "i32" },
   se_create_files: { parameters: ["buffer", "buffer", "i32", "buffer"], result: "void", nonblocking: true },
   se_remove_files: { parameters: ["buffer"], result: "void" },
+  se_mapped_files: { parameters: ["buffer", "i32"], result: "i32" },
   se_lease: { parameters: ["i32", "i32"], result: "i32" },
   se_open_watcher: { parameters: [], result: "i32" },
   se_watch: { parameters: ["i32", "buffer"], result: "i32" },
@@ -83,18 +85,18 @@ const MACOS = {
 } as const;
 
 type Symbols = typeof COMMON & typeof LINUX & typeof MACOS;
-type Library = Deno.DynamicLibrary<Symbols>;
+type Functions = Deno.DynamicLibrary<Symbols>["symbols"];
 
 /** What the helper exports on one system. The other system's functions are typed, but absent. */
 export function symbolsFor(os: string): Symbols {
   return { ...COMMON, ...os === "darwin" ? MACOS : LINUX } as Symbols;
 }
 
-let library: Library | undefined;
+let library: { symbols: Functions; close(): void } | undefined;
 let users = 0;
 
 /** The helper's functions. Only for use inside {@link withHelper}. */
-export function helper(): Library["symbols"] {
+export function helper(): Functions {
   if (!library) throw new Error("The native helper is not loaded");
   return library.symbols;
 }
@@ -102,7 +104,7 @@ export function helper(): Library["symbols"] {
 /** Keeps the helper loaded while `use` runs, and no longer: `Deno.test` counts an open library as a leak. */
 export async function withHelper<T>(use: (parts: NativeParts) => T | Promise<T>): Promise<T> {
   const parts = await nativeParts();
-  library ??= Deno.dlopen(parts.helper, symbolsFor(Deno.build.os));
+  library ??= openLazily(parts.helper, symbolsFor(Deno.build.os));
   users++;
   try {
     return await use(parts);

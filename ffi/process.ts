@@ -94,3 +94,9 @@ export async function untilReadable(fd: number, milliseconds: number): Promise<v
 export function ownEnvironment(): Bytes[] {
   return readStrings((buffer) => helper().se_environment(buffer, buffer.length));
 }
+
+/** Linux only. The identities of the files that some process has mapped shared and writable. */
+export function queryMappedFiles(): { identities: string[]; unansweredPids: number[] } {
+  const found = readStrings((buffer) => checked(helper().se_mapped_files(buffer, buffer.length), "list /proc"));
+  return { identities: found.filter((one) => one.includes(":")), unansweredPids: found.map(Number).filter(Boolean) };
+}

@@ -51,12 +51,12 @@ Deno.test("docs/guides/audit.md has every field of the audit's schema, and no fi
   assert.deepEqual(others.sort(), ["data_loss", "io_uring", "node_modules"]);
 });
 
-scratchTest("the command lines and the baseline in docs/guides/audit.md are ones that Sideeye takes", async (s) => {
+scratchTest("the command lines and the baseline in docs/guides/audit.md are ones that Sideeye takes", (s) => {
   const lines = page("guides/audit").match(/(?<=^[ $-]*(run: )?sideeye )audit .*/gm);
   assert.ok(lines.length >= 8);
   for (const line of lines) {
     const [command, words] = splitCommand(line.split(" "));
-    assert.ok((await parseArguments(command, words)).afterDashes.length, line);
+    assert.ok(parseArguments(command, words).afterDashes.length, line);
   }
   s.write({ "base.json": page("guides/audit").match(/```json\n([^]*?)```/)[1] });
   assert.equal(readBaseline(s.path("base.json")).length, 1);

@@ -41,20 +41,19 @@ export function splitCommand([name, ...rest]: string[]): [CommandSpec, string[]]
   throw new QuotingError(`Unknown command "${name} ${word}"`, nextStep, `Unknown ${name} command. ${nextStep}`);
 }
 
-export async function parseArguments(command: CommandSpec, words: string[]): Promise<Arguments> {
+export function parseArguments(command: CommandSpec, words: string[]): Arguments {
   const parsed = new Arguments(), takesCommandLine = command.operands?.some(({ isCommandLine }) => isCommandLine);
-  // Cut off first, or parseArgs would take "--" for a flag's value.
+  // Cut off first, or "--" would be taken for a flag's value.
   const end = words.includes("--") ? words.indexOf("--") : words.length;
   let rest = words.slice(end + 1);
-  for (const token of await tokensOf(command, words.slice(0, end))) {
+  for (const token of tokensOf(command, words.slice(0, end))) {
     const word = words[token.index];
-    if (token.kind === "positional" && takesCommandLine) {
+    if (!token.isFlag && takesCommandLine) {
       rest = words.slice(token.index);
       break;
     }
-    if (token.kind === "positional") parsed.operands.push(word);
+    if (!token.isFlag) parsed.operands.push(word);
     else if (word === "--help" || word === "-h") parsed.wantsHelp = true;
-    // By the word as it was typed, since parseArgs makes several flags of "-state".
     else addFlag(parsed, command, word.split("=")[0], token);
   }
   parsed.operands.push(...rest);
@@ -67,36 +66,26 @@ export async function parseArguments(command: CommandSpec, words: string[]): Pro
 }
 
 interface Token {
-  kind: string;
   index: number;
+  isFlag: boolean;
   value?: string;
   inlineValue?: boolean;
 }
 
-async function tokensOf({ flags }: CommandSpec, args: string[]): Promise<Token[]> {
-  // node:util takes milliseconds to load, which a command without flags need not pay.
-  if (!args.some((word) => word.startsWith("-"))) return args.map((_, index) => ({ kind: "positional", index }));
-  const { parseArgs } = await import("node:util");
-  const names = flags.filter(({ value }) => value).flatMap(({ name, alias }) => alias ? [name, alias] : name);
-  const options = Object.fromEntries(names.map((name) => [name, { type: "string" } as const]));
+function tokensOf({ flags }: CommandSpec, words: string[]): Token[] {
   const tokens: Token[] = [];
-  // A word at a time, since the Deno of the packaging check gives no tokens. Not strict, since its errors suggest nothing.
-  for (let index = 0; index < args.length; index++) {
-    const { values, positionals } = parseArgs({ args: [args[index]], options, strict: false });
-    const [name, value] = Object.entries(values)[0] ?? [""], inlineValue = typeof value === "string";
-    if (positionals.length) tokens.push({ kind: "positional", index });
-    else {
-      const isBare = flags.some((flag) => flag.name === name && flag.whenBare) && args[index + 1]?.startsWith("-");
-      const takesNext = !inlineValue && args[index] === `--${name}` && names.includes(name) && !isBare;
-      tokens.push({
-        kind: "option",
-        index,
-        inlineValue,
-        value: inlineValue ? value : takesNext ? args[++index] : undefined,
-      });
-    }
+  for (let index = 0; index < words.length; index++) {
+    const word = words[index], inline = /^--[^=]+=(.*)$/s.exec(word)?.[1];
+    const flag = flags.find((flag) => isSpelled(flag, word));
+    const takesNext = flag?.value && !(flag.whenBare && words[index + 1]?.startsWith("-"));
+    const token = { index, isFlag: /^-./s.test(word), inlineValue: inline !== undefined };
+    tokens.push({ ...token, value: takesNext ? words[++index] : inline });
   }
   return tokens;
+}
+
+function isSpelled({ name, alias = name }: Flag, spelling: string): boolean {
+  return spelling === `--${name}` || spelling === `--${alias}`;
 }
 
 function addFlag(parsed: Arguments, command: CommandSpec, spelling: string, { value, inlineValue }: Token): void {
@@ -109,7 +98,7 @@ function addFlag(parsed: Arguments, command: CommandSpec, spelling: string, { va
 }
 
 function flagNamed(command: CommandSpec, spelling: string): Flag {
-  const isIt = ({ name, alias }: Flag): boolean => spelling === `--${name}` || spelling === `--${alias ?? name}`;
+  const isIt = (flag: Flag): boolean => isSpelled(flag, spelling);
   const flag = command.flags.find(isIt);
   if (flag) return flag;
   const owners = LEAF_COMMANDS.filter(({ flags }) => flags.some(isIt)).map(({ name }) => name);

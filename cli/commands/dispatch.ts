@@ -40,7 +40,7 @@ export async function dispatch(words: string[]): Promise<number> {
       return await (await import("../../engine/api/restore.ts")).restoreAfterKill(words[1], words[2]), 0;
     }
     const [command, rest] = splitCommand([ALIASES.get(words[0]) ?? words[0], ...words.slice(1)]);
-    const args = await parseArguments(command, rest);
+    const args = parseArguments(command, rest);
     if (args.wantsHelp) return stdout.write(helpOn(command)), 0;
     const load = LOADERS[command.name] ?? LOADERS[command.name.split(" ")[0]];
     return await (await load()).main(args, command.name);

@@ -39,16 +39,20 @@ export function progressText({ phase, fault, done, total }: Progress, millisecon
 export class ProgressLine {
   readonly #stream: Stream;
   readonly #started = performance.now();
-  readonly #timer?: ReturnType<typeof setInterval>;
+  #timer?: ReturnType<typeof setInterval>;
+  #isShown: boolean;
   #progress?: Progress;
   #phaseStarted = 0;
   #isDrawn = false;
 
   constructor(stream: Stream) {
     this.#stream = stream;
-    if (stream.isTerminal && Deno.env.get("TERM") !== "dumb") {
-      this.#timer = setInterval(() => this.#draw(), REDRAW_MILLISECONDS);
-    }
+    this.#isShown = stream.isTerminal && Deno.env.get("TERM") !== "dumb";
+    if (!this.#isShown) return;
+    // The first setInterval is slow to load, and a short run needs none.
+    AbortSignal.timeout(SILENT_MILLISECONDS / 2).onabort = () => {
+      if (this.#isShown) this.#timer = setInterval(() => this.#draw(), REDRAW_MILLISECONDS);
+    };
   }
 
   update(progress: Progress): void {
@@ -56,7 +60,7 @@ export class ProgressLine {
     if (isNewPhase) this.#phaseStarted = performance.now();
     this.#progress = progress;
     // Restoring never lets the timer run.
-    if (isNewPhase && this.#timer !== undefined) this.#draw();
+    if (isNewPhase && this.#isShown) this.#draw();
   }
 
   /** Makes room for a line of output. */
@@ -67,7 +71,8 @@ export class ProgressLine {
   }
 
   close(): void {
-    clearInterval(this.#timer);
+    this.#isShown = false;
+    if (this.#timer !== undefined) clearInterval(this.#timer);
     this.clear();
   }
 

@@ -1,5 +1,5 @@
 // What the manual says of each pattern, for those who have the program and not its docs.
-import { FAULT_PATTERNS, POWER_PATTERNS } from "../../engine/faults/model/explanation.ts";
+import { FAULT_PATTERNS, POWER_PATTERNS } from "../../engine/faults/model/patterns.ts";
 import { PATTERNS } from "../../engine/report/advice.ts";
 import type { Exhibit } from "../../engine/report/schema.ts";
 import { unpackText } from "../../engine/support/packed_modules.ts";

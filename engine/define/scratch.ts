@@ -1,6 +1,6 @@
 // The patterns of `scratch`: paths and globs, each with all that lies below it.
 import { type Bytes, fromText, toText } from "../../ffi/bytes.ts";
-import { below, isWithin, matchesGlob, parentOf, resolve } from "../support/paths.ts";
+import { below, isWithin, parentOf, resolve } from "../support/paths.ts";
 
 /** Braces alone make no glob, since stored defines hold them as parts of names. */
 export function isGlob(pattern: string): boolean {
@@ -15,6 +15,8 @@ export function scratchTest(patterns: readonly string[]): (path: Bytes) => boole
     glob.replace(/[.\\()]|\[([{}])\]/g, (whole, brace) => masked(brace ?? whole))
   );
   if (!globs.length) return isNamed;
+  // Not imported, since it is slow to load and few defines have a glob.
+  const { matchesGlob } = globalThis.process.getBuiltinModule("node:path");
   const known = new Map<Bytes, boolean>([["", false]]);
   const isMatched = (path: Bytes): boolean => {
     if (!known.has(path)) {

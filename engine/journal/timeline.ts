@@ -1,22 +1,9 @@
 // A call as users read it.
 import { toText } from "../../ffi/bytes.ts";
 import { count } from "../support/words.ts";
-import { z } from "../support/zod.ts";
-import { type Call, OPS, type Store } from "./journal.ts";
+import type { Call, Store } from "./journal.ts";
+import type { TimelineCall } from "./timeline_schema.ts";
 import { endOf } from "./tree/content.ts";
-
-export const timelineCallSchema = z.object({
-  number: z.int().check(z.gte(0)),
-  op: z.enum([...OPS, "store"]),
-  /** For a store, which one it is after call `number`. */
-  store: z.optional(z.int().check(z.gte(1))),
-  path: z.string(),
-  to: z.optional(z.string()),
-  effect: z.optional(z.string()),
-  by: z.optional(z.string()),
-});
-
-export type TimelineCall = z.infer<typeof timelineCallSchema>;
 
 export function timelineCall(call: Call, number: number): TimelineCall {
   return {

@@ -3,7 +3,8 @@ import { PERSISTENCE_MODELS } from "../define/persistence_models.ts";
 import { callSiteSchema } from "../site/schema.ts";
 import { z } from "../support/zod.ts";
 import { IMPACTS } from "../verdict/impact.ts";
-import { CONTRACT_VERSION, exhibitSchema, reportSchema } from "./schema.ts";
+import { CONTRACT_VERSION } from "./contract.ts";
+import { exhibitSchema, reportSchema } from "./schema.ts";
 
 const count = z.int().check(z.gte(0));
 const { verdict, exit_code, unknown_reason, setup_error_reason, message, next_step, warnings, not_tested } =

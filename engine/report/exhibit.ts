@@ -14,7 +14,8 @@ import {
   type Store,
   storesAmong,
 } from "../journal/journal.ts";
-import { type TimelineCall, timelineCall, timelineStore } from "../journal/timeline.ts";
+import type { TimelineCall } from "../journal/timeline_schema.ts";
+import { timelineCall, timelineStore } from "../journal/timeline.ts";
 import { isSame } from "../journal/tree/diff.ts";
 import type { Inode, Tree } from "../journal/tree/tree.ts";
 import { octal } from "../judge/rules/rulebook.ts";

@@ -10,14 +10,8 @@ import type { ModelDecision } from "../verdict/overall.ts";
 import type { Account, Aftermath } from "./account.ts";
 import { describeWindow } from "./exhibit.ts";
 import { notTested } from "./not_tested.ts";
-import {
-  CONTRACT_VERSION,
-  EXIT_CODES,
-  type FaultVerdict,
-  MOST_LISTED_PATHS,
-  type Report,
-  type Verdict,
-} from "./schema.ts";
+import { CONTRACT_VERSION, EXIT_CODES, MOST_LISTED_PATHS } from "./contract.ts";
+import type { FaultVerdict, Report, Verdict } from "./schema.ts";
 
 /** The verdict, and the fields that come with it. */
 export type Conclusion = Partial<Report> & { verdict: Verdict };

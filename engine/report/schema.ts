@@ -3,10 +3,11 @@ import { PERSISTENCE_MODELS } from "../define/persistence_models.ts";
 import { REPORTED_FAULTS } from "../define/faults.ts";
 import { JUDGES } from "../define/schema.ts";
 import { OBSERVE_MODES } from "../define/settings.ts";
-import { explanationFields, FAULT_PATTERNS, POWER_PATTERNS } from "../faults/model/explanation.ts";
+import { FAULT_PATTERNS, POWER_PATTERNS } from "../faults/model/patterns.ts";
+import { explanationFields } from "../faults/model/explanation.ts";
 import { CRASH_MODELS } from "../faults/model/fault_model.ts";
 import { OPS } from "../journal/journal.ts";
-import { timelineCallSchema } from "../journal/timeline.ts";
+import { timelineCallSchema } from "../journal/timeline_schema.ts";
 import { RULES } from "../judge/rules/rulebook.ts";
 import { callSiteSchema } from "../site/schema.ts";
 import { ISOLATIONS } from "../state/state_directory.ts";
@@ -14,10 +15,7 @@ import { SETUP_ERROR_REASONS, UNKNOWN_REASONS } from "../support/refusal.ts";
 import { z } from "../support/zod.ts";
 import { IMPACTS } from "../verdict/impact.ts";
 import { PATTERNS } from "./advice.ts";
-
-export const CONTRACT_VERSION = 1;
-export const MOST_LISTED_PATHS = 1000;
-export const EXIT_CODES = { PASS: 0, FAIL: 1, UNKNOWN: 2, SETUP_ERROR: 3 } as const;
+import { CONTRACT_VERSION } from "./contract.ts";
 
 const INVARIANT_NAMES = [
   "built-in atomicity (L0)",
@@ -229,5 +227,3 @@ export type AffectedPath = z.infer<typeof affectedPathSchema>;
 export type ReportedWindow = z.infer<typeof windowSchema>;
 export type Saved = Pick<Report, "case" | "replay" | "evidence">;
 export type FaultVerdict = z.infer<typeof faultSchema>;
-
-export const NOT_SAVED: Saved = { case: "(not saved)", replay: "-", evidence: "-" };

@@ -2,7 +2,8 @@
 import { type Bytes, toText } from "../../ffi/bytes.ts";
 import { WorldCursor } from "../journal/cursor.ts";
 import { type Journal, numberedCalls } from "../journal/journal.ts";
-import { type TimelineCall, timelineCall } from "../journal/timeline.ts";
+import type { TimelineCall } from "../journal/timeline_schema.ts";
+import { timelineCall } from "../journal/timeline.ts";
 import type { Inode, Kind } from "../journal/tree/tree.ts";
 import { Comparisons } from "../judge/rules/comparisons.ts";
 import type { Rulebook } from "../judge/rules/rulebook.ts";

@@ -2,9 +2,11 @@
 import type { Call } from "../journal/journal.ts";
 import type { Stack } from "../journal/stack.ts";
 import { nativeFrames, type ResolvedFrame } from "./native_frames.ts";
-import { type CallSite, MAX_STACK_FRAMES, type StackFrame } from "./schema.ts";
+import type { CallSite, StackFrame } from "./schema.ts";
 
 export type { ResolvedFrame };
+
+const MAX_STACK_FRAMES = 8;
 
 type Caller = Pick<Call, "process" | "function" | "stack">;
 

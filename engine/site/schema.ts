@@ -1,7 +1,5 @@
 import { z } from "../support/zod.ts";
 
-export const MAX_STACK_FRAMES = 8;
-
 const count = z.int().check(z.gte(0));
 
 const place = {

@@ -8,7 +8,7 @@ import { below, join } from "../support/paths.ts";
 import { type Interruptible, runToEnd } from "../support/time_slicer.ts";
 import { Visit } from "./disk/access.ts";
 import { type Entry, entryAt, readTree } from "./disk/read_tree.ts";
-import { sharedMapsOf } from "./disk/shared_maps.ts";
+import { writablyMappedFiles } from "./disk/shared_maps.ts";
 import type { Spool } from "./disk/stores.ts";
 import { isIntact } from "./disk/write_file.ts";
 import type { PrivateCopy } from "./private_copy.ts";
@@ -44,10 +44,7 @@ export class RealDirectoryWatch {
   }
 
   #mappedPaths(): Bytes[] {
-    const pids = Array.from(Deno.readDirSync("/proc"), ({ name }) => Number(name)).filter((pid) => pid > 0);
-    const maps = pids.flatMap((pid) => sharedMapsOf(pid) ?? []).filter(({ isWritable }) => isWritable);
-    const identities = new Set(maps.flatMap(({ identities }) => identities));
-    return [...identities].flatMap((identity) => this.#copy.realPathOf(identity) ?? []);
+    return [...writablyMappedFiles()].flatMap((identity) => this.#copy.realPathOf(identity) ?? []);
   }
 }
 

@@ -29,7 +29,8 @@ export class TimeSlicer {
 
   /** Lets the event loop turn, then throws where the work should stop. */
   async pause(): Promise<void> {
-    await new Promise((resolve) => setTimeout(resolve));
+    // Any asynchronous call will do. The first setTimeout loads much of Node's library, which a short run would notice.
+    await Deno.lstat("/");
     this.#nextPause = performance.now() + BUSY_MILLISECONDS;
     this.#signal?.throwIfAborted();
     if (this.#parent !== undefined && Deno.ppid !== this.#parent) {

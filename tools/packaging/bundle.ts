@@ -96,12 +96,18 @@ import { embeddedManual } from ${module("cli/support/manual_pages.ts")};
 import { build } from ${module("engine/support/version.ts")};
 import { dispatch } from ${module("cli/commands/dispatch.ts")};
 build.mark = ${JSON.stringify(BUILD_MARK)};
-useEmbeddedParts(${JSON.stringify(parts)});
-Object.assign(embeddedModules, ${JSON.stringify(modules)});
+const embed = (target, texts) => Object.defineProperties(target, Object.getOwnPropertyDescriptors(texts));
+useEmbeddedParts(${withGetters(parts)});
+embed(embeddedModules, ${withGetters(modules)});
 useEmbeddedHashes(${JSON.stringify(await engineHashes())});
-Object.assign(embeddedPages, ${JSON.stringify(pages)});
-Object.assign(embeddedManual, ${JSON.stringify(Object.fromEntries(manual))});
+embed(embeddedPages, ${withGetters(pages)});
+embed(embeddedManual, ${withGetters(Object.fromEntries(manual))});
 build.remark = ${JSON.stringify(remark)};
 Deno.exit(await dispatch(Deno.args));
 `;
+}
+
+/** As JavaScript. A long text inside a function stays out of V8's code cache, which every start reads whole. */
+function withGetters(data: object): string {
+  return JSON.stringify(data).replace(/("[^"]+"):("[^"]{1000,}")/g, "get $1() { return $2; }");
 }

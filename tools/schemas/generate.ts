@@ -4,7 +4,7 @@ import type { FORMATS } from "../../cli/arguments/grammar.ts";
 import { auditSchema } from "../../engine/report/audit_schema.ts";
 import { caseSchema } from "../../engine/report/cases/schema.ts";
 import { BAD_VARIABLE_NAMES, configSchema } from "../../engine/define/schema.ts";
-import { timelineCallSchema } from "../../engine/journal/timeline.ts";
+import { timelineCallSchema } from "../../engine/journal/timeline_schema.ts";
 import * as report from "../../engine/report/schema.ts";
 import { CONFIG_HELP } from "./config_help.ts";
 

@@ -1,9 +1,10 @@
 // Wording that the text, the Markdown and the page share. Nothing here is escaped.
 import { below, isWithin } from "../../../engine/support/paths.ts";
-import { POWER_PATTERNS } from "../../../engine/faults/model/explanation.ts";
+import { POWER_PATTERNS } from "../../../engine/faults/model/patterns.ts";
 import { isBuiltIn } from "../../../engine/judge/rules/rulebook.ts";
 import type { AffectedPath, Exhibit, ReportedWindow } from "../../../engine/report/schema.ts";
-import { storePhrase, type TimelineCall } from "../../../engine/journal/timeline.ts";
+import type { TimelineCall } from "../../../engine/journal/timeline_schema.ts";
+import { storePhrase } from "../../../engine/journal/timeline.ts";
 import type { CallSite, StackFrame } from "../../../engine/site/schema.ts";
 import { count } from "../../../engine/support/words.ts";
 import { wordsOf } from "./fault_words.ts";

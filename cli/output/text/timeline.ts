@@ -1,5 +1,5 @@
 // The calls around a failure, with the place of its fault marked.
-import type { TimelineCall } from "../../../engine/journal/timeline.ts";
+import type { TimelineCall } from "../../../engine/journal/timeline_schema.ts";
 import type { Exhibit } from "../../../engine/report/schema.ts";
 import { count } from "../../../engine/support/words.ts";
 import { wordsOf } from "./fault_words.ts";

@@ -7,7 +7,7 @@ import type { Relaying, TerminalSignal } from "../../record/foreground.ts";
 import { describeEnding } from "../../process/ending.ts";
 import type { Audit } from "../../report/audit_schema.ts";
 import { conclusionOf } from "../../report/report.ts";
-import { CONTRACT_VERSION, EXIT_CODES } from "../../report/schema.ts";
+import { CONTRACT_VERSION, EXIT_CODES } from "../../report/contract.ts";
 import { withHooks } from "../../site/runtimes/hooks.ts";
 import type { CallSite } from "../../site/schema.ts";
 import { cacheTest } from "../../state/caches.ts";

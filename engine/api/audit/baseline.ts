@@ -1,6 +1,6 @@
 // Holds an audit's findings against those that the project has accepted.
 import type { Settings } from "../../define/settings.ts";
-import { POWER_PATTERNS } from "../../faults/model/explanation.ts";
+import { POWER_PATTERNS } from "../../faults/model/patterns.ts";
 import type { Audit, AuditFinding, BaselineEntry } from "../../report/audit_schema.ts";
 import { below, isWithin, normalize } from "../../support/paths.ts";
 import { realPath } from "../../support/places.ts";

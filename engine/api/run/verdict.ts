@@ -7,7 +7,7 @@ import { policyFor } from "../../judge/context/policy_for.ts";
 import type { Policy } from "../../judge/rules/policy.ts";
 import type { Watched } from "../../record/watch/watch.ts";
 import { exhibitOf } from "../../report/exhibit.ts";
-import { NOT_SAVED } from "../../report/schema.ts";
+import { NOT_SAVED } from "../../report/contract.ts";
 import { conclusionOf } from "../../report/report.ts";
 import type { Report } from "../../report/schema.ts";
 import { mapWorlds } from "../../report/world_map.ts";

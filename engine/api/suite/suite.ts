@@ -1,6 +1,7 @@
 // Several reports as one result, and a suite's share for one machine.
 import { sha256 } from "../../../ffi/build.ts";
-import { CONTRACT_VERSION, EXIT_CODES, type Report, type Suite, type Verdict } from "../../report/schema.ts";
+import { CONTRACT_VERSION, EXIT_CODES } from "../../report/contract.ts";
+import type { Report, Suite, Verdict } from "../../report/schema.ts";
 import type { Member } from "./members.ts";
 
 export interface Shard {

@@ -6,7 +6,8 @@ import { lastWords, meaningfulLines } from "../../process/last_words.ts";
 import { failureOf, lastLinesOf } from "../../process/server_trouble.ts";
 import type { ServedOutcome } from "../../record/record.ts";
 import { callSiteOf } from "../../site/call_site.ts";
-import type { Explanation, FaultPattern, Injected, Reaction } from "../model/explanation.ts";
+import type { FaultPattern } from "../model/patterns.ts";
+import type { Explanation, Injected, Reaction } from "../model/explanation.ts";
 import type { Strike } from "./striker.ts";
 
 const THEN_STOP = "remove only the unfinished file, and exit non-zero";

@@ -14,7 +14,7 @@ import { diffTrees } from "../../journal/tree/diff.ts";
 import type { Inode, Tree } from "../../journal/tree/tree.ts";
 import type { Window } from "../../judge/rules/windows.ts";
 import { below, isWithin } from "../../support/paths.ts";
-import type { FaultPattern } from "../model/explanation.ts";
+import type { FaultPattern } from "../model/patterns.ts";
 import { type Change, changesTo, destinationOf, type Suspect, suspectsIn } from "./changes.ts";
 import type { Strike } from "./striker.ts";
 

@@ -1,26 +1,11 @@
 // What a fault model adds to an exhibit, or says otherwise than a kill would.
 import { OPS } from "../../journal/journal.ts";
-import { timelineCallSchema } from "../../journal/timeline.ts";
+import { timelineCallSchema } from "../../journal/timeline_schema.ts";
 import { callSiteSchema } from "../../site/schema.ts";
 import { z } from "../../support/zod.ts";
+import type { FaultPattern, POWER_PATTERNS } from "./patterns.ts";
 
 const count = z.int().check(z.gte(0));
-
-/** docs/guides/power-loss.md describes these. */
-export const POWER_PATTERNS = ["missing sync", "torn write"] as const;
-
-/** docs/patterns.md has a section, with recipes, for each. */
-export const FAULT_PATTERNS = [
-  "short write ignored",
-  "write error ignored",
-  "sync error ignored",
-  "read error taken for empty",
-  "failure with a status of success",
-  "unsafe clean-up",
-  "update without a lock",
-  "waiting without end",
-] as const;
-export type FaultPattern = typeof FAULT_PATTERNS[number];
 
 const injectedSchema = z.object({
   op: z.enum([...OPS, "read"]),

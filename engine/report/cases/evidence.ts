@@ -1,4 +1,5 @@
-import { type Case, type Evidence, evidenceVersionOf, type StoredDefine } from "./schema.ts";
+import { evidenceVersionOf } from "./versions.ts";
+import type { Case, Evidence, StoredDefine } from "./schema.ts";
 
 export function evidenceOf({ define, exhibit, ops_total, contract_version, power_loss, fault }: Case): Evidence {
   return {

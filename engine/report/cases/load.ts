@@ -4,7 +4,8 @@ import { resolve } from "../../support/paths.ts";
 import { workPath } from "../../support/places.ts";
 import { messageOf, Refusal } from "../../support/refusal.ts";
 import { numberedPath } from "./numbering.ts";
-import { type Case, caseSchema, NEWEST_VERSION } from "./schema.ts";
+import { NEWEST_VERSION } from "./versions.ts";
+import { type Case, caseSchema } from "./schema.ts";
 
 const EXPLORE_AGAIN = "Restore the file, or explore again to save a new case.";
 

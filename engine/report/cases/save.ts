@@ -11,11 +11,13 @@ import type { OutputKind } from "../../support/output_path.ts";
 import { below, dirname, isWithin } from "../../support/paths.ts";
 import { messageOf } from "../../support/refusal.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { CONTRACT_VERSION, type Exhibit, NOT_SAVED, type Saved, type SecondCrash } from "../schema.ts";
+import { CONTRACT_VERSION, NOT_SAVED } from "../contract.ts";
+import type { Exhibit, Saved, SecondCrash } from "../schema.ts";
 import { evidenceOf } from "./evidence.ts";
 import { numberedPath } from "./numbering.ts";
 import { withSiteFrom } from "./portable_site.ts";
-import { type Case, caseVersionOf, hasLaterSteps } from "./schema.ts";
+import { caseVersionOf, hasLaterSteps } from "./versions.ts";
+import type { Case } from "./schema.ts";
 import { storeDefine, unportableVariable, unportableWord } from "./stored_define.ts";
 import { changedPathsOf } from "./subject.ts";
 

@@ -1,6 +1,7 @@
 // A case as the store keeps it: fit for the top of any copy of the repository, and with nothing that a program printed.
 import type { Define } from "../../define/define.ts";
-import { type Case, caseSchema, caseVersionOf, type StoredDefine } from "../../report/cases/schema.ts";
+import { caseVersionOf } from "../../report/cases/versions.ts";
+import { type Case, caseSchema, type StoredDefine } from "../../report/cases/schema.ts";
 import { spellDefine } from "../../report/cases/stored_define.ts";
 import type { Exhibit } from "../../report/schema.ts";
 import { baseName, below, dirname, isWithin, join, relative, resolve } from "../../support/paths.ts";

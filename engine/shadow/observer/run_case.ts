@@ -1,8 +1,10 @@
 // A case for what `sideeye run` found, from the define that it saved. The command is not run again for it.
 import type { Define } from "../../define/define.ts";
-import { type Case, caseVersionOf } from "../../report/cases/schema.ts";
+import { caseVersionOf } from "../../report/cases/versions.ts";
+import type { Case } from "../../report/cases/schema.ts";
 import { storeDefine } from "../../report/cases/stored_define.ts";
-import { CONTRACT_VERSION, type Exhibit, type Report } from "../../report/schema.ts";
+import { CONTRACT_VERSION } from "../../report/contract.ts";
+import type { Exhibit, Report } from "../../report/schema.ts";
 import { orUndefined } from "../../support/fallible.ts";
 import { below, dirname, isWithin, resolve } from "../../support/paths.ts";
 import { lstatIfPresent } from "../../support/places.ts";

@@ -2,7 +2,7 @@
 import type { Fault } from "../../define/faults.ts";
 import { type Case, caseSchema, type StoredDefine } from "../../report/cases/schema.ts";
 import { reportSchema } from "../../report/schema.ts";
-import { timelineCallSchema } from "../../journal/timeline.ts";
+import { timelineCallSchema } from "../../journal/timeline_schema.ts";
 import { z } from "../../support/zod.ts";
 
 /** These two hold whatever the case or a config says. */

@@ -1,5 +1,5 @@
 // Proves a patch, on a copy that the repairer has never touched.
-import { MOST_LISTED_PATHS } from "../../report/schema.ts";
+import { MOST_LISTED_PATHS } from "../../report/contract.ts";
 import { isWithin } from "../../support/paths.ts";
 import { count, some } from "../../support/words.ts";
 import { faultOf, resultUnder } from "../observer/failures.ts";

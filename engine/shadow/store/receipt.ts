@@ -1,7 +1,7 @@
 // What one repair did and proved. It is stored, so a new shape takes a new version and a sample in tests/fixtures.
 import { REPORTED_FAULTS } from "../../define/faults.ts";
 import { PERSISTENCE_MODELS } from "../../define/persistence_models.ts";
-import { timelineCallSchema } from "../../journal/timeline.ts";
+import { timelineCallSchema } from "../../journal/timeline_schema.ts";
 import { z } from "../../support/zod.ts";
 
 const count = z.int().check(z.gte(0)), fault = z.enum(REPORTED_FAULTS), verdict = z.enum(["PASS", "FAIL", "UNKNOWN"]);

@@ -1,6 +1,7 @@
 // The files that a process has mapped shared, as /proc lists them.
 import { tolerating } from "../../../ffi/errno.ts";
 import { BY_PATH, readAll, stat } from "../../../ffi/files.ts";
+import { queryMappedFiles } from "../../../ffi/process.ts";
 import type { Range } from "../../journal/tree/content.ts";
 
 export interface SharedMap {
@@ -30,6 +31,13 @@ export function sharedMapsOf(tid: number): SharedMap[] | undefined {
       tolerating(() => stat(BY_PATH, path))?.identity ?? [],
     ].flat(),
   }));
+}
+
+/** The identities of the files that any process has mapped shared and writable. Before Linux 6.11 none answers a query. */
+export function writablyMappedFiles(): Set<string> {
+  const { identities, unansweredPids } = queryMappedFiles();
+  const listed = unansweredPids.flatMap((pid) => sharedMapsOf(pid) ?? []).filter(({ isWritable }) => isWritable);
+  return new Set([...identities, ...listed.flatMap((map) => map.identities)]);
 }
 
 function deviceNumber(major: bigint, minor: bigint): bigint {

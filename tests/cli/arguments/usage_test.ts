@@ -117,24 +117,23 @@ scratchTest("a group's help lists its subcommands, and each has its own", async 
   }
 });
 
-Deno.test("parseArguments() counts and checks operands as the grammar gives them", async () => {
-  const parse = async (operands, ...words) =>
-    (await parseArguments({ name: "group verb", operands, flags: [] }, words)).operands;
+Deno.test("parseArguments() counts and checks operands as the grammar gives them", () => {
+  const parse = (operands, ...words) => parseArguments({ name: "group verb", operands, flags: [] }, words).operands;
   const pair = ["KEY", "VALUE"].map((name) => ({ name, isOptional: true }));
   const choice = [{ choices: ["off", "on"], isOptional: true }];
-  for (const words of [[], ["a"], ["a", "b"]]) assert.deepEqual(await parse(pair, ...words), words);
-  await assert.rejects(parse(pair, "a", "b", "c"), /does not take "c"/);
-  await assert.rejects(parse([{ name: "ID" }]), /needs ID/);
-  await assert.rejects(parse([{ name: "FROM" }, { name: "TO" }], "a"), /needs FROM TO/);
-  for (const words of [[], ["off"]]) assert.deepEqual(await parse(choice, ...words), words);
-  await assert.rejects(parse(choice, "offf"), { message: /one of off, on/, nextStep: /"off"/ });
+  for (const words of [[], ["a"], ["a", "b"]]) assert.deepEqual(parse(pair, ...words), words);
+  assert.throws(() => parse(pair, "a", "b", "c"), /does not take "c"/);
+  assert.throws(() => parse([{ name: "ID" }]), /needs ID/);
+  assert.throws(() => parse([{ name: "FROM" }, { name: "TO" }], "a"), /needs FROM TO/);
+  for (const words of [[], ["off"]]) assert.deepEqual(parse(choice, ...words), words);
+  assert.throws(() => parse(choice, "offf"), { message: /one of off, on/, nextStep: /"off"/ });
 });
 
-Deno.test("parseArguments() leaves a command line's own flags alone", async () => {
+Deno.test("parseArguments() leaves a command line's own flags alone", () => {
   const run = COMMANDS.find(({ name }) => name === "run"), line = ["git", "-ab", "--state", "x", "--", "--help"];
   for (const before of [[], ["--"], ["--state", "s"], ["--state=s", "--"]]) {
-    assert.deepEqual((await parseArguments(run, [...before, ...line])).operands, line);
+    assert.deepEqual(parseArguments(run, [...before, ...line]).operands, line);
   }
-  await assert.rejects(parseArguments(run, ["--state", "--", "true"]), /--state needs a value/);
-  await assert.rejects(parseArguments(run, ["-state", "s", "true"]), /Unknown flag "-state"/);
+  assert.throws(() => parseArguments(run, ["--state", "--", "true"]), /--state needs a value/);
+  assert.throws(() => parseArguments(run, ["-state", "s", "true"]), /Unknown flag "-state"/);
 });

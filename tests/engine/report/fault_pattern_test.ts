@@ -1,6 +1,6 @@
 // Real programs that react badly to an error, a signal or a rival, and the mistake that each is told of.
 import assert from "node:assert/strict";
-import { FAULT_PATTERNS } from "../../../engine/faults/model/explanation.ts";
+import { FAULT_PATTERNS } from "../../../engine/faults/model/patterns.ts";
 import { assertVerdict, scratchTest } from "../../support/scratch.ts";
 
 const START = "cd state; echo old > data; echo old-2 > other; echo 1 > log; ln other twin";

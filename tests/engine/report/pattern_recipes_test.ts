@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { patternAnchor } from "../../../cli/output/text/phrases.ts";
 import { FAULTS } from "../../../engine/define/faults.ts";
-import { FAULT_PATTERNS } from "../../../engine/faults/model/explanation.ts";
+import { FAULT_PATTERNS } from "../../../engine/faults/model/patterns.ts";
 import { PATTERNS } from "../../../engine/report/advice.ts";
 import { assertVerdict, isInstalled, ROOT, scratchTest } from "../../support/scratch.ts";
 

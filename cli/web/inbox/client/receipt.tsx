@@ -1,6 +1,6 @@
 // What a repair proved, and the calls before and after its patch.
 import type { VNode } from "preact";
-import type { TimelineCall } from "../../../../engine/journal/timeline.ts";
+import type { TimelineCall } from "../../../../engine/journal/timeline_schema.ts";
 import type { Receipt } from "../../../../engine/shadow/store/receipt.ts";
 import { Badge, Fact, Notice, Section } from "../../client/components.tsx";
 import { failingIndex, failingPhrase, receiptFacts } from "../../../output/shadow/card_words.ts";
