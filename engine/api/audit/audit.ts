@@ -15,6 +15,7 @@ import { inheritedEnvironment, variableOf } from "../../support/environment.ts";
 import { relative } from "../../support/paths.ts";
 import { realPath, workPath } from "../../support/places.ts";
 import { refuseWatchingElsewhere } from "../../support/platform.ts";
+import { MOST_REMOVALS } from "../../record/audit/removals.ts";
 import { Refusal } from "../../support/refusal.ts";
 import { TimeSlicer } from "../../support/time_slicer.ts";
 import { count, some } from "../../support/words.ts";
@@ -83,7 +84,8 @@ export async function audit(command: string[], options: AuditOptions = {}): Prom
     // A Ctrl-C that ended the tests may still be waiting for its listener.
     await new Promise((resolve) => setTimeout(resolve));
     const cut = cutShort(run, interruption), hasReplaced = found.findings.length + found.safe_sites.length > 0;
-    const refusal = cut ?? (hasReplaced ? undefined : nothingReplaced(run, tally, options));
+    const refusal = cut ??
+      (run.hasForgottenRemovals ? tooManyRemovals() : hasReplaced ? undefined : nothingReplaced(run, tally, options));
     if (baseline && options.updateBaseline && !refusal) {
       const doubt = whyLessWasReached(run, options);
       found = { ...found, ...baseline.update(found.findings, { removesStale: !doubt }) };
@@ -171,5 +173,15 @@ function nothingReplaced({ ending }: TestRun, { dropped }: Tally, { noHooks }: A
     "nothing_could_fail",
     "In these tests the project's own code replaced no file that was already there, so nothing could fail",
     nextStep,
+  );
+}
+
+function tooManyRemovals(): Refusal {
+  return new Refusal(
+    "budget_exhausted",
+    `The tests removed more than ${
+      count(MOST_REMOVALS, "file")
+    } from directories that stayed, too many to see which came back`,
+    "Audit the tests in several smaller runs.",
   );
 }

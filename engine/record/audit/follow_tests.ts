@@ -24,6 +24,8 @@ export interface TestRun extends Pick<AuditGate, "unfollowed" | "wasIoUringDenie
   ending: Ending;
   /** Those that outlived the command, and were killed. */
   survivors: string[];
+  /** Whether more files were removed than could be remembered. */
+  hasForgottenRemovals: boolean;
 }
 
 export async function followTests(plan: TestRunPlan): Promise<TestRun> {
@@ -46,6 +48,7 @@ export async function followTests(plan: TestRunPlan): Promise<TestRun> {
     return {
       ending,
       survivors: gate.processNames,
+      hasForgottenRemovals: replacements.hasForgottenRemovals,
       unfollowed: gate.unfollowed,
       wasIoUringDenied: gate.wasIoUringDenied,
     };

@@ -2,7 +2,7 @@
 import type { Bytes } from "../../../ffi/bytes.ts";
 import { type FileStatus, statOpen } from "../../../ffi/files.ts";
 import { type Call, journalOf, type Recording, type Step } from "../../journal/journal.ts";
-import type { Content, Range } from "../../journal/tree/content.ts";
+import { Content, type Range } from "../../journal/tree/content.ts";
 import {
   type Attributes,
   type Effect,
@@ -36,11 +36,12 @@ export interface Replaced {
 
 /** The calls after these are taken together. */
 const MOST_CALLS = 32;
+const SHORT_SAMPLE_BYTES = 64;
 
 export class Replacement {
   resumedBy?: Origin;
   removedBy?: Origin;
-  readonly #old: Content;
+  #old: Content;
   readonly #attributes: Attributes;
   readonly #oldId = newInodeId();
   readonly #slot: Slot;
@@ -74,6 +75,13 @@ export class Replacement {
 
   get isFull(): boolean {
     return this.#steps.length >= MOST_CALLS;
+  }
+
+  /** For a removed file that will most likely not come back. Enough stays to tell that it had content. */
+  shortenSample(): void {
+    const head = new Uint8Array(Math.min(SHORT_SAMPLE_BYTES, this.#old.size));
+    this.#old.read(0, head);
+    this.#old = new Content(this.#old.size, [extentOf(head, 0) ?? []].flat());
   }
 
   /** Before a write: the old file's bytes that it may cover. */

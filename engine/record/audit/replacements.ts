@@ -14,6 +14,7 @@ import { O_APPEND } from "../syscalls.ts";
 import type { TracedThread } from "../traced_thread.ts";
 import { BACKUP_ENDINGS, draftedPath, isRotation, isSetAside } from "./names.ts";
 import type { Origins } from "./origins.ts";
+import { Removals } from "./removals.ts";
 import { type MadeBy, type Replaced, Replacement } from "./replacement.ts";
 import { sampleOfStart } from "./sampled_file.ts";
 import { Versions } from "./versions.ts";
@@ -40,7 +41,7 @@ interface Opened {
   earlier?: Replaced;
 }
 
-const MOST_OPENED = 256, MOST_REMOVED = 256;
+const MOST_OPENED = 256;
 
 export class Replacements {
   readonly #origins: Origins;
@@ -49,12 +50,15 @@ export class Replacements {
   readonly #writers = new Writers();
   /** By identity. No call shows a close, so one is finished when its file is next touched, or is crowded out. */
   readonly #opened = new RecentMap<string, Opened>(MOST_OPENED, (opened) => this.#finish(opened));
-  /** By the identity of the directory and the name. */
-  readonly #removed = new RecentMap<string, Replacement>(MOST_REMOVED);
+  readonly #removed = new Removals();
 
   constructor(origins: Origins, listener: Listener) {
     this.#origins = origins;
     this.#listener = listener;
+  }
+
+  get hasForgottenRemovals(): boolean {
+    return this.#removed.hasForgotten;
   }
 
   noteRead(thread: TracedThread, target: Target): void {
@@ -66,7 +70,7 @@ export class Replacements {
     if (op === "write" || op === "fsync" || (op === "truncate" && request.target.path === undefined)) {
       return this.#beforeOnDescriptor(thread, request, op);
     }
-    if (!op || op === "mkdir" || op === "symlink" || (op === "rmdir" && !this.#removed.size)) return undefined;
+    if (!op || op === "mkdir" || op === "symlink" || (op === "rmdir" && this.#removed.isEmpty)) return undefined;
     const places: Place[] = [], releaseAll = (): void => places.forEach(release);
     let after: AfterCall | undefined;
     try {
@@ -75,7 +79,8 @@ export class Replacements {
         if (!place) return undefined;
         places.push(place);
       }
-      if (op === "rmdir") return void this.#forgetRemovedIn(places[0]);
+      // Whoever removes a whole directory is not replacing its files.
+      if (op === "rmdir") return void this.#removed.deleteAllIn(places[0].status);
       let by: MadeBy | undefined;
       const madeBy = (): MadeBy => by ??= this.#madeBy(thread, request, op, ...places.map(absolutePathOf) as [Bytes]);
       after = op === "unlink"
@@ -110,7 +115,7 @@ export class Replacements {
     const { status } = place, cuts = request.truncates || request.action === "resize";
     if (request.durability) this.#versions.hasSyncedOpens = true;
     // Whoever appends to a new file is starting afresh, as after a log was rotated.
-    if (!status && request.appends) return void this.#removed.delete(keyOf(place));
+    if (!status && request.appends) return void this.#removed.delete(place);
     if (!status) return request.creates === "named" ? this.#resuming(place, madeBy, true) : undefined;
     if (status.kind !== "file") return undefined;
     let opened = this.#opened.get(status.identity);
@@ -228,12 +233,7 @@ export class Replacements {
       : closing(fd, () => this.#start(madeBy().path, fd, status, madeBy()));
     // Most removals are for good, and are not worth a second stop. One that fails leaves no name to create.
     replacement?.addRemoval(madeBy());
-    if (replacement) this.#removed.set(keyOf(place), replacement);
-  }
-
-  /** Whoever removes a whole directory is not replacing its files. */
-  #forgetRemovedIn({ status }: Place): void {
-    for (const key of this.#removed.keys()) if (key.startsWith(`${status?.identity}/`)) this.#removed.delete(key);
+    if (replacement) this.#removed.set(place, replacement);
   }
 
   #beforeNaming(request: Request, [source, target]: Place[], madeBy: () => MadeBy): AfterCall | undefined {
@@ -241,7 +241,7 @@ export class Replacements {
     if (moved?.kind !== "file" || moved.identity === old?.identity) return undefined;
     const isRename = request.action === "rename", isSynced = this.#versions.isSynced(moved);
     const isBeside = source.parent?.identity === target.parent?.identity;
-    if (isRename && isBeside && isRotation(source.name, target.name)) this.#removed.delete(keyOf(target));
+    if (isRename && isBeside && isRotation(source.name, target.name)) this.#removed.delete(target);
     if (isRename && isBeside && isSetAside(source.name, target.name)) return this.#beforeRemoval(source, madeBy);
     // A file that is written and then renamed is a temporary one, even where an earlier run left it there.
     const temporary = isRename && this.#opened.get(moved.identity);
@@ -259,11 +259,11 @@ export class Replacements {
   }
 
   #resuming(place: Place, madeBy: () => MadeBy, isSynced: boolean): AfterCall | undefined {
-    const replacement = this.#removed.get(keyOf(place));
+    const replacement = this.#removed.get(place);
     if (!replacement || dirname(replacement.path) !== dirname(absolutePathOf(place))) return undefined;
     const by = madeBy();
     return () => {
-      if (!this.#removed.delete(keyOf(place))) return;
+      if (!this.#removed.delete(place)) return;
       replacement.resumedBy = by;
       this.#addArrival(replacement, place, by, isSynced);
     };
@@ -297,10 +297,6 @@ export class Replacements {
 
 function resultOf({ fd, replacement }: Opened): Replaced | undefined {
   return replacement?.hasCalls ? tolerating(() => replacement.finish(fd)) : undefined;
-}
-
-function keyOf({ parent, name }: Place): string {
-  return `${parent?.identity}/${name}`;
 }
 
 /** Unlike the explorer, it changes no mode to get at a file. */

@@ -135,3 +135,18 @@ scratchTest("a stale temporary file that a safe save writes over is no finding",
   const { findings, safe_sites } = await auditCalls(s, ["leaving_temporary", "reusing_temporary"]);
   assert.deepEqual([findings, placesOf(safe_sites)], [[], [["reusing_temporary", lineOf("reusing_temporary"), 1]]]);
 }, WITH_LINES);
+
+scratchTest("a file that is removed and written anew is found, however many removals come between", async (s) => {
+  s.write({
+    data: "old\n",
+    ...Object.fromEntries(Array.from({ length: 600 }, (_, at) => [`old${at}`, "old\n"])),
+    "app.py": `import os
+os.remove("data")
+for at in range(600): os.remove(f"old{at}")
+with open("data", "w") as file: file.write("new")
+`,
+  });
+  const report = await s.report(["audit", "--", "python3", "app.py"]);
+  assertVerdict(report, "FAIL");
+  assert.deepEqual(report.findings.map(({ call_site }) => call_site.line), [2]);
+}, { needs: ["python3"] });
