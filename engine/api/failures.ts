@@ -36,7 +36,8 @@ export async function describeFailures(
     conclusion.checker_earliest ??= own.checker_earliest;
   }
   const windows = [lead, ...failures].flatMap(({ judgement }) => judgement!.windows);
-  if (define.check && !filesOf(lead) && windows.every(({ rule }) => isBuiltIn(rule))) {
+  // A check that passes after a lost update has not looked for that update, so it is no reason to stop judging the file.
+  if (define.check && !filesOf(lead) && windows.every(({ rule }) => isBuiltIn(rule) && rule !== "lost_update")) {
     const subjects = windows.map(({ subject }) => literalPattern(toText(subject!)));
     conclusion.suggested_scratch = [...new Set([...define.scratch, ...subjects])];
   }

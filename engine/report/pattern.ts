@@ -40,7 +40,10 @@ function diagnoseCommand(finding: Finding, hasCopy: HasCopy): Diagnosis {
   if (!opener || path === undefined) return { pattern: "several files out of step", path: "" };
 
   const before = journal.start.lookup(path), after = journal.final.lookup(path), absolute = join(journal.root, path);
-  if (!before && !after) return { pattern: "leftover blocks the next run", path };
+  // Removing a journal or a lock ends one step, and leaves nothing over.
+  if (!before && !after) {
+    return { pattern: removes(opener, absolute) ? "several files out of step" : "leftover blocks the next run", path };
+  }
   if (before && after && (removes(opener, absolute) || empties(opener)) && rule === "checker") {
     return diagnosePath(finding, path, hasCopy);
   }

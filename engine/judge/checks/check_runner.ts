@@ -186,7 +186,8 @@ export class CheckRunner {
   ): Promise<Ran> {
     const file = commands.outputFile;
     file.show(stdout);
-    const manner = { ...mannerOn(probe, commands), variables: { ...variables, SIDEEYE_OUTPUT: file.path } };
+    const told = { ...succeeded([]), ...variables, SIDEEYE_OUTPUT: file.path };
+    const manner = { ...mannerOn(probe, commands), variables: told };
     const ran = await commands.run(role, argv, manner);
     this.setting.commands.hasUsedOutput ||= file.wasUsed;
     if (stdout.length >= LIMITS.outputBytes && file.wasUsed) throw outputTooLong(role);
@@ -204,9 +205,8 @@ export class CheckRunner {
     }
   }
 
-  #runCheck(commands?: CommandRunner, { variables, ...rest }: Circumstances = {}): Promise<Ran> {
+  #runCheck(commands?: CommandRunner, circumstances: Circumstances = {}): Promise<Ran> {
     this.runs++;
-    const circumstances = { ...rest, variables: { ...succeeded([]), ...variables } };
     return this.runAsCheck("check", this.setting.define.check ?? [], circumstances, commands);
   }
 

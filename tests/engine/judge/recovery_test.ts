@@ -43,3 +43,11 @@ scratchTest("each exhibit is recovered from its own crashed state", async (s) =>
   const report = await s.explore({ operation: `echo new > state/c; ${REPLACE_BOTH}`, check: PAIR_AGREES, recovery });
   assert.deepEqual([report.earliest.recovery.result, report.checker_earliest.recovery.result], ["fail", "pass"]);
 });
+
+scratchTest("the recovery's check is given the variables that the define's check is", async (s) => {
+  s.write(PAIR);
+  const check = `set -u; : "$SIDEEYE_SUCCEEDED" "$SIDEEYE_OUTPUT"; ${PAIR_AGREES}`;
+  const recovery = { command: "cp state/a state/b", check };
+  const { earliest } = await s.explore({ operation: REPLACE_BOTH, check, recovery });
+  assert.equal(earliest.recovery.result, "pass", earliest.recovery.detail);
+});

@@ -58,6 +58,14 @@ const CASES = {
     ["a pointer written before its target", "ln -s c tmp; mv -T tmp link; cp a tmp; mv tmp c", undefined, {
       check: "grep -q old link",
     }],
+    [
+      "two steps that each end by removing a journal",
+      `: > journal; ${replace("a")}; rm journal; ${replace("b")}`,
+      undefined,
+      {
+        check: `${WHOLE_A}; [ -e journal ] || ${IN_STEP}`,
+      },
+    ],
     ["a target deleted before its pointer", "rm a; ln -s b tmp; mv -T tmp link", undefined, {
       check: "grep -q old link",
     }],

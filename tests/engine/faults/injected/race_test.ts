@@ -135,3 +135,10 @@ faultTest("SIDEEYE_SUCCEEDED is set under every fault", async (s) => {
   const check = 'set -u; grep -q old state/f; [ -z "$SIDEEYE_SUCCEEDED" ]';
   assertVerdict(await s.explore({ operation: adding("b'more'"), check, faults: ["kill", "disk-full"] }), "PASS");
 });
+
+faultTest("a check that misses a lost update does not lead to the advice to make the file scratch", async (s) => {
+  s.write({ "state/g": "kept\n" });
+  const report = await s.explore({ ...pair(), check: "grep -q kept state/g", faults: "race" });
+  assertFinds(report, "race", "lost_update");
+  assert.equal(report.suggested_scratch, undefined);
+});
