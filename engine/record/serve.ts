@@ -31,6 +31,7 @@ export async function serveUntilDone(
   shouldPause?: () => boolean,
 ): Promise<End> {
   const { slicer, timeoutSeconds } = setting, deadline = performance.now() + timeoutSeconds * 1000;
+  const isQuiet = quietTest(gate, quietSeconds * 1000);
   for (let exitTime: number | undefined;;) {
     const isBusy = gate.serve();
     if (recorder.isKilling) return "done";
@@ -40,7 +41,7 @@ export async function serveUntilDone(
     if (keeper.ending && !quietSeconds) return "done";
     if (shouldPause?.()) return "paused";
     const now = performance.now();
-    if (keeper.ending && now - Math.max(exitTime ??= now, recorder.lastCallTime) > quietSeconds * 1000) return "done";
+    if (keeper.ending && isQuiet(now - Math.max(exitTime ??= now, recorder.lastCallTime))) return "done";
     if (now > deadline && (!keeper.ending || recorder.lastCallTime > deadline)) return "late";
     if (slicer.isDue) {
       onProgress?.(recorder.callCount);
@@ -50,6 +51,16 @@ export async function serveUntilDone(
       await untilReadable(keeper.control, 0);
     }
   }
+}
+
+/** A process that is still at work, or that a busy machine holds up, gets up to ten times as long to make its call. */
+function quietTest(gate: Gate, quiet: number): (sinceLastCall: number) => boolean {
+  let lastSeenAtWork = -Infinity;
+  return (sinceLastCall) => {
+    if (sinceLastCall < quiet * 0.75) return false;
+    if (gate.tids?.every(isIdle) === false) lastSeenAtWork = performance.now();
+    return sinceLastCall > quiet * 10 || (sinceLastCall > quiet && performance.now() - lastSeenAtWork > quiet / 4);
+  };
 }
 
 /**

@@ -77,3 +77,11 @@ scratchTest("record refuses a survivor whose descriptors it may not see", async 
   assertVerdict(report, "UNKNOWN", "unresolvable_path");
   assert.match(report.message, /^unreadable \(pid \d+\) outlived the operation/);
 });
+
+scratchTest("a child that is still at work a second after the operation's exit is waited for", async (s) => {
+  s.write({
+    "state/a": "old\n",
+    "late.py": "import time\nend = time.time() + 2\nwhile time.time() < end: pass\nopen('state/a', 'w').write('new')",
+  });
+  assertVerdict(await s.explore({ operation: "python3 late.py &" }), "FAIL");
+}, { needs: ["python3"] });
