@@ -20,6 +20,7 @@ export class Arguments {
   /** The last of the operands: those that followed "--". */
   afterDashes?: string[];
   wantsHelp = false;
+  isForSuiteWorker = false;
   readonly #values = new Map<string, string[]>();
 
   has(flag: string): boolean {

@@ -3,6 +3,7 @@ import { WATCHDOG_WORD } from "../../engine/state/watchdog_word.ts";
 import type { Arguments } from "../arguments/arguments.ts";
 import { parseArguments, splitCommand } from "../arguments/parse.ts";
 import { helpOn, overview } from "./help.ts";
+import { SUITE_WORKER_WORD } from "../support/suite_worker_word.ts";
 import { stderr, stdout } from "../support/terminal.ts";
 import { restoreNodeOptions } from "../support/launcher.ts";
 
@@ -39,8 +40,9 @@ export async function dispatch(words: string[]): Promise<number> {
     if (words[0] === WATCHDOG_WORD) {
       return await (await import("../../engine/api/restore.ts")).restoreAfterKill(words[1], words[2]), 0;
     }
-    const [command, rest] = splitCommand([ALIASES.get(words[0]) ?? words[0], ...words.slice(1)]);
-    const args = parseArguments(command, rest);
+    const isForSuiteWorker = words[0] === SUITE_WORKER_WORD, [name = "", ...more] = words.slice(+isForSuiteWorker);
+    const [command, rest] = splitCommand([ALIASES.get(name) ?? name, ...more]);
+    const args = Object.assign(parseArguments(command, rest), { isForSuiteWorker });
     if (args.wantsHelp) return stdout.write(helpOn(command)), 0;
     const load = LOADERS[command.name] ?? LOADERS[command.name.split(" ")[0]];
     return await (await load()).main(args, command.name);

@@ -30,7 +30,7 @@ export class Outputs {
   readonly text: Stream;
   readonly #paths: Partial<Record<FileFlag, string>> = {};
   readonly #seconds = new Map<Report, number>();
-  #lastEnd = performance.now();
+  readonly #start = performance.now();
   #map?: WorldMap;
 
   /** Refuses a path that holds anything else, before the command has touched anything. */
@@ -55,16 +55,19 @@ export class Outputs {
     return this.#paths.html === undefined ? undefined : (map) => this.#map = map;
   }
 
-  /** A member of a suite has ended. */
+  noteDuration(report: Report, seconds: number): void {
+    this.#seconds.set(report, seconds);
+  }
+
+  /** A member of a suite has ended, and so have all before it. */
   announce(report: Report, sources: string[]): void {
-    this.#stopClock(report);
     this.text.write(renderMemberLine(report, sources, this.text));
   }
 
   /** Returns the exit status. */
   async deliver(result: Result): Promise<number> {
     if (result.schema === "sideeye/report") {
-      this.#stopClock(result);
+      this.noteDuration(result, this.#secondsSoFar);
       this.text.write(renderReport(result, this.text, { showsSource: true }));
     } else if (result.schema === "sideeye/suite") {
       this.text.write(renderSuite(result, this.text, { showsSource: true }));
@@ -85,7 +88,7 @@ export class Outputs {
     await write("json", () => jsonText(result));
     if (result.schema === "sideeye/preflight") return;
     if (result.schema === "sideeye/audit") {
-      const seconds = (performance.now() - this.#lastEnd) / 1000;
+      const seconds = this.#secondsSoFar;
       await write("junit", async () => (await import("./audit/junit.ts")).renderAuditJunit(result, seconds));
       return await write("sarif", async () => jsonText(await (await import("./audit/sarif.ts")).auditSarifOf(result)));
     }
@@ -96,10 +99,8 @@ export class Outputs {
     await write("html", async () => await (await import("./page/page.ts")).renderPage(result, this.#map));
   }
 
-  #stopClock(report: Report): void {
-    const now = performance.now();
-    this.#seconds.set(report, (now - this.#lastEnd) / 1000);
-    this.#lastEnd = now;
+  get #secondsSoFar(): number {
+    return (performance.now() - this.#start) / 1000;
   }
 }
 

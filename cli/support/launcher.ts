@@ -39,3 +39,9 @@ export function restoreNodeOptions(): void {
   Deno.env.delete("SIDEEYE_NODE_OPTIONS");
   if (options) Deno.env.set("NODE_OPTIONS", options);
 }
+
+/** What another Sideeye is started with, to the same end. */
+export function ownEnvironmentWith(variables: Record<string, string>): Record<string, string> {
+  const options = Deno.env.get("NODE_OPTIONS");
+  return { ...variables, ...options && { NODE_OPTIONS: "", SIDEEYE_NODE_OPTIONS: options } };
+}

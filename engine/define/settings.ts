@@ -77,6 +77,8 @@ export interface Settings {
   /** Aborting kills the commands, restores the state, and rejects with the signal's reason. */
   signal?: AbortSignal;
   onProgress?(progress: Progress): void;
+  /** @internal For the members of a suite that run side by side. */
+  beforeOutsideChange?(): void;
 }
 
 export const DEFAULT_TIMEOUT_SECONDS = 300;

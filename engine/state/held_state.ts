@@ -5,6 +5,7 @@ import { stat } from "../../ffi/files.ts";
 import { diffTrees } from "../journal/tree/diff.ts";
 import { subtree } from "../journal/tree/subtree.ts";
 import type { InodeId, Tree } from "../journal/tree/tree.ts";
+import type { Keeper } from "../process/keeper.ts";
 import { below } from "../support/paths.ts";
 import { Refusal } from "../support/refusal.ts";
 import type { TimeSlicer } from "../support/time_slicer.ts";
@@ -44,6 +45,8 @@ export interface Holding {
   spool: Spool;
   slicer: TimeSlicer;
   warn(warning: string): void;
+  /** Called before a command changes an old file outside the state. To prevent that, it throws. */
+  beforeOutsideChange?(): void;
   /** `cause` is why it is not the private copy, as a clause. */
   onIsolation?(isolation: Isolation, cause?: string): void;
   /** Once everything is back: the paths outside the state that were put back, and those that the operation made. */
@@ -68,6 +71,7 @@ export class HeldState {
   readonly #since = Date.now();
   #directory?: StateDirectory;
   #area?: CopyArea;
+  #mountProbe?: Keeper;
   #backup?: Backup;
   /** The state as it was found, where nothing has changed it yet. */
   #untouched?: Snapshot;
@@ -83,7 +87,7 @@ export class HeldState {
     this.#store = store;
     this.#holding = holding;
     this.rescued = new RescuedFiles(holding.lasting);
-    this.outside = new OutsideFiles(store, this.rescued);
+    this.outside = new OutsideFiles(store, this.rescued, holding.beforeOutsideChange);
     this.#originals = new Originals(this.outside);
     this.#foundSpool = Spool.temporary(store.directory);
     this.commandSpool = Spool.temporary(holding.work);
@@ -232,7 +236,8 @@ export class HeldState {
   /** Returns why there can be none. */
   #copyArea(): CopyArea | string {
     const { keeperPath, work, lasting } = this.#holding;
-    const area = this.#area ?? mountObstacle(keeperPath, work) ?? CopyArea.make(this.#store, [work, lasting]);
+    const area = this.#area ?? mountObstacle(keeperPath, work, (probe) => this.#mountProbe = probe) ??
+      CopyArea.make(this.#store, [work, lasting]);
     if (typeof area === "object") this.#area = area;
     return area ?? "the state's file system has no other place that you may write to";
   }
@@ -338,6 +343,7 @@ export class HeldState {
       throw notRestored(this.#store, error);
     } finally {
       this.#watchdog.dismiss();
+      this.#mountProbe?.close();
       this.#foundSpool.close();
       this.commandSpool.close();
       this.rescued.warnings.forEach((warning) => warn(warning));

@@ -18,14 +18,27 @@ export function holdsAnything(root: Bytes): boolean {
   }
 }
 
-/** Why no command here can have a copy mounted for it, and be watched in it. `directory` is any that exists. */
-export function mountObstacle(keeperPath: string, directory: string): string | undefined {
+let hasMounted = false;
+
+/**
+ * Why no command here can have a copy mounted for it, and be watched in it. `directory` is any that exists. The caller
+ * closes the keeper that `started` gets, and later, since the kernel takes milliseconds to take a namespace down.
+ */
+export function mountObstacle(
+  keeperPath: string,
+  directory: string,
+  started: (probe: Keeper) => void,
+): string | undefined {
   if (IS_MACOS) return "macOS has no private mounts";
+  if (hasMounted) return undefined;
   const mount = { copy: fromText(directory), place: fromText(directory) };
   // With no request to read, the keeper is a program that exits at once.
   const launch = { role: "probe", argv: [keeperPath], environment: [], mount, answer: () => undefined };
   try {
-    new Keeper(keeperPath, launch).close();
+    const probe = new Keeper(keeperPath, launch);
+    probe.hangUp();
+    started(probe);
+    hasMounted = true;
   } catch (error) {
     if (error instanceof MountDenied) return `private mount namespaces are denied here (${error.message})`;
     if (error instanceof GateDenied) return `commands cannot be watched here (${error.message})`;

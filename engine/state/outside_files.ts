@@ -61,6 +61,7 @@ export class OutsideFiles {
   readonly restored = new Set<Bytes>();
   readonly #store: BackupStore;
   readonly #rescued: RescuedFiles;
+  readonly #beforeChange?: () => void;
   /** Oldest first. */
   readonly #tracked = new Map<string, Tracked>();
   /** What each file held when it was last saved, which need not be stored twice. */
@@ -72,7 +73,8 @@ export class OutsideFiles {
   #undoBytes = 0;
   #hasOperationFiles = false;
 
-  constructor(store: BackupStore, rescued: RescuedFiles) {
+  constructor(store: BackupStore, rescued: RescuedFiles, beforeChange?: () => void) {
+    this.#beforeChange = beforeChange;
     this.#store = store;
     this.#rescued = rescued;
   }
@@ -203,6 +205,7 @@ export class OutsideFiles {
     change: Change,
     isNeeded = true,
   ): Tracked | undefined {
+    this.#beforeChange?.();
     const { path, extent } = place, key = keyOf(run, extent, extent === "inode" ? status.identity : path);
     const { outside } = this.#store, entry = entryOf(place);
     const charge = ({ size }: FileStatus): void => {

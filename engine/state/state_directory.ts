@@ -34,6 +34,11 @@ export class NeedsRealDirectory extends Error {
   }
 }
 
+/** A command is about to change a file that the commands of another define may be using. */
+export class NeedsToRunAlone extends Error {
+  override name = "NeedsToRunAlone";
+}
+
 export function cannotRewrite(state: string, cause: string, nextStep: string): Refusal {
   return new Refusal("state_rewrite_failed", `Cannot rewrite the state "${state}" (${cause})`, nextStep);
 }

@@ -59,7 +59,8 @@ export async function withWorkspace<T>(
   refuseBadOptions(settings);
   refuseIdleDepth(define, settings);
   refuseMissingGate(settings);
-  const { jobs = 1, timeout: timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = settings, { warn } = listener;
+  const { jobs = 1, timeout: timeoutSeconds = DEFAULT_TIMEOUT_SECONDS, beforeOutsideChange } = settings,
+    { warn } = listener;
   const slicer = new TimeSlicer(settings), progress = (progress: Progress): void => settings.onProgress?.(progress);
   return await withHelper(async (parts) => {
     const work = workPath(settings.work), statePath = realPath(define.state), keeperPath = parts.keeper;
@@ -75,7 +76,16 @@ export async function withWorkspace<T>(
       settings.signal?.throwIfAborted();
       progress({ phase: "copying" });
       const lasting = makeLastingDirectory(work);
-      const holding: Holding = { ...listener, lasting, work, keeperPath, isolation, spool, slicer };
+      const holding: Holding = {
+        ...listener,
+        lasting,
+        work,
+        keeperPath,
+        isolation,
+        spool,
+        slicer,
+        beforeOutsideChange,
+      };
       return await HeldState.during(statePath, holding, async (state) => {
         const setting = { keeperPath, environment, cwd: define.cwd, timeoutSeconds, slicer, warn };
         const server = define.server && new Server(define.server, settings.timeout);

@@ -50,7 +50,7 @@ export function powerOptionsOf(args: Arguments): Pick<Options, "powerLoss" | "ma
   return { powerLoss: args.one("power-loss") as Options["powerLoss"], maxStates: args.number("max-states") };
 }
 
-function optionsOf(args: Arguments): Options {
+export function optionsOf(args: Arguments): Options {
   return {
     work: args.one("work"),
     observe: args.one("observe") as Options["observe"],

@@ -6,7 +6,7 @@ import { findMembers, isDirectory, type MemberKind } from "../../../engine/api/s
 import { membersOfShard, type Shard, suiteOf } from "../../../engine/api/suite/suite.ts";
 import { type Arguments, UsageError } from "../../arguments/arguments.ts";
 import { observed } from "../../support/observing.ts";
-import { outputsOf, runAndDeliver } from "./running.ts";
+import { optionsOf, outputsOf, runAndDeliver } from "./running.ts";
 
 /** Returns the exit status. */
 export async function runEach(
@@ -15,32 +15,49 @@ export async function runEach(
   kind: MemberKind,
   runOne: (path: string, options: Options) => Promise<Report>,
 ): Promise<number> {
-  const outputs = outputsOf(args), shard = shardOf(args);
-  const reportOn = async (path: string, options: Options, clearProgress: () => void): Promise<Report> => ({
+  const reportOn = async (path: string, options: Options, clearProgress?: () => void): Promise<Report> => ({
     ...await observed((options) => runOne(path, options), options, clearProgress),
     source: resolve(path),
   });
+  if (args.isForSuiteWorker) return await (await import("./suite_workers.ts")).serveMembers(optionsOf(args), reportOn);
+  const outputs = outputsOf(args), shard = shardOf(args);
   if (paths.length === 1 && !isDirectory(paths[0]) && !shard) {
     return await runAndDeliver(args, outputs, (options, clearProgress) => reportOn(paths[0], options, clearProgress));
   }
   const forOne = ["html", "save-case"].find((flag) => args.has(flag));
   if (forOne) throw new UsageError(`--${forOne} is for one ${kind.noun}, not a suite`, "Run that one by itself.");
-  const { members: all, passedOver } = findMembers(paths, kind), reports: Report[] = [];
+  const { members: all, passedOver } = findMembers(paths, kind);
   const members = shard ? await membersOfShard(all, shard) : all;
   const selection = {
     shard: shard && { ...shard, members_in_all: all.length },
     passed_over: passedOver.length ? passedOver : undefined,
   };
+  const sources = members.map(({ path }) => path), reports = new Map<string, Report>();
+  let announced = 0;
   const runAll = async (options: Options, clearProgress: () => void): Promise<Suite> => {
-    for (const { path } of members) {
-      reports.push(await reportOn(path, options, clearProgress));
+    const onReport = (path: string, report: Report, seconds: number): void => {
+      reports.set(path, report);
+      outputs.noteDuration(report, seconds);
       clearProgress();
-      outputs.announce(reports.at(-1)!, members.map((member) => member.path));
+      while (reports.has(sources[announced])) outputs.announce(reports.get(sources[announced++])!, sources);
+    };
+    // A worker's parent is not the one that --stop-when-orphaned means.
+    if (options.jobs! > 1 && !options.stopWhenOrphaned) {
+      const groups = (await import("../../../engine/api/suite/side_by_side.ts")).independentGroups(sources, kind);
+      if (groups.length > 1) await (await import("./suite_workers.ts")).runInWorkers(groups, options, onReport);
     }
-    return suiteOf(reports, selection);
+    for (const path of sources.filter((path) => !reports.has(path))) {
+      options.signal?.throwIfAborted();
+      const start = performance.now();
+      onReport(path, await reportOn(path, options, clearProgress), (performance.now() - start) / 1000);
+    }
+    return suiteOf(sources.map((path) => reports.get(path)!), selection);
   };
   const whenStopped = (stop: Report): Suite =>
-    suiteOf([...reports, { ...stop, source: members[reports.length].path }], selection);
+    suiteOf(
+      sources.flatMap((source, index) => reports.get(source) ?? (index === announced ? { ...stop, source } : [])),
+      selection,
+    );
   return await runAndDeliver(args, outputs, runAll, whenStopped);
 }
 

@@ -1,7 +1,6 @@
 // Which configs or cases a list of files and directories stands for.
 import { loadConfig } from "../../define/config.ts";
 import { textIfReadable } from "../../define/text_file.ts";
-import { loadCase } from "../../report/cases/load.ts";
 import { baseName, below, dirname, isWithin, resolve } from "../../support/paths.ts";
 import { causeOf, messageOf, Refusal } from "../../support/refusal.ts";
 
@@ -27,19 +26,6 @@ export const CONFIGS: MemberKind = {
     /(^|\.)sideeye\.toml$/.test(name) || /^\s*\[?\s*["']?(world|define)["']?\s*[\].=]/m.test(text) ||
     (!isNested && !/^(Cargo|pyproject|rustfmt|clippy|rust-toolchain|ruff|mise|bunfig|netlify)\.toml$/.test(name)),
   stateOf: (path) => loadConfig(path).state,
-};
-
-export const CASES: MemberKind = {
-  noun: "case",
-  extension: ".json",
-  counts(name, text, isNested) {
-    const schema = /"schema"\s*:\s*"sideeye\/(\w+)"/.exec(text)?.[1];
-    if (schema === "case") return true;
-    if (/^(evidence|report|suite|preflight)$/.test(schema ?? "")) return false;
-    return !/^(package|package-lock|deno|tsconfig|.*\.schema)\.json$/.test(name) &&
-      (!isNested || !/[\]}]\s*$/.test(text));
-  },
-  stateOf: (path) => resolve(dirname(path), loadCase(path, undefined).saved.define.state),
 };
 
 function statusOf(path: string): Deno.FileInfo | undefined {

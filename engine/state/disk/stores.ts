@@ -33,7 +33,8 @@ const RECENT_BYTES = 4 * 1024 * 1024;
 
 /** An append-only store. Its newest bytes are in memory, and the rest in a file that is made when first needed. */
 export class Spool implements ByteStore {
-  readonly #recent = new Uint8Array(RECENT_BYTES);
+  /** It grows on demand, since a run has several spools and most stay small. */
+  #recent = new Uint8Array();
   readonly #openFile: () => number;
   #fd?: number;
   #flushed = 0;
@@ -72,6 +73,7 @@ export class Spool implements ByteStore {
     for (let at = from; at < to;) {
       if (this.#pending === RECENT_BYTES) this.#flush();
       const length = Math.min(to - at, RECENT_BYTES - this.#pending);
+      this.#reserve(this.#pending + length);
       source.read(at, this.#recent.subarray(this.#pending, this.#pending + length));
       this.#pending += length;
       at += length;
@@ -101,6 +103,13 @@ export class Spool implements ByteStore {
     if (this.#fd !== undefined) files.close(this.#fd);
     this.#fd = undefined;
     this.#flushed = this.#pending = 0;
+  }
+
+  #reserve(size: number): void {
+    if (size <= this.#recent.length) return;
+    const larger = new Uint8Array(Math.min(RECENT_BYTES, Math.max(4096, size * 4)));
+    larger.set(this.#recent.subarray(0, this.#pending));
+    this.#recent = larger;
   }
 
   #flush(): void {
