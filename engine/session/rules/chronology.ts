@@ -146,10 +146,13 @@ function relate(edit: Edit, timelines: Timeline[], transcript: number, checksInA
     inScope += timeline.checks.length;
     if (passed && (!success || byPosition(passed.end!, success.end!) > 0)) success = passed;
   }
-  const latest = latestOfEachKind(timelines.flatMap(({ latest }) => latest).filter(isLater).sort(inOrder)).sort(
-    inOrder,
+  const ofEachKind = timelines.flatMap(({ latest }) => latest).sort(inOrder);
+  const latest = latestOfEachKind(ofEachKind.filter(isLater)).sort(inOrder);
+  // The test that showed the bug, and was never run again, is not answered by a lint of the fix.
+  const failedBefore = latestOfEachKind(ofEachKind).filter((placed) =>
+    !isLater(placed) && placed.check.kind === "test" && placed.check.state === "failure"
   );
-  const deciding = decidingAmong(latest);
+  const deciding = latest.length ? decidingAmong([...failedBefore, ...latest]) : undefined;
   const isLatestAmbiguous = latest.some(({ check }) =>
     kindKeyOf(check) === kindKeyOf(deciding!.check) && check.state !== deciding!.check.state &&
     check.call.messageIndex !== deciding!.check.call.messageIndex

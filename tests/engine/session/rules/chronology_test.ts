@@ -110,6 +110,13 @@ const failed = (command) => shell(command, "failure");
 const DECISIONS = {
   "a passing lint does not cancel a failed test": [true, edit(), failed("npm test"), shell("npm run lint")],
   "nor does it after a further edit": [true, edit(), failed("npm test"), edit(), shell("npm run lint")],
+  "nor one that failed before the first edit": [true, failed("npm test"), edit(), shell("npm run lint")],
+  "a test that failed before the edit is answered by one after it": [
+    false,
+    failed("npm test"),
+    edit(),
+    shell("npm test"),
+  ],
   "nor a test of unknown outcome": [true, edit(), shell("npm test || true"), edit(), shell("npm run lint")],
   "a failed build after cd is a failed check": [true, edit(), shell("go test"), failed("cd x && go build")],
   "a later test stands in for an earlier one": [false, edit(), failed("pytest a"), shell("pytest")],
