@@ -1,7 +1,7 @@
 // What a crash did to each path, and whether anything is lost for good.
 import type { Bytes } from "../../ffi/bytes.ts";
 import type { Finding } from "../faults/model/finding.ts";
-import { sameBytes, startsWith } from "../journal/tree/compare.ts";
+import { endsWith, sameBytes, startsWith } from "../journal/tree/compare.ts";
 import { diffTrees } from "../journal/tree/diff.ts";
 import type { Inode, Tree } from "../journal/tree/tree.ts";
 import { groupBy } from "../support/maps.ts";
@@ -35,7 +35,7 @@ export function affectedPaths(
   const paths = all.slice(0, MOST_PATHS).map((path): AffectedPath => {
     const before = start.lookup(path), after = final.lookup(path), found = crashed.lookup(path);
     const isInPlace = before && found?.kind === before.kind && found.target === before.target &&
-      startsWith(found.content, before.content);
+      [startsWith, endsWith].some((holds) => holds(found.content, before.content));
     const oldAt = isInPlace ? path : findCopy(before, (other) => other !== path) ?? movedTo(before, crashed);
     const isNewAlready = found && after && sameBytes(found.content, after.content);
     // A file that lasts holds its own new bytes, which are no rescue for this one's even where they are equal.

@@ -100,10 +100,13 @@ export function sizePhrase({ kind, size }: AffectedPath["before"]): string {
 }
 
 /** Undefined where there were no old bytes to lose. */
-export function survivalPhrase({ path, old_bytes_survive, old_bytes_at }: AffectedPath): string | undefined {
+export function survivalPhrase(
+  { path, before, crashed, old_bytes_survive, old_bytes_at }: AffectedPath,
+): string | undefined {
   if (old_bytes_survive === undefined) return undefined;
   if (!old_bytes_survive) return "the old bytes survive nowhere in the state";
-  return old_bytes_at === path ? "the old bytes are still there" : `the old bytes survive in ${old_bytes_at}`;
+  if (old_bytes_at !== path) return `the old bytes survive in ${old_bytes_at}`;
+  return crashed.size === before.size ? "the old bytes are still there" : "the old bytes are in it, joined to others";
 }
 
 export function proofPhrase(exhibit: Exhibit): string {

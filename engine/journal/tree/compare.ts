@@ -1,5 +1,5 @@
 // Exact comparison of contents. Bytes that both take from the same place are never read.
-import { type Content, endOf, type Extent, type Range } from "./content.ts";
+import { Content, endOf, type Extent, type Range } from "./content.ts";
 
 const FIRST_CHUNK = 4096;
 const CHUNK = 256 * 1024;
@@ -62,6 +62,16 @@ export function* differingRanges(a: Content, b: Content, from: number, to: numbe
 
 export function startsWith(content: Content, prefix: Content): boolean {
   return content.size >= prefix.size && firstDifference(content, prefix, 0, prefix.size) === undefined;
+}
+
+export function endsWith(content: Content, suffix: Content): boolean {
+  const start = content.size - suffix.size;
+  if (start < 0) return false;
+  const shifted = new Content(
+    content.size,
+    Array.from(suffix.extents, (extent) => ({ ...extent, at: extent.at + start })),
+  );
+  return firstDifference(content, shifted, start, content.size) === undefined;
 }
 
 export function sameBytes(a: Content, b: Content): boolean {

@@ -131,3 +131,16 @@ data[2:3] = b"W"
   },
   { needs: ["python3"] },
 );
+
+for (
+  const [where, script] of [["start", "echo junk >> a; echo new > b; mv b a"], [
+    "end",
+    "echo junk | cat - a > b; dd if=b of=a conv=notrunc; echo new > b; mv b a",
+  ]]
+) {
+  scratchTest(`old bytes at the ${where} of a damaged file are not said to be gone`, async (s) => {
+    s.write({ "state/a": "old\n" });
+    const { stdout } = await s.sideeye(["explore", "--state", "state", "--", "sh", "-ec", `cd state; ${script}`]);
+    assert.match(stdout, /the old bytes are in it, joined to others/);
+  });
+}
