@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { render, say, turn } from "../engine/session/logs.ts";
+import { configFor } from "../support/configs.ts";
 import { assertVerdict, ROOT, scratchTest } from "../support/scratch.ts";
 
 scratchTest("the bundle runs alone, with no compiler, no checkout and empty caches", async (s) => {
@@ -17,6 +19,22 @@ scratchTest("the bundle runs alone, with no compiler, no checkout and empty cach
   assertVerdict(report, "FAIL");
   assert.match(s.read("page.html"), /key\.json/);
   assert.equal((await s.run(["/bin/sh", "-c", report.replay], { env, cwd: "/" })).code, 1);
+
+  // A bundler can turn a cycle of imports into a deadlock, and each of these loads a part of its own.
+  await s.sh("git init -q");
+  s.write({ "a.toml": configFor("PASS", "a"), "b.toml": configFor("PASS", "b"), "a/a": "old\n", "b/a": "old\n" });
+  s.write({ "log.jsonl": render("claude-code", [turn(), say()]) });
+  for (const line of ["shadow status", "shadow sweep", "session inspect log.jsonl", "explore a.toml b.toml --jobs 2"]) {
+    const { code, stdout, stderr } = await s.run([...bundle, ...line.split(" ")], { env: { DENO_DIR: env.DENO_DIR } });
+    assert.equal(code, 0, `${line}: ${stdout}${stderr}`);
+  }
+  // Loading any of Node's library takes half as long as starting Deno.
+  const logged = await s.run([...bundle.toSpliced(2, 0, "-L", "debug"), "explore", "a.toml"], {
+    env: { DENO_DIR: env.DENO_DIR },
+  });
+  assert.deepEqual(logged.stderr.match(/(?<=code cache .*: )(\S*sideeye\.js|ext:deno_node)/g), [
+    `file://${s.path("sideeye.js")}`,
+  ]);
 });
 
 scratchTest("a project with its own deno.json can assert on a report from mod.ts", async (s) => {
