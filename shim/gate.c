@@ -116,7 +116,7 @@ static void enter_gate(struct call *call) {
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &call->cancel_state);
   set_holds_gate(1);
   call->channel = connect_to_engine();
-  if (call->channel < 0 || ask(call->channel, call) != FOLLOW) leave_gate(call);
+  if (call->channel < 0 || (call->answer = ask(call->channel, call)) != FOLLOW) leave_gate(call);
 }
 
 void call_begin(struct call *call) {

@@ -35,6 +35,7 @@ enum action {
   SYNC_RANGE,
   MSYNC,
   READ,
+  EXEC,
 };
 
 enum request_flags {
@@ -47,7 +48,8 @@ enum request_flags {
   SYNCS_DATA = 128,
 };
 
-enum answer { PASS = 1, FOLLOW = 2 };
+// NO_SHIM answers an EXEC of a program that cannot load the shim.
+enum answer { PASS = 1, FOLLOW = 2, NO_SHIM = 3 };
 
 enum { NAME_SIZE = 24, NO_PATH = -1 };
 

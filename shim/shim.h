@@ -27,7 +27,7 @@ struct call {
   int flags;
   struct target target, second;
   int64_t offset, size;
-  int channel, cancel_state;
+  int channel, cancel_state, answer;
   sigset_t signals;
 };
 #define NOTE_MARK 0x5349444545594521u

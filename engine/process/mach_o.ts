@@ -16,12 +16,14 @@ export interface Signature {
 export interface Image {
   /** Undefined for one that Sideeye has no build for, arm64e included. */
   architecture?: Architecture;
+  isArm64e: boolean;
   hasRestrictSegment: boolean;
   signature?: Signature;
 }
 
 const MACH_O_64 = 0xfeedfacf, FAT = 0xcafebabe, FAT_64 = 0xcafebabf;
 const CPU_X86_64 = 0x01000007, CPU_ARM64 = 0x0100000c, SUBTYPE_ARM64E = 2;
+const ARCHITECTURES: Partial<Record<number, Architecture>> = { [CPU_X86_64]: "x86_64", [CPU_ARM64]: "aarch64" };
 const HEADER_SIZE = 32, LC_SEGMENT_64 = 0x19, LC_CODE_SIGNATURE = 0x1d;
 const EMBEDDED_SIGNATURE = 0xfade0cc0, CODE_DIRECTORY = 0xfade0c02, ENTITLEMENTS = 0xfade7171;
 const CS_RESTRICT = 0x800, CS_REQUIRE_LV = 0x2000, CS_RUNTIME = 0x10000;
@@ -55,7 +57,8 @@ function sliceOffsets(head: DataView): number[] {
 function readImage(view: ViewAt): Image | undefined {
   const header = view(0, HEADER_SIZE);
   if (header.getUint32(0, true) !== MACH_O_64) return undefined;
-  const image: Image = { architecture: architectureOf(header), hasRestrictSegment: false };
+  const cpu = header.getUint32(4, true), isArm64e = cpu === CPU_ARM64 && header.getUint8(8) === SUBTYPE_ARM64E;
+  const image: Image = { architecture: isArm64e ? undefined : ARCHITECTURES[cpu], isArm64e, hasRestrictSegment: false };
   const commands = view(HEADER_SIZE, header.getUint32(20, true));
   for (let at = 0; at < commands.byteLength; at += Math.max(commands.getUint32(at + 4, true), 8)) {
     const command = commands.getUint32(at, true);
@@ -65,12 +68,6 @@ function readImage(view: ViewAt): Image | undefined {
     if (command === LC_CODE_SIGNATURE) image.signature = readSignature(view, commands.getUint32(at + 8, true));
   }
   return image;
-}
-
-function architectureOf(header: DataView): Architecture | undefined {
-  const cpu = header.getUint32(4, true);
-  if (cpu === CPU_X86_64) return "x86_64";
-  return cpu === CPU_ARM64 && header.getUint8(8) !== SUBTYPE_ARM64E ? "aarch64" : undefined;
 }
 
 /** Unlike the headers, a signature is big-endian. */

@@ -41,6 +41,12 @@ export function refuseShimless(
   );
 }
 
+/** For a program that the operation starts. dyld would abort one that cannot, so it is started without the shim. */
+export function canLoadShim(program: string, architecture: Architecture = Deno.build.arch): boolean {
+  const path = realExecutable(program);
+  return !path || !orUndefined(() => scriptObstacle(path, "/", architecture) ?? fileObstacle(path, architecture));
+}
+
 export function findProgram(program: string, cwd: string, searchPath: string): string | undefined {
   const candidates = program.includes("/")
     ? [resolve(cwd, program)]
@@ -93,6 +99,12 @@ function fileObstacle(path: string, architecture: Architecture): Obstacle | unde
     return { fault: "is setuid or setgid", nextStep: "Test a copy without that mode bit." };
   }
   const image = images.find((image) => image.architecture === architecture);
+  if (image && architecture === "aarch64" && images.some(({ isArm64e }) => isArm64e)) {
+    return {
+      fault: "has arm64e code, which is preferred to its arm64 code",
+      nextStep: "Test a copy without that code: lipo PROGRAM -thin arm64 -output COPY",
+    };
+  }
   if (image) return imageObstacle(image);
   return { fault: `has no code for ${architecture}`, nextStep: `Use a build of the program for ${architecture}.` };
 }

@@ -1,15 +1,19 @@
 // `--observe wrappers`: the preloaded shim asks before each call, over a connection of its own.
+import { toText } from "../../ffi/bytes.ts";
 import { accept, answer, descriptorState, receive } from "../../ffi/channel.ts";
-import { BY_PATH, close, pathThrough, tryStat } from "../../ffi/files.ts";
+import { BY_PATH, close, pathThrough, readLink, tryStat } from "../../ffi/files.ts";
 import { awaitReadable } from "../../ffi/process.ts";
 import { IS_MACOS, OWN_UID } from "../../ffi/system.ts";
 import type { Frame } from "../../ffi/trace.ts";
 import type { Process } from "../journal/journal.ts";
 import { type Keeper, processName } from "../process/keeper.ts";
+import { canLoadShim } from "../process/shimless.ts";
+import { orUndefined } from "../support/fallible.ts";
 import { getOrMake } from "../support/maps.ts";
+import { resolve } from "../support/paths.ts";
 import type { CallScheduler, Gate, PendingCall } from "./call_scheduler.ts";
 import type { Recorder } from "./recorder.ts";
-import type { Caller } from "./request.ts";
+import type { Caller, Target } from "./request.ts";
 import { Answer, parseShimMessage, parseShimResult } from "./shim_message.ts";
 
 interface Connection {
@@ -68,6 +72,9 @@ export class ShimGate implements Gate {
     }
     if (message === "io_uring") this.#recorder.wasIoUringDenied = true;
     if (typeof message !== "object") return this.#pass(connection);
+    if ("starts" in message) {
+      return this.#pass(connection, canLoadShim(programAt(message.starts)) ? Answer.PASS : Answer.NO_SHIM);
+    }
     // In another PID namespace, the thread's id means nothing here.
     const { pid } = connection,
       isOurId = IS_MACOS || typeof tryStat(BY_PATH, `/proc/${pid}/task/${message.thread}`) === "object";
@@ -97,10 +104,10 @@ export class ShimGate implements Gate {
     this.#scheduler.admit();
   }
 
-  #pass(connection: Connection): void {
+  #pass(connection: Connection, reply: number = Answer.PASS): void {
     // Our copies go first: a lock that the caller then drops by closing must really be dropped.
     connection.descriptors.splice(0).forEach(close);
-    answer(connection.fd, Answer.PASS);
+    answer(connection.fd, reply);
     this.#drop(connection);
   }
 
@@ -120,4 +127,8 @@ export class ShimGate implements Gate {
       frame: () => frame,
     };
   }
+}
+
+function programAt({ fd, path = "" }: Target): string {
+  return resolve(toText(orUndefined(() => readLink(BY_PATH, pathThrough(fd))) ?? "/"), toText(path));
 }

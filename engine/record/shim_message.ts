@@ -4,7 +4,7 @@ import type { Frame } from "../../ffi/trace.ts";
 import type { Range } from "../journal/tree/content.ts";
 import { AT_FDCWD, type Request, type Target } from "./request.ts";
 
-export const Answer = { PASS: 1, FOLLOW: 2 } as const;
+export const Answer = { PASS: 1, FOLLOW: 2, NO_SHIM: 3 } as const;
 
 const ACTIONS = [
   "hello",
@@ -29,6 +29,7 @@ const ACTIONS = [
   "sync_range",
   "msync",
   "read",
+  "exec",
 ] as const;
 
 const FOLLOWS = 1, TRUNCATES = 4, PREALLOCATES = 8, IN_ROOT = 16, WRITABLE = 32, SYNCS_ALL = 64, SYNCS_DATA = 128;
@@ -38,6 +39,7 @@ export type ShimMessage =
   | { request: Request; frame: Frame; thread: number }
   | { unprotects: Range; thread: number }
   | { reads: Target; frame: Frame; thread: number }
+  | { starts: Target }
   | "hello"
   | "io_uring";
 
@@ -57,6 +59,7 @@ export function parseShimMessage(bytes: Uint8Array, descriptors: number[]): Shim
     const path = size === NO_PATH ? undefined : fromArray(bytes, at, Math.min(bytes.length, at += size));
     return { fd, path, isRoot: path?.[0] === "/" || (flags & IN_ROOT) !== 0 };
   });
+  if (action === "exec") return { starts: target };
   const register = (index: number): number => view.getFloat64(24 + 8 * index, true);
   const frame: Frame = [register(0), register(1), register(2), register(3)];
   if (action === "read") return { reads: target, frame, thread };

@@ -15,7 +15,7 @@ const SPELLINGS = [
   ...("rename renameat renamex_np renameatx_np exchangedata clonefile clonefileat fclonefileat link unlink unlinkat " +
     "mkdir rmdir symlink ftruncate mmap open_dprotected_np openat_dprotected_np guarded_open_np " +
     "guarded_open_dprotected_np guarded_write_np guarded_pwrite_np guarded_writev_np setattrlist fsetattrlist " +
-    "setattrlistat fchmod fchmodx_np fsetxattr").split(" "),
+    "setattrlistat fchmod fchmodx_np fsetxattr execve posix_spawn").split(" "),
 ];
 
 async function checkMacos(s, compiler) {

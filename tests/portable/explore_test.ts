@@ -1,4 +1,4 @@
-// These run on macOS too, so they start no program that the system ships.
+// These run on macOS too, so they explore no program that the system ships.
 import assert from "node:assert/strict";
 import { assertVerdict, ROOT, scratchTest } from "../support/scratch.ts";
 
@@ -36,6 +36,11 @@ scratchTest("a child that drops the shim is never a PASS, even where its change 
   assertVerdict(await exploreSaver(s, ["unseen"]), "UNKNOWN", "state_changed_without_ops");
   assertVerdict(await exploreSaver(s, ["unseen", "replace"]), "UNKNOWN", "state_changed_unaccounted");
   assertVerdict(await exploreSaver(s, ["replace", "unseen"]), "UNKNOWN", "state_changed_unaccounted");
+});
+
+// With System Integrity Protection off, dyld aborts Apple's arm64e shell if it is given the shim.
+scratchTest("the system's shell runs as a child", async (s) => {
+  assertVerdict(await exploreSaver(s, ["shell", "replace"]), "PASS");
 });
 
 scratchTest("a daemon in a session of its own is named and killed", async (s) => {

@@ -55,6 +55,8 @@ int main(int argc, char **argv) {
       replace();
     else if (!strcmp(argv[i], "unseen"))
       rewrite_unseen(argv[0]);
+    else if (!strcmp(argv[i], "shell"))
+      assert(system("exit 0") == 0);
     else if (!strcmp(argv[i], "daemon"))
       leave_daemon();
     else if (!strcmp(argv[i], "is-daemon-dead"))

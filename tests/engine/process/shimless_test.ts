@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { readImages } from "../../../engine/process/mach_o.ts";
-import { isProtectedPath, refuseShimless } from "../../../engine/process/shimless.ts";
-import { scratchTest } from "../../support/scratch.ts";
+import { canLoadShim, isProtectedPath, refuseShimless } from "../../../engine/process/shimless.ts";
+import { assertVerdict, ROOT, scratchTest } from "../../support/scratch.ts";
 
 const RUNTIME = 0x10000, X86_64 = 0x01000007;
 const VARIABLES = "com.apple.security.cs.allow-dyld-environment-variables";
@@ -73,6 +73,7 @@ const PROGRAMS = {
   "a copy of one of Apple's": [machO({ platform: 15, subtype: 0x80000002 }), /Apple's own.*\n.*Homebrew/],
   "for Intel alone": [machO({ cpu: X86_64 }), /no code for aarch64/],
   "for arm64e alone": [machO({ subtype: 0x80000002 }), /no code for aarch64/],
+  "for arm64 and arm64e": [fat(machO(), machO({ subtype: 0x80000002 })), /arm64e code.*\n.*lipo/],
   "fat, and hardened for Intel alone": [fat(machO({ cpu: X86_64, flags: RUNTIME }), machO()), /^$/],
   "fat and hardened": [fat(machO({ cpu: X86_64 }), machO({ flags: RUNTIME })), /hardened runtime/],
   "a Java class": [big(0xcafebabe, 61, 0, 0), /^$/],
@@ -83,6 +84,7 @@ for (const [what, [program, expected]] of Object.entries(PROGRAMS)) {
   scratchTest(`refuseShimless judges a program that is ${what}`, (s) => {
     install(s, { program });
     assert.match(complaint(s, "./program"), expected);
+    assert.equal(canLoadShim(s.path("program"), "aarch64"), expected.test(""));
   });
 }
 
@@ -140,3 +142,23 @@ Deno.test("readImages survives a file that is cut short or damaged at any byte",
     }
   }
 });
+
+// macOS's wrappers of execve and posix_spawn, built for Linux. There too, a program in /usr/bin counts as Apple's.
+scratchTest("only a child that cannot load the shim is started without dyld's variable", async (s) => {
+  await s.sh(`cc -shared -fPIC -pthread -DWRAPS_EXEC '${ROOT}'/shim/*.c -ldl -o shim.so; cp /bin/sh own-sh`);
+  const starter = await s.compile(`${ROOT}/tests/engine/process/starter.c`);
+  const record = 'echo "${DYLD_INSERT_LIBRARIES-none} $DYLD_INSERT_LIBRARIES_TOO"';
+  s.write({ "state/a": "old", "apples": `#!/bin/sh\n${record}`, "own": `#!${s.path("own-sh")}\n${record}` });
+  const env = { DYLD_INSERT_LIBRARIES: "inserted", DYLD_INSERT_LIBRARIES_TOO: "kept" };
+  const children = { "./apples": "none kept", [s.path("apples")]: "none kept", "./own": "inserted kept" };
+  for (const [child, seen] of Object.entries(children)) {
+    for (const how of ["execve", "posix_spawn"]) {
+      const report = await s.explore({ operation: [starter, how, child], env, marker: seen }, {
+        observe: "wrappers",
+        allowUnverified: true,
+        shim: s.path("shim.so"),
+      });
+      assertVerdict(report, "PASS");
+    }
+  }
+}, { ignore: Deno.build.os !== "linux" });
