@@ -1,11 +1,13 @@
+import type { ZodMiniType } from "zod/mini";
 import { butIs, firstComplaint } from "../../define/complaints.ts";
 import { readUserFile } from "../../define/text_file.ts";
 import { resolve } from "../../support/paths.ts";
 import { workPath } from "../../support/places.ts";
 import { messageOf, Refusal } from "../../support/refusal.ts";
+import { evidenceOf } from "./evidence.ts";
 import { numberedPath } from "./numbering.ts";
 import { NEWEST_VERSION } from "./versions.ts";
-import { type Case, caseSchema } from "./schema.ts";
+import { type Case, caseSchema, type Evidence, evidenceSchema } from "./schema.ts";
 
 const EXPLORE_AGAIN = "Restore the file, or explore again to save a new case.";
 
@@ -15,16 +17,36 @@ export function casePath(reference: string | number, work: string | undefined): 
   return isNumber ? numberedPath(workPath(work), "cases", +reference) : resolve(String(reference));
 }
 
+type Kind = "case" | "evidence";
+
+interface Document {
+  schema?: unknown;
+  case_version?: unknown;
+  evidence_version?: unknown;
+}
+
 export function loadCase(reference: string | number, work: string | undefined): { path: string; saved: Case } {
-  const path = casePath(reference, work), isNumber = /\/cases\/\d+\.json$/.test(path);
+  const path = casePath(reference, work);
+  return { path, saved: validated(path, readDocument(path), "case", caseSchema) };
+}
+
+/** `reference` may also be the path of the evidence file that was saved beside a case. */
+export function loadEvidence(reference: string | number, work: string | undefined): Evidence {
+  const path = casePath(reference, work), document = readDocument(path);
+  return document?.schema === "sideeye/evidence"
+    ? validated(path, document, "evidence", evidenceSchema)
+    : evidenceOf(validated(path, document, "case", caseSchema));
+}
+
+function readDocument(path: string): Document | null {
+  const isNumber = /\/cases\/\d+\.json$/.test(path);
   const text = readUserFile(
     path,
     "case",
     `Give the path from a report's "case" line${isNumber ? ", or the --work that it was saved in" : ""}.`,
   );
-  let document: { schema?: unknown; case_version?: unknown } | null;
   try {
-    document = JSON.parse(text);
+    return JSON.parse(text);
   } catch (error) {
     throw new Refusal(
       "define_invalid",
@@ -32,25 +54,29 @@ export function loadCase(reference: string | number, work: string | undefined): 
       EXPLORE_AGAIN,
     );
   }
-  if (document?.schema !== "sideeye/case") {
+}
+
+function validated<T>(path: string, document: Document | null, kind: Kind, schema: ZodMiniType<T>): T {
+  if (document?.schema !== `sideeye/${kind}`) {
     const what = typeof document?.schema === "string"
       ? `a "${document.schema}" file, not a case`
       : "not a Sideeye case";
     throw new Refusal("define_invalid", `"${path}" is ${what}`, `Give the path from a report's "case" line.`);
   }
-  if (typeof document.case_version === "number" && document.case_version > NEWEST_VERSION) {
+  const version = document[`${kind}_version`];
+  if (typeof version === "number" && version > NEWEST_VERSION) {
     throw new Refusal(
       "define_invalid",
-      `The case "${path}" has case_version ${document.case_version}, and this Sideeye reads up to ${NEWEST_VERSION}`,
+      `The ${kind} "${path}" has ${kind}_version ${version}, and this Sideeye reads up to ${NEWEST_VERSION}`,
       "Upgrade Sideeye.",
     );
   }
-  const parsed = caseSchema.safeParse(document);
-  if (parsed.success) return { path, saved: parsed.data };
+  const parsed = schema.safeParse(document);
+  if (parsed.success) return parsed.data;
   const fault = firstComplaint(parsed.error.issues, document);
   throw new Refusal(
     "define_invalid",
-    `The case "${path}" is damaged: "${fault.keys.join(".")}" ${fault.complaint}${butIs(fault)}`,
+    `The ${kind} "${path}" is damaged: "${fault.keys.join(".")}" ${fault.complaint}${butIs(fault)}`,
     EXPLORE_AGAIN,
   );
 }

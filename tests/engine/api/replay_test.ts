@@ -128,6 +128,23 @@ for (const [name, damage, message] of DAMAGE) {
   });
 }
 
+scratchTest("evidence takes the evidence file of every version, and names what is wrong with one", async (s) => {
+  for (const version of ["v1", "v2", "v3", "v4", "v5", "v5-second-crash"]) {
+    const folder = `${ROOT}/tests/fixtures/case-${version}`;
+    assert.deepEqual(evidence(`${folder}/evidence.json`), evidence(`${folder}/case.json`));
+  }
+  const found = await savedFailure(s), saved = JSON.parse(s.read(found.evidence));
+  const { code, stdout } = await s.sideeye(["evidence", found.evidence]);
+  assert.deepEqual([code, stdout], [0, (await s.sideeye(["evidence", found.case])).stdout]);
+  for (
+    const [change, message] of [[{ evidence_version: 99 }, /evidence_version 99/], [{ window: 1 }, /damaged: "window"/]]
+  ) {
+    s.write({ "evidence.json": JSON.stringify({ ...saved, ...change }) });
+    assert.throws(() => evidence(s.path("evidence.json")), { message });
+  }
+  assert.match((await replay(found.evidence, { work: s.work })).message, /"sideeye\/evidence" file, not a case/);
+});
+
 scratchTest("a version 1 case still replays, and still gives its evidence", async (s) => {
   await s.sh(`cp -R '${ROOT}/tests/fixtures/case-v1/.' .`);
   const report = await replay(s.path("case.json"), { work: s.work });
