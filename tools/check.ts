@@ -1,5 +1,6 @@
 // `deno task check`: format, lint and types for the TypeScript; format and warnings for the C.
 import { buildParts, sourceFiles } from "../ffi/build.ts";
+import { clangFormatPath } from "./packaging/toolchain.ts";
 import { deno, ROOT } from "./task.ts";
 
 function cFilesIn(folder: string): string[] {
@@ -10,7 +11,7 @@ function cFilesIn(folder: string): string[] {
 
 async function clangFormat(): Promise<number> {
   const args = ["--dry-run", "--Werror", ...sourceFiles(), ...cFilesIn("tests"), ...cFilesIn("tools")];
-  return (await new Deno.Command("clang-format", { args, cwd: ROOT }).spawn().status).code;
+  return (await new Deno.Command(await clangFormatPath(), { args, cwd: ROOT }).spawn().status).code;
 }
 
 async function compileStrictly(): Promise<number> {

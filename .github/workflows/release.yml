@@ -10,7 +10,8 @@ permissions:
 jobs:
   release:
     runs-on: ubuntu-24.04
-    timeout-minutes: 90
+    # The tests take about 45 minutes on two cores.
+    timeout-minutes: 180
     env:
       SIDEEYE_REPOSITORY: ${{ github.server_url }}/${{ github.repository }}
     steps:
@@ -21,7 +22,12 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - name: Refuse a tag that is not the version
         run: test "$(deno run -A cli/main.ts version)" = "sideeye ${GITHUB_REF_NAME#v}"
+      # Ubuntu's AppArmor denies these to ordinary users, and the sandboxes and private copies need them.
+      - name: Allow user namespaces
+        run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
+        env:
+          SIDEEYE_TEST_REQUIRE_SANDBOX: 1
       - run: deno task release
       - name: Run what will be shipped
         run: |

@@ -1,4 +1,5 @@
 // Which sandboxes work on this machine, for tests that need a real one.
+import { refuseToSkip } from "../support/required.ts";
 import { isInstalled, scratchTest } from "../support/scratch.ts";
 
 export const KINDS = ["gvisor", "bubblewrap"];
@@ -41,5 +42,6 @@ function tryOut(kind) {
 /** A scratchTest that is skipped, with the reason in its name, where the sandbox is unavailable. */
 export function sandboxTest(name, body, { kind = "gvisor", ...options } = {}) {
   const reason = whyUnavailable(kind);
+  if (reason) refuseToSkip(reason);
   scratchTest(reason ? `${name} (skipped: ${reason})` : name, body, { ...options, ignore: !!reason || options.ignore });
 }

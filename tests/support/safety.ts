@@ -1,5 +1,6 @@
 // For tests of the promise that nothing is lost: a state with one of everything, and proof that it came back.
 import assert from "node:assert/strict";
+import { refuseToSkip } from "./required.ts";
 import { exists, finished, isInstalled, ROOT, scratchTest, SIDEEYE, until } from "./scratch.ts";
 
 export const IS_ROOT = Deno.uid() === 0;
@@ -7,6 +8,7 @@ export const IS_ROOT = Deno.uid() === 0;
 export const WITHOUT_PRIVILEGE = IS_ROOT ? ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] : [];
 export const CAN_MOUNT = isInstalled("unshare") &&
   new Deno.Command("unshare", { args: ["-Urm", "mount", "-t", "tmpfs", "none", "/mnt"] }).outputSync().success;
+if (!CAN_MOUNT) refuseToSkip("unshare cannot mount in a user namespace here");
 export const HAS_SECOND_FILE_SYSTEM = exists("/dev/shm") &&
   Deno.statSync("/dev/shm").dev !== Deno.statSync(Deno.env.get("TMPDIR") || "/tmp").dev;
 

@@ -1,4 +1,4 @@
-// The programs that packaging needs besides Deno, at fixed versions from conda-forge.
+// The programs that the tasks and their tests need besides Deno, at fixed versions from conda-forge.
 import { lstatIfPresent } from "../../engine/support/places.ts";
 import { capture, TaskError, toolCache } from "../task.ts";
 import type { Target } from "./targets.ts";
@@ -14,6 +14,9 @@ export const ZIG: Tool = { name: "zig", version: "0.15.2", variable: "SIDEEYE_ZI
 /** It compiles with itself as the runtime, and so downloads nothing. It is too old to ship. */
 export const OFFLINE_DENO: Tool = { name: "deno", version: "1.41.0", variable: "SIDEEYE_OFFLINE_DENO" };
 export const ACTIONLINT: Tool = { name: "actionlint", variable: "SIDEEYE_ACTIONLINT" };
+export const PRE_COMMIT: Tool = { name: "pre-commit", variable: "SIDEEYE_PRE_COMMIT" };
+/** Each version formats differently. This one is also `clang-format-14` in Debian 12 and Ubuntu 24.04. */
+export const CLANG_FORMAT = { name: "clang-format", version: "14.0.6", variable: "SIDEEYE_CLANG_FORMAT" };
 
 /** Returns the program's path, installing it in the user's cache on first use. */
 export async function toolPath({ name, version, variable }: Tool): Promise<string> {
@@ -44,6 +47,19 @@ export async function toolPath({ name, version, variable }: Tool): Promise<strin
   }
   Deno.writeTextFileSync(done, "");
   return `${prefix}/bin/${name}`;
+}
+
+/** The system's own where it has the pinned version, and otherwise conda-forge's, which needs no root. */
+export async function clangFormatPath(): Promise<string> {
+  const { version, variable } = CLANG_FORMAT;
+  const isPinned = async (program: string): Promise<boolean> =>
+    (await capture([program, "--version"]).catch(() => "")).match(/version (\d+(\.\d+)*)/)?.[1] === version;
+  for (const program of Deno.env.get(variable) ? [] : ["clang-format-14", "clang-format"]) {
+    if (await isPinned(program)) return program;
+  }
+  const program = await toolPath(CLANG_FORMAT);
+  if (await isPinned(program)) return program;
+  throw new TaskError(`"${program}" is not clang-format ${version}: set ${variable} to one that is, or unset it`);
 }
 
 export async function crossCompiler(target: Target): Promise<string[]> {
