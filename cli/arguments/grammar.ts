@@ -1,5 +1,6 @@
 // Every command and flag, once: parsing, help and completions all read this.
 import { FAULT_CHOICES } from "../../engine/define/faults.ts";
+import { LANGUAGES } from "../support/languages.ts";
 import { SHADOW_COMMANDS } from "./shadow_grammar.ts";
 import type { CommandSpec, Flag } from "./spec.ts";
 
@@ -268,7 +269,14 @@ export const COMMANDS: CommandSpec[] = [
     summary: "print a saved failure as Markdown for an issue tracker",
     operands: [{ name: "CASE" }],
     flags: [work],
-    details: "CASE is a path, or a case's number in the work directory. Runs nothing.",
+    details: "CASE is the path of a case or of its evidence file, or its number in the work directory. Runs nothing.",
+  },
+  {
+    name: "explain",
+    summary: "describe a mistake that a report names, and print a tested fix",
+    operands: [{ name: "PATTERN", isOptional: true, isRepeatable: true }],
+    flags: [{ name: "lang", value: "NAME", choices: LANGUAGES, help: "show the code in this language only" }],
+    details: "Write PATTERN as the report does, or with hyphens: truncate-then-write. Without one, it lists them all.",
   },
   {
     name: "preflight",

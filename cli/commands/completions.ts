@@ -2,7 +2,9 @@ import { nearest, shellWord } from "../../engine/support/words.ts";
 import { type Arguments, UsageError } from "../arguments/arguments.ts";
 import { COMMANDS, LEAF_COMMANDS, SHELLS } from "../arguments/grammar.ts";
 import { type CommandSpec, type Flag, lastWord, takesMany } from "../arguments/spec.ts";
+import { ALL_PATTERNS } from "../support/recipes.ts";
 import { stdout } from "../support/terminal.ts";
+import { slugOf } from "../support/words.ts";
 
 const NAMES = COMMANDS.map(({ name }) => name);
 const GROUPS = COMMANDS.filter(({ subcommands }) => subcommands);
@@ -11,6 +13,8 @@ const takesPath = ({ value }: Flag): boolean =>
 
 /** The fixed words that a command's operand may be. */
 function operandChoices({ name, operands: [first] = [], subcommands }: CommandSpec): readonly string[] | undefined {
+  // Not in the grammar, which every command loads.
+  if (name === "explain") return ALL_PATTERNS.map(slugOf);
   return name === "help" ? NAMES : subcommands?.map(lastWord) ?? first?.choices ?? first?.suggestions;
 }
 

@@ -14,6 +14,7 @@ const LOADERS: Record<string, () => Promise<{ main(args: Arguments, name: string
   explore: () => import("./explore.ts"),
   replay: () => import("./replay.ts"),
   evidence: () => import("./evidence.ts"),
+  explain: () => import("./explain.ts"),
   preflight: () => import("./preflight.ts"),
   restore: () => import("./restore.ts"),
   init: () => import("./init.ts"),

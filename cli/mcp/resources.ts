@@ -1,14 +1,16 @@
 // The recipes, as resources: one for each pattern, and a template that leaves one language.
 import type { Exhibit } from "../../engine/report/schema.ts";
 import { siteOf } from "../output/text/phrases.ts";
-import { ALL_PATTERNS, languageOf, LANGUAGES, recipeFor, slugOf } from "../support/recipes.ts";
+import { languageOf, LANGUAGES } from "../support/languages.ts";
+import { ALL_PATTERNS, recipeFor } from "../support/recipes.ts";
+import { slugOf } from "../support/words.ts";
 import type { McpServer } from "./sdk.ts";
 
 const BASE = "sideeye://patterns", mimeType = "text/markdown";
 
 /** In the language of the call site, where that is known. It holds no text of the target's. */
 export function recipeUriOf(exhibit: Exhibit, site = siteOf(exhibit)): string {
-  return [BASE, slugOf(exhibit.pattern), languageOf(site?.file) ?? []].flat().join("/");
+  return [BASE, slugOf(exhibit.pattern), languageOf(site) ?? []].flat().join("/");
 }
 
 export function addRecipes(sdk: typeof import("./sdk.ts"), server: McpServer): void {

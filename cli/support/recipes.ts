@@ -3,43 +3,44 @@ import { FAULT_PATTERNS, POWER_PATTERNS } from "../../engine/faults/model/patter
 import { PATTERNS } from "../../engine/report/advice.ts";
 import type { Exhibit } from "../../engine/report/schema.ts";
 import { unpackText } from "../../engine/support/packed_modules.ts";
+import { type Language, LANGUAGES, titleOf } from "./languages.ts";
 import { embeddedManual, MANUAL_PAGES } from "./manual_pages.ts";
+import { slugOf } from "./words.ts";
 
 export const ALL_PATTERNS = [...PATTERNS, ...FAULT_PATTERNS, ...POWER_PATTERNS];
 
-/** As the manual's code blocks name them, each with the endings of its source files. */
-const SOURCE_FILES = {
-  c: /\.(c|h|cc|cpp|cxx|hpp)$/,
-  go: /\.go$/,
-  rust: /\.rs$/,
-  python: /\.py$/,
-  js: /\.[cm]?[jt]sx?$/,
-  sh: /\.(ba)?sh$/,
-};
+const CODE_BLOCK = /^```(\w+)\n[^]*?^```\n\n?/gm;
+/** A link to a section of the patterns' page, or a comment that says from which one a function comes. */
+const REFERENCE = /\]\((?:\.\.\/patterns\.md)?#([\w-]+)\)|From "([\w -]+)"/g;
+const CODE_BLOCK_OR_LINK = /^```[^]*?^```$|\[([^\]]+)\]\(([^)\s]*)\)/gm;
 
-export type Language = keyof typeof SOURCE_FILES;
-export const LANGUAGES = Object.keys(SOURCE_FILES) as Language[];
-
-export function languageOf(file: string | undefined): Language | undefined {
-  return LANGUAGES.find((language) => SOURCE_FILES[language].test(file ?? ""));
-}
-
-export function slugOf(heading: string): string {
-  return heading.toLowerCase().replaceAll(" ", "-");
-}
-
-/** Markdown: the pattern's section, and then each section with code that it leads to. */
+/** Markdown with no links: the pattern's section, and then each section whose code it needs. */
 export async function recipeFor(pattern: Exhibit["pattern"], language?: Language): Promise<string> {
-  const sections = await readSections(), slugs = new Set([slugOf(pattern)]);
+  const all = await readSections(), hasCode = (slug: string): boolean => all.get(slug)?.includes("```c\n") ?? false;
+  const slugs = new Set([slugOf(pattern)]), sections: string[] = [];
   for (const slug of slugs) {
-    for (const [, linked] of sections.get(slug)!.matchAll(/\]\((?:\.\.\/patterns\.md)?#([\w-]+)\)/g)) {
-      if (sections.get(linked)?.includes("```c\n")) slugs.add(linked);
-    }
-    // Every recipe is built on its two functions.
-    if (sections.get(slug)!.includes("```c\n")) slugs.add("atomic-replace");
+    const section = language ? onlyIn(language, all.get(slug)!) : all.get(slug)!;
+    sections.push(section);
+    const named = Array.from(section.matchAll(REFERENCE), ([, linked, quoted]) => linked ?? slugOf(quoted));
+    // Every recipe is built on the two functions of the last.
+    for (const other of [...named, ...hasCode(slug) ? ["atomic-replace"] : []]) if (hasCode(other)) slugs.add(other);
   }
-  return Array.from(slugs, (slug) => sections.get(slug)!).join("")
-    .replace(/^```(\w+)\n[^]*?^```\n\n?/gm, (block, own) => !language || own === language ? block : "");
+  return sections.join("").replace(CODE_BLOCK_OR_LINK, (whole, text?: string, target = "") => {
+    if (text === undefined) return whole;
+    const slug = target.split("#")[1];
+    return slugs.has(slug) && text.startsWith("`") ? `${text} (under "${headingOf(all.get(slug)!)}")` : text;
+  });
+}
+
+/** Without the other languages' code blocks and rows of tables. */
+function onlyIn(language: Language, section: string): string {
+  const others: Language[] = LANGUAGES.filter((other) => other !== language);
+  return section.replace(CODE_BLOCK, (block, own) => others.includes(own) ? "" : block)
+    .replace(new RegExp(`^\\| (${others.map(titleOf).join("|")}) \\|.*\\n`, "gm"), "");
+}
+
+function headingOf(section: string): string {
+  return section.slice("## ".length, section.indexOf("\n"));
 }
 
 async function readSections(): Promise<Map<string, string>> {
@@ -48,5 +49,5 @@ async function readSections(): Promise<Map<string, string>> {
     return await (packed ? unpackText(packed) : (await fetch(new URL(`../../${path}`, import.meta.url))).text());
   }));
   const sections = pages.flatMap((page) => `${page}\n`.split(/^(?=## )/m).slice(1));
-  return new Map(sections.map((section) => [slugOf(section.slice("## ".length, section.indexOf("\n"))), section]));
+  return new Map(sections.map((section) => [slugOf(headingOf(section)), section]));
 }

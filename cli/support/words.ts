@@ -16,3 +16,8 @@ export function duration(ms: number): string {
 export function moment(time: number | string): string {
   return new Date(time).toLocaleString(undefined, { dateStyle: "short", timeStyle: "short" });
 }
+
+/** A heading or a pattern as one word, as in "truncate-then-write". */
+export function slugOf(heading: string): string {
+  return heading.toLowerCase().replaceAll(" ", "-");
+}

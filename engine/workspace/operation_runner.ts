@@ -221,7 +221,8 @@ export function runFailed(
           : `, or, if that status means success, set expected_status = ${ending.code}.`) +
         (isCopy ? " If it does succeed, try --in-place." : "") +
         (mapped.length
-          ? " It maps a file for writing: docs/reference/mappings.md lists the few ways in which it could notice Sideeye."
+          ? " It maps a file for writing, which Sideeye keeps read-only between stores. A program can notice that if it " +
+            "reads /proc/self/maps, ignores SIGSEGV or SIGTRAP, or keeps a signal stack or a robust mutex in the mapping."
           : ""),
   );
 }

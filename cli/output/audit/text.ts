@@ -3,7 +3,7 @@ import { describeEnding } from "../../../engine/process/ending.ts";
 import type { Audit, AuditFinding, BaselineEntry, SafeSite } from "../../../engine/report/audit_schema.ts";
 import { baseName, dirname } from "../../../engine/support/paths.ts";
 import { count } from "../../../engine/support/words.ts";
-import { impactPhrase, lossPhrases, patternAnchor, shortPath } from "../text/phrases.ts";
+import { explainCommand, impactPhrase, lossPhrases, shortPath } from "../text/phrases.ts";
 import { VERDICT_LOOKS, warningRows } from "../text/report.ts";
 import { type Line, literal, type Look, messageLines, renderRows, type Row } from "../text/rows.ts";
 import { sourceLine } from "../text/site_lines.ts";
@@ -41,11 +41,12 @@ export function renderFinding(
     ["source", source && literal(source)],
     ["call", !site.line && `${site.call} in the process ${site.process}`],
     ["called by", ...callers.map((frame) => literal(placePhrase(frame, project)))],
-    ["pattern", `${pattern}, ${count(finding.count, "time")} (recipes: ${patternAnchor(pattern)})`],
+    ["pattern", `${pattern}, ${count(finding.count, "time")}`],
     ["impact", impactPhrase(example)],
     ["example", example.observed, ...timelineLines(example, base)],
     ["lost", ...lossPhrases(example, base)],
     ["fix", finding.advice],
+    ["recipe", literal(explainCommand(pattern, site))],
   ], look);
 }
 

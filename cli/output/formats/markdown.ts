@@ -9,6 +9,7 @@ import { reactionsOf, strikePhrase } from "../text/fault_phrases.ts";
 import { capitalised, wordsOf } from "../text/fault_words.ts";
 import {
   callPhrase,
+  explainCommand,
   impactPhrase,
   lastPointOf,
   lossPhrases,
@@ -133,6 +134,7 @@ export function renderEvidence(evidence: Evidence, { showsSource = false } = {})
       ...evidence.paths_omitted ? [`${evidence.paths_omitted} more paths changed.`] : [],
       `## The pattern: ${evidence.pattern}`,
       codeBlock([evidence.advice]),
+      `${codeSpan(explainCommand(evidence.pattern, site))} prints a tested fix.`,
       words.method(evidence.power_loss),
     ].join("\n\n")
   }\n`;

@@ -7,10 +7,10 @@ import { firstCheckFailure, onlyBuiltInPhrase, reactionsOf, strikePhrase } from 
 import { capitalised, FAULT_WORDS, wordsOf } from "../text/fault_words.ts";
 import {
   callPhrase,
+  explainCommand,
   impactPhrase,
   lastPointOf,
   lossPhrases,
-  patternAnchor,
   pointsPhrase,
   proofPhrase,
   SECOND_CRASH,
@@ -142,7 +142,7 @@ function failureRows(report: Report, exhibit: Exhibit): Row[] {
       scratch && `${onlyBuiltInPhrase(report)}. If the program copes by design, add:`,
       scratch && code(`scratch = [${scratch.map((path) => JSON.stringify(path)).join(", ")}]`),
     ],
-    ["Pattern", html`<strong>${exhibit.pattern}</strong> (recipes: ${code(patternAnchor(exhibit.pattern))})`],
+    ["Pattern", html`<strong>${exhibit.pattern}</strong> (recipe: ${code(explainCommand(exhibit.pattern, site))})`],
     ["Fix", exhibit.advice],
     ["Proof", proofPhrase(exhibit)],
     ["Recovery", recovery && `${recovery.result}, in ${recovery.seconds} s. ${recovery.detail}`],

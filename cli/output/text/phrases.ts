@@ -1,12 +1,13 @@
 // Wording that the text, the Markdown and the page share. Nothing here is escaped.
 import { below, isWithin } from "../../../engine/support/paths.ts";
-import { POWER_PATTERNS } from "../../../engine/faults/model/patterns.ts";
 import { isBuiltIn } from "../../../engine/judge/rules/rulebook.ts";
 import type { AffectedPath, Exhibit, ReportedWindow } from "../../../engine/report/schema.ts";
 import type { TimelineCall } from "../../../engine/journal/timeline_schema.ts";
 import { storePhrase } from "../../../engine/journal/timeline.ts";
 import type { CallSite, StackFrame } from "../../../engine/site/schema.ts";
 import { count } from "../../../engine/support/words.ts";
+import { languageOf } from "../../support/languages.ts";
+import { slugOf } from "../../support/words.ts";
 import { wordsOf } from "./fault_words.ts";
 
 export const VIOLATION_WORDS: Record<Exhibit["violation"], string> = {
@@ -136,7 +137,8 @@ export function lossPhrases({ lost, lost_omitted = 0 }: Exhibit, base?: string):
   ];
 }
 
-export function patternAnchor(pattern: Exhibit["pattern"]): string {
-  const isOfPower = POWER_PATTERNS.some((other) => other === pattern);
-  return `docs/${isOfPower ? "guides/power-loss" : "patterns"}.md#${pattern.replaceAll(" ", "-")}`;
+/** The command that prints the pattern's fix, in the language of the call site where that is known. */
+export function explainCommand(pattern: Exhibit["pattern"], site: CallSite | undefined): string {
+  const language = languageOf(site);
+  return `sideeye explain ${slugOf(pattern)}${language ? ` --lang ${language}` : ""}`;
 }

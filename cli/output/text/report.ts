@@ -16,10 +16,10 @@ import {
 } from "./fault_phrases.ts";
 import { faultOf, wordsOf } from "./fault_words.ts";
 import {
+  explainCommand,
   impactPhrase,
   impactWord,
   lossPhrases,
-  patternAnchor,
   proofPhrase,
   SECOND_CRASH,
   secondCrashOf,
@@ -172,8 +172,9 @@ function failureRows(report: Report, exhibit: Exhibit, showsSource: boolean): Ro
       : [],
     whereRow(site, report.command_cwd, showsSource),
     ["damage", ...damageLines(exhibit)],
-    ["pattern", `${exhibit.pattern} (recipes: ${patternAnchor(exhibit.pattern)})`],
+    ["pattern", exhibit.pattern],
     ["fix", exhibit.advice],
+    ["recipe", literal(explainCommand(exhibit.pattern, site))],
     ["model", !isInjected(fault) && report.persistence],
     ["proof", proofPhrase(exhibit)],
     ["recovery", recovery && `${recovery.result}, in ${recovery.seconds} s. ${recovery.detail}`],

@@ -25,24 +25,30 @@ export function literal(text: string, style?: Style): Line {
   return { text, style, isLiteral: true };
 }
 
+export function paint(text: string, style: Style | undefined, look: Look): string {
+  return style && look.hasColour ? `\x1b[${STYLES[style]}m${text}\x1b[0m` : text;
+}
+
 /** All text is escaped here, so callers pass it as it is. */
 export function renderRows(headline: [word: string, style: Style, rest: string], rows: Row[], look: Look): string {
-  const paint = (text: string, style?: Style): string =>
-    style && look.hasColour ? `\x1b[${STYLES[style]}m${text}\x1b[0m` : text;
   const width = look.columns ? Math.max(look.columns - LABEL_WIDTH - INDENT - 1, 30) : Infinity;
   const body = rows.flatMap(([label, ...lines]) =>
     lines.flatMap((line) => {
       if (!line) return [];
       const { text, style, stylesFirstWord, isLiteral } = typeof line === "string" ? { text: line } as Line : line;
       return (isLiteral ? [escapeControls(text)] : wrap(escapeControls(text), width)).map((piece, index) =>
-        !stylesFirstWord ? paint(piece, style) : index ? piece : piece.replace(/^\S+/, (word) => paint(word, style))
+        !stylesFirstWord
+          ? paint(piece, style, look)
+          : index
+          ? piece
+          : piece.replace(/^\S+/, (word) => paint(word, style, look))
       );
     }).map((text, index) =>
-      " ".repeat(INDENT) + (index ? " ".repeat(LABEL_WIDTH) : paint(label.padEnd(LABEL_WIDTH), "dim")) + text
+      " ".repeat(INDENT) + (index ? " ".repeat(LABEL_WIDTH) : paint(label.padEnd(LABEL_WIDTH), "dim", look)) + text
     )
   );
   const [word, style, rest] = headline;
-  const text = [`${paint(escapeControls(word), style)}  ${escapeControls(rest)}`.trimEnd(), ...body].join("\n");
+  const text = [`${paint(escapeControls(word), style, look)}  ${escapeControls(rest)}`.trimEnd(), ...body].join("\n");
   return `${withoutRunnerCommands(text)}\n`;
 }
 
@@ -57,7 +63,7 @@ export function messageLines(message: string): Line[] {
   return [{ text: first }, ...quoted.map((line) => literal(`| ${line}`))];
 }
 
-function wrap(text: string, width: number): string[] {
+export function wrap(text: string, width: number): string[] {
   const lines: string[] = [];
   for (const word of text.split(" ")) {
     if (lines.length && lines.at(-1)!.length + 1 + word.length <= width) lines[lines.length - 1] += ` ${word}`;

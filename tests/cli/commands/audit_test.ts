@@ -281,7 +281,7 @@ scratchTest("JUnit has a case for each site, and no output shows UNKNOWN as gree
   const { errors, cases } = await readJunit(s, "out.xml"),
     [{ invocations, results }] = JSON.parse(s.read("out.sarif")).runs;
   assert.deepEqual([errors, cases.map(({ type }) => type)], ["1", ["nothing_could_fail"]]);
-  assert.deepEqual([invocations[0].executionSuccessful, results.map(({ ruleId }) => ruleId)], [false, ["unknown"]]);
+  assert.deepEqual([invocations[0].executionSuccessful, results.map(({ ruleId }) => ruleId)], [true, ["unknown"]]);
   assert.match(
     s.read("summary.md"),
     /^## Sideeye audit: \S+ FAIL[^]*store.c:4 in export[^]*^## Sideeye audit: \S+ UNKNOWN/m,

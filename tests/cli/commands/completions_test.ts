@@ -6,6 +6,8 @@ const LINES = [
   ["sideeye res", "restore"],
   ["sideeye replay --or-e", "--or-explore"],
   ["sideeye explore --observe w", "wrappers"],
+  ["sideeye explain trunc", "truncate-then-write"],
+  ["sideeye explain torn-write --lang py", "python"],
   ["sideeye sess", "session"],
   ["sideeye session i", "inspect"],
   ["sideeye help session e", "evidence"],

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { sarifLogOf } from "../../../cli/output/formats/sarif.ts";
 import { configFor } from "../../support/configs.ts";
 import { ROOT, scratchTest, SIDEEYE } from "../../support/scratch.ts";
 import { readJunit } from "./support.ts";
@@ -33,7 +34,10 @@ scratchTest("no output shows UNKNOWN or a setup error as green", async (s) => {
     ["unknown", "error", "UNKNOWN.toml:5"],
   ]);
   for (const { ruleId, ruleIndex } of results) assert.equal(tool.driver.rules[ruleIndex].id, ruleId);
-  assert.equal(invocations[0].executionSuccessful, false);
+  assert.equal(invocations[0].executionSuccessful, true);
+  for (const { shortDescription, fullDescription, help } of tool.driver.rules) {
+    for (const { text } of [shortDescription, fullDescription, help]) assert.match(text, /^.{20,1000}$/);
+  }
 
   const summary = s.read("summary.md");
   assert.match(summary, /^An earlier step\n## Sideeye: 🛑 SETUP ERROR/);
@@ -53,6 +57,35 @@ scratchTest("a SARIF result is at the call site, from the top of the checkout", 
   assert.equal(placeOf(result.relatedLocations[0]), "project/sideeye.toml:4");
   assert.deepEqual(originalUriBaseIds, { "%SRCROOT%": { uri: `file://${s.root}/` } });
   assert.equal(invocations[0].executionSuccessful, true);
+  const region = { startLine: 3, startColumn: 1, endLine: 3, endColumn: source.split("\n")[2].length + 1 };
+  assert.deepEqual(result.locations[0].physicalLocation.region, region);
+  assert.match(result.message.text, /run: sideeye explain truncate-then-write --lang c$/);
+});
+
+scratchTest("a SARIF result whose call site is outside the checkout is at the define", async (s) => {
+  s.write({ "state/a": "old", "../save.py": 'open("state/a", "w").write("new")', ".git/HEAD": "" });
+  s.write({ "sideeye.toml": '[world]\nstate = "state"\n[define]\noperation = "python3 ../save.py"\n' });
+  await s.sideeye(["explore", "--sarif", "out.sarif"]);
+  const [{ locations, stacks }] = runOf(s).results;
+  assert.equal(placeOf(locations[0]), "sideeye.toml:4");
+  assert.equal(placeOf(stacks[0].frames[0].location), `file://${s.root}/save.py:1`);
+}, { needs: ["python3"] });
+
+scratchTest("SARIF stays within GitHub's limits, keeps failures first, and counts what it leaves out", async (s) => {
+  s.write({ "state/a": "old" });
+  const failed = await s.explore({ operation: "echo new > state/a" }),
+    unknown = await s.explore({ operation: "exit 1" });
+  const resultsOf = async (reports) => (await sarifLogOf(reports)).runs[0].results;
+  assert.equal((await resultsOf(Array(5000).fill(unknown))).at(-1).ruleId, "unknown");
+  const many = await resultsOf([...Array(5000).fill(unknown), failed]);
+  assert.deepEqual([many.length, many[0].ruleId, many.at(-1).ruleId], [5000, "hybrid", "results_omitted"]);
+  assert.match(many.at(-1).message.text, /2 more results/);
+
+  const long = { ...failed, earliest: { ...failed.earliest, advice: "\u65e5".repeat(9000) } };
+  const large = await resultsOf(Array(3000).fill(long));
+  assert.match(large[0].message.text, /^.{1900,2000}(?<=\.\.\. For a tested fix, run: sideeye explain .*)$/);
+  assert.ok(new Blob([JSON.stringify(large)]).size < 10_000_000);
+  assert.equal(large.at(-1).ruleId, "results_omitted");
 });
 
 scratchTest("markup and control bytes in names and output stay text in every output", async (s) => {
@@ -88,6 +121,8 @@ scratchTest("a usage error replaces an earlier green file, and nobody else's fil
   assert.equal((await s.sideeye(["explore", "PASS.toml", "--nope", ...flags])).code, 3);
   assert.match(s.read("out.xml"), /errors="1"/);
   assert.equal(runOf(s).results[0].ruleId, "setup_error");
+  const [{ executionSuccessful, toolExecutionNotifications }] = runOf(s).invocations;
+  assert.deepEqual([executionSuccessful, /--nope/.test(toolExecutionNotifications[0].message.text)], [false, true]);
   s.write({ "pom.xml": "<project/>" });
   for (const flag of ["--junit", "--sarif"]) {
     assert.equal((await s.sideeye(["explore", "PASS.toml", flag, "pom.xml"])).code, 3);

@@ -1,6 +1,7 @@
 // Builds the code in docs/patterns.md, and explores each recipe.
 import assert from "node:assert/strict";
-import { patternAnchor } from "../../../cli/output/text/phrases.ts";
+import { ALL_PATTERNS, recipeFor } from "../../../cli/support/recipes.ts";
+import { slugOf } from "../../../cli/support/words.ts";
 import { FAULTS } from "../../../engine/define/faults.ts";
 import { FAULT_PATTERNS } from "../../../engine/faults/model/patterns.ts";
 import { PATTERNS } from "../../../engine/report/advice.ts";
@@ -12,7 +13,7 @@ const blocksOf = (text) =>
   Array.from(text.matchAll(/^```(\w+)\n([^]*?)^```$/gm), ([, fence, code]) => ({ fence, code }));
 
 /** The languages as the page's tables name them, in the order of its blocks. */
-const ROW_NAMES = ["C", "Go", "Rust", "Python", "Node", "shell"];
+const ROW_NAMES = ["C", "Go", "Rust", "Python", "Node", "Ruby", "shell"];
 
 const ERRORS = ["disk-full", "io-error", "read-error"];
 
@@ -222,6 +223,30 @@ def locked():
   lock: () => (lock("state/lock", 0), replace("state/a", "new")),
 })[process.argv[2]]();`,
   },
+  ruby: {
+    file: "recipes.rb",
+    needs: ["ruby"],
+    command: ["ruby", "--disable-gems", "recipes.rb"],
+    main: `
+case ARGV[0]
+when "replace" then replace("state/a", "new")
+when "put" then put_in_place("state/finished", "state/a")
+when "backup" then replace_with_backup("state/a", "new")
+when "edit" then edit("state/a", &:upcase)
+when "switch" then switch_link("v0", "state/current")
+when "publish" then publish("state", "v2", { "key" => "new", "cert" => "new" })
+when "save" then save("state/a", "new")
+when "create" then create("state/c", "new")
+when "convert" then convert("state/a", "state/c", "new")
+when "reserve" then replace_with_mode("state/a", "new", 0o600)
+when "stream" then replace_from("state/a") { |out| 3000.times { out.write("new") } }
+when "abandon" then replace_from("state/c") { |out| out.write("new") / 0 }
+when "load" then replace("state/c", read_or_empty("state/a") + read_or_empty("state/absent"))
+when "update" then update("state/a") { |old| old + "+" }
+when "rival" then update("state/a") { |old| old + "-" }
+when "lock" then lock("state/lock", 0) { replace("state/a", "new") }
+end`,
+  },
   sh: {
     file: "recipes.sh",
     command: ["sh", "recipes.sh"],
@@ -260,15 +285,15 @@ function assertPass(report, pattern) {
   );
 }
 
-Deno.test("docs/patterns.md has a section for each pattern, where reports link to it, in every language", () => {
+Deno.test("docs/patterns.md has a section for each pattern, in every language", () => {
   assert.deepEqual([...SECTIONS.keys()], ["Atomic replace", ...PATTERNS, ...FAULT_PATTERNS]);
   assert.deepEqual(Object.keys({ ...RECIPES, ...CURES }).sort(), [...PATTERNS, ...FAULT_PATTERNS].sort());
   for (const [heading, text] of SECTIONS) {
     const fences = blocksOf(text).map(({ fence }) => fence);
     assert.deepEqual(fences, heading in CURES ? [] : Object.keys(LANGUAGES), heading);
   }
-  const anchors = [...SECTIONS.keys()].map((heading) => patternAnchor(heading.toLowerCase()));
-  for (const [, link] of PAGE.matchAll(/\]\((#.*?)\)/g)) assert.ok(anchors.includes(`docs/patterns.md${link}`), link);
+  const anchors = [...SECTIONS.keys()].map((heading) => `#${slugOf(heading)}`);
+  for (const [, link] of PAGE.matchAll(/\]\((#.*?)\)/g)) assert.ok(anchors.includes(link), link);
 });
 
 Deno.test("a pattern that shares a cure links to it, and quotes a line of it in every language", () => {
@@ -278,6 +303,26 @@ Deno.test("a pattern that shares a cure links to it, and quotes a line of it in 
     for (const [index, name] of ROW_NAMES.entries()) {
       const [, line] = new RegExp(`^\\| ${name} .*\\| \`(.*)\` \\|$`, "m").exec(text);
       assert.ok(blocks[index].code.includes(line), `${pattern}: ${line}`);
+    }
+  }
+});
+
+Deno.test("a pattern's recipe comes with every function of the page that it calls, in every language", async () => {
+  const DEFINITION = /^(?:(?:func|fn|def|function) |(?:int|char) \*?)?(\w+)\(/gm;
+  const codeOf = (text, language) =>
+    blocksOf(text).filter(({ fence }) => fence === language).map(({ code }) => code).join("")
+      .replace(/(^|\s)(\/\/|#) .*/g, "");
+  const definedIn = (code) => Array.from(code.matchAll(DEFINITION), ([, name]) => name);
+  for (const language of Object.keys(LANGUAGES)) {
+    const names = definedIn(codeOf(PAGE, language));
+    assert.ok(names.length > 15, language);
+    for (const pattern of ALL_PATTERNS) {
+      const code = codeOf(await recipeFor(pattern, language), language);
+      const called = names.filter((name) =>
+        new RegExp(`(?<![\\w.:])${name}${language === "sh" ? " " : "\\("}`).test(code)
+      );
+      assert.ok(called.includes("stage"), `${pattern} in ${language}`);
+      assert.deepEqual(called.filter((name) => !definedIn(code).includes(name)), [], `${pattern} in ${language}`);
     }
   }
 });
