@@ -37,15 +37,15 @@ function readExecutable(path: string, isCheck: boolean): [Target, Uint8Array] {
 async function pack(
   target: Target,
   executable: Uint8Array,
-  texts: Map<string, string>,
+  files: Map<string, Uint8Array>,
   output: string,
 ): Promise<string> {
   const name = archiveName(target), top = name.replace(".tar.gz", "");
   await inTemporaryDirectory(async (staging) => {
     placeExecutable(`${staging}/${top}/sideeye`, executable);
-    for (const [path, text] of texts) {
+    for (const [path, bytes] of files) {
       Deno.mkdirSync(`${staging}/${top}/${path}`.replace(/\/[^/]*$/, ""), { recursive: true });
-      Deno.writeTextFileSync(`${staging}/${top}/${path}`, text);
+      Deno.writeFileSync(`${staging}/${top}/${path}`, bytes);
     }
     // So that the same files always make the same archive, and it names nobody.
     const flags = ["--sort=name", "--owner=0", "--group=0", "--numeric-owner", "--mtime=2000-01-01Z", "--mode=go=rX"];
@@ -60,13 +60,16 @@ function filesIn(folder: string): string[] {
   );
 }
 
-async function accompanyingTexts(): Promise<Map<string, string>> {
+async function accompanyingFiles(): Promise<Map<string, Uint8Array>> {
   const pages = ["README.md", ...["docs", "schemas", "skills"].flatMap(filesIn)];
   const shells = Object.keys(COMPLETION_FILES) as (keyof typeof COMPLETION_FILES)[];
-  return new Map([
-    ...pages.map((path) => [path, Deno.readTextFileSync(`${ROOT}/${path}`)] as const),
+  const texts = [
     ...await licences(),
     ...shells.map((shell) => [`completions/${COMPLETION_FILES[shell]}`, COMPLETION_SCRIPTS[shell]()] as const),
+  ];
+  return new Map([
+    ...pages.map((path) => [path, Deno.readFileSync(`${ROOT}/${path}`)] as const),
+    ...texts.map(([path, text]) => [path, new TextEncoder().encode(text)] as const),
   ]);
 }
 
@@ -95,9 +98,9 @@ await runTask(
     }
 
     Deno.mkdirSync(output, { recursive: true });
-    const texts = await accompanyingTexts();
+    const files = await accompanyingFiles();
     let sums = "";
-    for (const [target, bytes] of executables) sums += await pack(target, bytes, texts, output);
+    for (const [target, bytes] of executables) sums += await pack(target, bytes, files, output);
     Deno.writeTextFileSync(`${output}/SHA256SUMS`, sums);
     Deno.writeTextFileSync(`${output}/sideeye.rb`, formula(sums, repository));
     console.log(

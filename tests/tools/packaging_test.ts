@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { formula } from "../../tools/packaging/formula.ts";
 import { VERSION } from "../../engine/support/version.ts";
 import { config, GENERATIONS, withServer } from "../cli/mcp/support.ts";
+import { withoutDownloads } from "../support/downloads.ts";
 import { assertVerdict, exists, ROOT, scratchTest } from "../support/scratch.ts";
 
 /** These fetch zig and an old Deno on first use, so they run only when asked for, as .ci/run does. */
@@ -11,20 +12,6 @@ const AS_ORDINARY_USER = Deno.uid() === 0 ? { uid: 65534, gid: 65534 } : {};
 
 function task(s, args, { env, cwd = ROOT } = {}) {
   return s.run([Deno.execPath(), "task", "--quiet", ...args], { cwd, env: { HOME: Deno.env.get("HOME"), ...env } });
-}
-
-/** Gives `use` an environment in which the runtime's download fails, whatever network there is. */
-async function withoutDownloads(use) {
-  const proxy = Deno.serve(
-    { hostname: "127.0.0.1", port: 0, onListen() {} },
-    () => new Response(null, { status: 403 }),
-  );
-  try {
-    const address = `http://127.0.0.1:${proxy.addr.port}`;
-    return await use({ HTTPS_PROXY: address, https_proxy: address });
-  } finally {
-    await proxy.shutdown();
-  }
 }
 
 const hasRuntimeCached = (s) =>
@@ -65,6 +52,8 @@ scratchTest(
       assert.ok(s.read(`release/${name}/${file}`).length > 500, file);
     }
 
+    await s.sh(`diff -r '${ROOT}/docs' release/${name}/docs`);
+
     await s.sh(`mkdir alone; mv release/${name}/sideeye alone; chmod 755 .. .; chmod 777 alone; chmod 1777 ../tmp`);
     const alone = {
       cwd: s.path("alone"),
@@ -75,6 +64,8 @@ scratchTest(
     const sideeye = async (...args) =>
       JSON.parse((await s.run([s.path("alone/sideeye"), ...args, "--json", "-"], alone)).stdout);
     assert.match((await s.run([s.path("alone/sideeye"), "version"], alone)).stdout, /packaging check/);
+    const explained = await s.run([s.path("alone/sideeye"), "explain", "torn write", "--lang", "ruby"], alone);
+    assert.match(explained.stdout, /^ +def stage\(/m, explained.stderr);
     const demo = await sideeye("demo", "--html", "page.html");
     assertVerdict(demo, "FAIL");
     assert.equal((await s.run(["/bin/sh", "-c", demo.replay], alone)).code, 1);
