@@ -141,7 +141,7 @@ scratchTest("a step summary that cannot be written is a warning, and run has the
 
 scratchTest("the quickstart's sideeye lines work as written", async (s) => {
   const lines = Deno.readTextFileSync(`${ROOT}/docs/guides/ci.md`).match(
-    /(?<=^ *(- (run: )?)?)sideeye (explore|replay) .*/gm,
+    /(?<=^ *((- )?sideeye|args:) )(explore|replay) .*/gm,
   );
   s.write({ "state/a": "old\n", "tests/crash/a.toml": configFor("FAIL", s.state) });
   await s.sideeye(["explore", "tests/crash/a.toml", "--save-case", "tests/crash-cases/a.json"]);
@@ -149,7 +149,7 @@ scratchTest("the quickstart's sideeye lines work as written", async (s) => {
   for (const line of lines) {
     const statuses = [];
     for (const shard of ["1", "2"]) {
-      const script = `sideeye() { ${SIDEEYE.join(" ")} "$@"; }; ${line.replace("${{ matrix.shard }}", shard)}`;
+      const script = `sideeye() { ${SIDEEYE.join(" ")} "$@"; }; sideeye ${line.replace("${{ matrix.shard }}", shard)}`;
       statuses.push((await s.run(["sh", "-c", script], { env: { CI_NODE_INDEX: shard, CI_NODE_TOTAL: "2" } })).code);
     }
     assert.deepEqual(statuses.sort(), line.includes("--shard") ? [0, 1] : [1, 1], line);

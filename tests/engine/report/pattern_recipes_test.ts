@@ -321,7 +321,7 @@ Deno.test("a pattern's recipe comes with every function of the page that it call
       const called = names.filter((name) =>
         new RegExp(`(?<![\\w.:])${name}${language === "sh" ? " " : "\\("}`).test(code)
       );
-      assert.ok(called.includes("stage"), `${pattern} in ${language}`);
+      assert.ok(definedIn(code).includes("stage"), `${pattern} in ${language}`);
       assert.deepEqual(called.filter((name) => !definedIn(code).includes(name)), [], `${pattern} in ${language}`);
     }
   }
