@@ -9,7 +9,7 @@ import type { Observe } from "../define/settings.ts";
 import type { Outcome, Recording } from "../journal/journal.ts";
 import { type CommandSetting, timedOut } from "../process/command.ts";
 import { describeProcess, Keeper, type Launch, type PrivateMount } from "../process/keeper.ts";
-import { findProgram, refuseShimless } from "../process/shimless.ts";
+import { canLoadShim, findProgram, refuseShimless } from "../process/shimless.ts";
 import { readReport, secondsAround, type Served, supervised } from "../process/supervisor.ts";
 import { withElf } from "../site/elf.ts";
 import type { Snapshot } from "../state/disk/read_tree.ts";
@@ -181,10 +181,17 @@ function launchFor(plan: RecordingPlan, gateName?: string): Omit<Launch, "role" 
   };
 }
 
-function environmentFor({ observe, shimPath, setting }: RecordingPlan, gateName?: string): Bytes[] {
-  const environment = forTracing(setting.environment);
+/** Setup and checks may be any program. Beside a server, the supervisor loads the shim, which then sees to this. */
+function wouldDyldAbort({ argv: [program], setting: { cwd = ".", environment, server } }: RecordingPlan): boolean {
+  if (!IS_MACOS || server) return false;
+  const path = findProgram(program, cwd, toText(variableOf(environment, "PATH") ?? ""));
+  return path !== undefined && !canLoadShim(path);
+}
+
+function environmentFor(plan: RecordingPlan, gateName?: string): Bytes[] {
+  const { observe, shimPath, setting } = plan, environment = forTracing(setting.environment);
   return withVariables(environment, {
-    ...observe === "supervised"
+    ...observe === "supervised" || wouldDyldAbort(plan)
       ? {}
       : { [PRELOAD_VARIABLE]: extended(environment, PRELOAD_VARIABLE, fromText(shimPath)) },
     ...gateName ? { [GATE_VARIABLE]: gateName } : {},

@@ -39,8 +39,14 @@ scratchTest("a child that drops the shim is never a PASS, even where its change 
 });
 
 // With System Integrity Protection off, dyld aborts Apple's arm64e shell if it is given the shim.
-scratchTest("the system's shell runs as a child", async (s) => {
+scratchTest("the system's shell runs as a child, as the setup and as the check", async (s) => {
   assertVerdict(await exploreSaver(s, ["shell", "replace"]), "PASS");
+  const define = {
+    operation: [s.path("saver"), "replace"],
+    setup: "echo old > state/a",
+    check: "grep -qx -e old -e new state/a",
+  };
+  assertVerdict(await s.explore(define, { observe: "wrappers", allowUnverified: true }), "PASS");
 });
 
 scratchTest("a daemon in a session of its own is named and killed", async (s) => {
