@@ -31,9 +31,9 @@ jobs:
       - run: deno task release
       - name: Run what will be shipped
         run: |
-          tar -xzf dist/release/*-x86_64-linux.tar.gz -C "$RUNNER_TEMP"
+          tar -xzf dist/release/*-x86_64-linux.tar.gz -C "$RUNNER_TEMP" --strip-components=1
           status=0
-          "$RUNNER_TEMP"/sideeye-*/sideeye demo || status=$?
+          "$RUNNER_TEMP/sideeye" demo || status=$?
           test "$status" = 1
       - run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes dist/release/*
         env:
