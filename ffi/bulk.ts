@@ -1,7 +1,7 @@
 // Many small files at once, on other threads. Linux only.
 import { type Bytes, toArray } from "./bytes.ts";
 import { splitTime } from "./files.ts";
-import { helper } from "./helper.ts";
+import { helper, holding } from "./helper.ts";
 
 export interface NewFile {
   name: Bytes;
@@ -31,15 +31,11 @@ export async function createFiles(directory: Bytes, files: NewFile[]): Promise<(
     at += roomFor(file);
   }
   const numbers = new BigInt64Array(2 * files.length), buffers = [toArray(`${directory}\0`), batch] as const;
-  inUse.add(buffers);
-  await helper().se_create_files(...buffers, files.length, numbers).finally(() => inUse.delete(buffers));
+  await holding(buffers, helper().se_create_files(...buffers, files.length, numbers));
   return files.map((_, index) =>
     numbers[2 * index + 1] ? `${numbers[2 * index]}:${numbers[2 * index + 1]}` : undefined
   );
 }
-
-/** Keeps buffers from the garbage collector while another thread reads them. */
-const inUse = new Set<unknown>();
 
 /** Removes most of the regular files below a directory that is Sideeye's own. */
 export function removeFiles(top: Bytes): void {

@@ -115,3 +115,11 @@ export async function withHelper<T>(use: (parts: NativeParts) => T | Promise<T>)
     }
   }
 }
+
+const inUse = new Set<unknown>();
+
+/** Keeps `buffers` from the garbage collector while a call on another thread uses them. */
+export function holding<T>(buffers: object, call: Promise<T>): Promise<T> {
+  inUse.add(buffers);
+  return call.finally(() => inUse.delete(buffers));
+}

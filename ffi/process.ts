@@ -1,6 +1,6 @@
 import { type Bytes, readStrings, toArray } from "./bytes.ts";
 import { checked, Errno, SystemError } from "./errno.ts";
-import { helper } from "./helper.ts";
+import { helper, holding } from "./helper.ts";
 
 export const Signal = { SIGINT: 2, SIGKILL: 9, SIGSEGV: 11, SIGTERM: 15 } as const;
 
@@ -87,7 +87,8 @@ export function awaitReadable(fds: number[], milliseconds: number): number[] {
 
 /** Waits on another thread, so that several waits can overlap. */
 export async function untilReadable(fd: number, milliseconds: number): Promise<void> {
-  checked(await helper().se_poll_in_background(Int32Array.of(fd, POLLIN), 1, milliseconds), "wait for a command");
+  const requests = Int32Array.of(fd, POLLIN);
+  checked(await holding(requests, helper().se_poll_in_background(requests, 1, milliseconds)), "wait for a command");
 }
 
 /** This process's `NAME=value` entries. */

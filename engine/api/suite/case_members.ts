@@ -13,5 +13,8 @@ export const CASES: MemberKind = {
     return !/^(package|package-lock|deno|tsconfig|.*\.schema)\.json$/.test(name) &&
       (!isNested || !/[\]}]\s*$/.test(text));
   },
-  stateOf: (path) => resolve(dirname(path), loadCase(path, undefined).saved.define.state),
+  defineOf(path) {
+    const { state, server } = loadCase(path, undefined).saved.define;
+    return { state: resolve(dirname(path), state), server };
+  },
 };

@@ -16,7 +16,7 @@ export interface MemberKind {
   /** A damaged member must count too. `isNested` is for a file further down than the directory that was named. */
   counts(name: string, text: string, isNested: boolean): boolean;
   /** Throws for a damaged one. */
-  stateOf(path: string): string;
+  defineOf(path: string): { state: string; server?: object };
 }
 
 export const CONFIGS: MemberKind = {
@@ -25,7 +25,7 @@ export const CONFIGS: MemberKind = {
   counts: (name, text, isNested) =>
     /(^|\.)sideeye\.toml$/.test(name) || /^\s*\[?\s*["']?(world|define)["']?\s*[\].=]/m.test(text) ||
     (!isNested && !/^(Cargo|pyproject|rustfmt|clippy|rust-toolchain|ruff|mise|bunfig|netlify)\.toml$/.test(name)),
-  stateOf: (path) => loadConfig(path).state,
+  defineOf: (path) => loadConfig(path),
 };
 
 function statusOf(path: string): Deno.FileInfo | undefined {
@@ -83,7 +83,7 @@ function membersAmong(files: string[], directory: string, kind: MemberKind): str
   // What lies in another member's state is data under test, whatever it looks like.
   const states = likely.flatMap((path) => {
     try {
-      const state = kind.stateOf(path);
+      const { state } = kind.defineOf(path);
       return isWithin(path, state) || isWithin(directory, state) ? [] : state;
     } catch {
       return [];

@@ -1,5 +1,7 @@
 // Which members of a suite may be explored at the same time.
+import { PORT_VARIABLE } from "../../process/supervisor.ts";
 import type { Report } from "../../report/schema.ts";
+import { missingDirectories } from "../../state/isolation.ts";
 import { NeedsToRunAlone } from "../../state/state_directory.ts";
 import { orUndefined } from "../../support/fallible.ts";
 import { getOrMake } from "../../support/maps.ts";
@@ -8,18 +10,23 @@ import { realPath } from "../../support/places.ts";
 import type { Options } from "../options.ts";
 import type { MemberKind } from "./members.ts";
 
-/** The members' paths, in groups that each run in order: no state holds a state or a member of another group. */
+/**
+ * The members' paths, in groups that each run in order. No state holds a state or a member of another group, and the
+ * servers that may listen on a fixed port are all in one.
+ */
 export function independentGroups(paths: string[], kind: MemberKind): string[][] {
   const members = paths.map((path) => {
-    const file = realPath(path);
     // A damaged member touches nothing.
-    return { path, file, state: orUndefined(() => realPath(kind.stateOf(path))) ?? file };
+    const { state = path, server } = orUndefined(() => kind.defineOf(path)) ?? {}, real = realPath(state);
+    const hasFixedPort = server !== undefined && !JSON.stringify(server).includes(PORT_VARIABLE);
+    // A run also makes and removes the missing directories above its state.
+    return { path, hasFixedPort, file: realPath(path), state: orUndefined(() => missingDirectories(real)[0]) ?? real };
   });
   const states = [...new Set(members.map(({ state }) => state))].sort((a, b) => a.length - b.length);
-  const joinedTo = new Map<string, string>();
+  const joinedTo = new Map<string, string>(), firstServer = members.find(({ hasFixedPort }) => hasFixedPort);
   const leaderOf = (state: string): string => joinedTo.has(state) ? leaderOf(joinedTo.get(state)!) : state;
-  for (const { file, state } of members) {
-    for (const place of [file, state]) {
+  for (const { file, state, hasFixedPort } of members) {
+    for (const place of [file, state, ...hasFixedPort ? [firstServer!.state] : []]) {
       const own = leaderOf(state), other = leaderOf(states.find((top) => isWithin(place, top)) ?? state);
       if (own !== other) joinedTo.set(own, other);
     }
@@ -30,8 +37,9 @@ export function independentGroups(paths: string[], kind: MemberKind): string[][]
 }
 
 /**
- * Undefined where a command was about to change an old file outside the state, and was stopped before it did. Two runs
- * that each saved and put back one file could leave it as the other had changed it.
+ * Undefined where the member must run again, alone. One cause is a command that was about to change an old file outside
+ * the state, and was stopped: two runs that each saved and put back one file could leave it as the other had changed it.
+ * The other is a run with no PASS or FAIL, which another member may have disturbed.
  */
 export async function besideOthers(
   work: (options: Options) => Promise<Report>,
@@ -46,7 +54,11 @@ export async function besideOthers(
   options.signal?.throwIfAborted();
   options.signal?.addEventListener("abort", passOn);
   try {
-    return await work({ ...options, signal: controller.signal, beforeOutsideChange });
+    const report = await work({ ...options, signal: controller.signal, beforeOutsideChange });
+    // That files could not be put back must be told, whatever a second run would say.
+    if (report.verdict === "PASS" || report.verdict === "FAIL" || report.unknown_reason === "state_rewrite_failed") {
+      return report;
+    }
   } catch (error) {
     if (!(error instanceof NeedsToRunAlone)) throw error;
   } finally {

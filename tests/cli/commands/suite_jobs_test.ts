@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { CONFIGS } from "../../../engine/api/suite/members.ts";
+import { independentGroups } from "../../../engine/api/suite/side_by_side.ts";
 import { configFor } from "../../support/configs.ts";
 import { exists, finished, scratchTest, SIDEEYE, until } from "../../support/scratch.ts";
 
@@ -97,3 +99,31 @@ scratchTest("the commands of a worker get NODE_OPTIONS, and the worker does not 
   assert.deepEqual(verdictsOf(await s.report(["explore", "d", "--jobs", "2"], { env })), ["PASS", "PASS"]);
   assert.equal(exists(s.path("preloaded")), false);
 });
+
+scratchTest("a define that fails to run beside another gets its verdict alone", async (s) => {
+  s.write({
+    ...member("1", `mkdir busy; until [ -e tried ]; do sleep 0.05; done; rmdir busy; ${SAVE}`),
+    ...member("2", `if [ ! -e tried ]; then until [ -e busy ]; do sleep 0.05; done; : > tried; exit 1; fi; ${SAVE}`),
+  });
+  assert.deepEqual(verdictsOf(await s.report(["explore", "d", "--jobs", "2"])), ["PASS", "PASS"]);
+});
+
+scratchTest(
+  "independentGroups() joins states below one missing directory, and servers with no port of their own",
+  (s) => {
+    const define = (state, port) =>
+      `[world]\nstate = "${state}"\n[define]\noperation = "true"\n` +
+      (port ? `[server]\ncommand = ["sh", "-c", "serve ${port}"]\nready = "true"\n` : "");
+    const files = {
+      a: define("missing/a"),
+      b: define("b", "8080"),
+      c: define("missing/c"),
+      d: define("d", "$SIDEEYE_PORT"),
+      e: define("e", "8080"),
+      f: define("f"),
+    };
+    s.write(files);
+    const groups = independentGroups(Object.keys(files).map((name) => s.path(name)), CONFIGS);
+    assert.deepEqual(groups.map((group) => group.map((path) => path.at(-1)).join("")), ["ac", "be", "d", "f"]);
+  },
+);
