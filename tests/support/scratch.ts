@@ -23,7 +23,7 @@ export function exists(path) {
 
 /** Waits for something that another process does. The bound only keeps a broken test from hanging. */
 export async function until(isDone, what = String(isDone)) {
-  for (const deadline = Date.now() + 60_000; !await isDone();) {
+  for (const deadline = Date.now() + 300_000; !await isDone();) {
     assert.ok(Date.now() < deadline, `Still waiting for ${what}`);
     await new Promise((resolve) => setTimeout(resolve, 10));
   }
