@@ -20,7 +20,7 @@ export async function main(args: Arguments): Promise<number> {
     work: args.one("work"),
     noHooks: args.has("no-hooks"),
     launcher: printedLauncher(),
-    onWorlds: outputs.onWorlds,
+    onExcerpt: outputs.onExcerpt,
     // Only now, so that the command has inherited these signals as the user left them.
     onStarted: (relay) => listenFor(Object.keys(TERMINAL_SIGNALS) as TerminalSignal[], relay),
   });

@@ -6,7 +6,7 @@ import type { Preflight } from "../../engine/api/preflight.ts";
 import { causeOf, messageOf, Refusal } from "../../engine/support/refusal.ts";
 import type { Audit } from "../../engine/report/audit_schema.ts";
 import type { Report, Suite } from "../../engine/report/schema.ts";
-import type { WorldMap } from "../../engine/report/world_map.ts";
+import type { Excerpt } from "../../engine/report/excerpt/types.ts";
 import { UsageError } from "../arguments/arguments.ts";
 import { renderPreflight } from "./text/preflight.ts";
 import { renderMemberLine, renderSuite } from "./text/suite.ts";
@@ -31,7 +31,7 @@ export class Outputs {
   readonly #paths: Partial<Record<FileFlag, string>> = {};
   readonly #seconds = new Map<Report, number>();
   #lastEnd = performance.now();
-  #map?: WorldMap;
+  #excerpt?: Excerpt;
 
   /** Refuses a path that holds anything else, before the command has touched anything. */
   constructor(valueOf: (flag: string) => string | undefined, text: Stream = stdout) {
@@ -51,8 +51,8 @@ export class Outputs {
   }
 
   /** Undefined where no page is wanted, which spares the engine the work. */
-  get onWorlds(): ((map: WorldMap) => void) | undefined {
-    return this.#paths.html === undefined ? undefined : (map) => this.#map = map;
+  get onExcerpt(): ((excerpt: Excerpt) => void) | undefined {
+    return this.#paths.html === undefined ? undefined : (excerpt) => this.#excerpt = excerpt;
   }
 
   /** A member of a suite has ended. */
@@ -61,39 +61,55 @@ export class Outputs {
     this.text.write(renderMemberLine(report, sources, this.text));
   }
 
-  /** Returns the exit status. */
+  /** Returns the exit status. All is rendered first, so that running out of memory cannot follow a verdict. */
   async deliver(result: Result): Promise<number> {
-    if (result.schema === "sideeye/report") {
-      this.#stopClock(result);
-      this.text.write(renderReport(result, this.text, { showsSource: true }));
-    } else if (result.schema === "sideeye/suite") {
-      this.text.write(renderSuite(result, this.text, { showsSource: true }));
-    } else if (result.schema === "sideeye/audit") {
-      this.text.write((await import("./audit/text.ts")).renderAudit(result, this.text));
-    } else this.text.write(renderPreflight(result, this.text));
-    await this.deliverFiles(result);
-    if (result.schema !== "sideeye/preflight") await appendStepSummary(result);
+    if (result.schema === "sideeye/report") this.#stopClock(result);
+    const text = await this.#renderText(result), files = await this.#renderFiles(result);
+    const summary = result.schema === "sideeye/preflight" ? undefined : await stepSummaryOf(result);
+    this.text.write(text);
+    this.#write(files);
+    if (summary) append(summary);
     return result.exit_code;
   }
 
   async deliverFiles(result: Result): Promise<void> {
-    const write = async (flag: FileFlag, render: () => string | Promise<string>): Promise<void> => {
-      const path = this.#paths[flag];
-      if (path === "-") stdout.write(await render());
-      else if (path) writeFile(path, flag, await render());
+    this.#write(await this.#renderFiles(result));
+  }
+
+  async #renderText(result: Result): Promise<string> {
+    if (result.schema === "sideeye/report") return renderReport(result, this.text, { showsSource: true });
+    if (result.schema === "sideeye/suite") return renderSuite(result, this.text, { showsSource: true });
+    if (result.schema === "sideeye/audit") return (await import("./audit/text.ts")).renderAudit(result, this.text);
+    return renderPreflight(result, this.text);
+  }
+
+  async #renderFiles(result: Result): Promise<Map<FileFlag, string>> {
+    const files = new Map<FileFlag, string>();
+    const add = async (flag: FileFlag, render: () => string | Promise<string>): Promise<void> => {
+      if (this.#paths[flag]) files.set(flag, await render());
     };
-    await write("json", () => jsonText(result));
-    if (result.schema === "sideeye/preflight") return;
+    await add("json", () => jsonText(result));
+    if (result.schema === "sideeye/preflight") return files;
     if (result.schema === "sideeye/audit") {
       const seconds = (performance.now() - this.#lastEnd) / 1000;
-      await write("junit", async () => (await import("./audit/junit.ts")).renderAuditJunit(result, seconds));
-      return await write("sarif", async () => jsonText(await (await import("./audit/sarif.ts")).auditSarifOf(result)));
+      await add("junit", async () => (await import("./audit/junit.ts")).renderAuditJunit(result, seconds));
+      await add("sarif", async () => jsonText(await (await import("./audit/sarif.ts")).auditSarifOf(result)));
+      return files;
     }
     const reports = result.schema === "sideeye/suite" ? result.reports : [result];
-    await write("junit", async () => (await import("./formats/junit.ts")).renderJunit(reports, this.#seconds));
-    await write("sarif", async () => jsonText(await (await import("./formats/sarif.ts")).sarifLogOf(reports)));
-    if (result.schema === "sideeye/suite") return;
-    await write("html", async () => await (await import("./page/page.ts")).renderPage(result, this.#map));
+    await add("junit", async () => (await import("./formats/junit.ts")).renderJunit(reports, this.#seconds));
+    await add("sarif", async () => jsonText(await (await import("./formats/sarif.ts")).sarifLogOf(reports)));
+    if (result.schema === "sideeye/suite") return files;
+    await add("html", async () => await (await import("./page/page.ts")).renderPage(result, this.#excerpt));
+    return files;
+  }
+
+  #write(files: Map<FileFlag, string>): void {
+    for (const [flag, text] of files) {
+      const path = this.#paths[flag]!;
+      if (path === "-") stdout.write(text);
+      else writeFile(path, flag, text);
+    }
   }
 
   #stopClock(report: Report): void {
@@ -125,13 +141,28 @@ function writeFile(path: string, flag: FileFlag, text: string): void {
   }
 }
 
-/** Nobody asked for it on the command line, so a failure to write it changes no exit status. */
+interface StepSummary {
+  path: string;
+  text: string;
+}
+
 export async function appendStepSummary(result: Report | Suite | Audit): Promise<void> {
+  const summary = await stepSummaryOf(result);
+  if (summary) append(summary);
+}
+
+/** Undefined outside a CI job that has one. */
+async function stepSummaryOf(result: Report | Suite | Audit): Promise<StepSummary | undefined> {
   const path = Deno.env.get("GITHUB_STEP_SUMMARY");
-  if (!path) return;
+  if (!path) return undefined;
   const text = result.schema === "sideeye/audit"
     ? (await import("./audit/step_summary.ts")).renderAuditSummary(result)
     : (await import("./formats/step_summary.ts")).renderStepSummary(result);
+  return { path, text };
+}
+
+/** Nobody asked for it on the command line, so a failure to write it changes no exit status. */
+function append({ path, text }: StepSummary): void {
   try {
     Deno.writeTextFileSync(path, text, { append: true });
   } catch (error) {

@@ -111,6 +111,10 @@ export async function exploreRecording(
 
   if (decisions.some(({ judgement }) => judgement && !judgement.cutShort)) {
     options.onWorlds?.(await slicer.run(mapWorlds(recording, policy.rulebook, toText)));
+    if (options.onExcerpt) {
+      const { excerptOf } = await import("../report/excerpt/excerpt.ts");
+      options.onExcerpt(await slicer.run(excerptOf(exploration, decisions)));
+    }
     if (recording.survivors.length) {
       warn(`The operation left processes running, which were killed: ${some(recording.survivors)}`);
     }

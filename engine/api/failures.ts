@@ -6,6 +6,7 @@ import type { Account } from "../report/account.ts";
 import { caseOf, portableCaseWriter, saveCase } from "../report/cases/save.ts";
 import type { Case } from "../report/cases/schema.ts";
 import { exhibitOf } from "../report/exhibit.ts";
+import { listedPaths } from "../report/listed.ts";
 import type { Conclusion } from "../report/report.ts";
 import type { Exhibit, Saved } from "../report/schema.ts";
 import type { Confirmed, Reproduced } from "../verdict/confirmation.ts";
@@ -37,8 +38,11 @@ export async function describeFailures(
   }
   const windows = [lead, ...failures].flatMap(({ judgement }) => judgement!.windows);
   if (define.check && !filesOf(lead) && windows.every(({ rule }) => isBuiltIn(rule))) {
-    const subjects = windows.map(({ subject }) => literalPattern(toText(subject!)));
-    conclusion.suggested_scratch = [...new Set([...define.scratch, ...subjects])];
+    const subjects = new Set(windows.map(({ subject }) => subject!)), listed = listedPaths(subjects);
+    // With only some of them as scratch, the rest would still fail.
+    if (listed.length === subjects.size) {
+      conclusion.suggested_scratch = [...new Set([...define.scratch, ...listed.map(toText).map(literalPattern)])];
+    }
   }
   const write = portablePath === undefined ? undefined : portableCaseWriter(workspace, saved, portablePath);
   return { conclusion, findings, finding: lead.earliest.finding, afterwards: () => ({ saved_case: write?.() }) };

@@ -1,5 +1,6 @@
 import type { Define } from "../define/define.ts";
 import type { Settings } from "../define/settings.ts";
+import type { Excerpt } from "../report/excerpt/types.ts";
 import type { WorldMap } from "../report/world_map.ts";
 
 export interface Options extends Settings {
@@ -9,4 +10,6 @@ export interface Options extends Settings {
   onWarning?(warning: string): void;
   /** Receives the state of every file in every world, once they are judged. */
   onWorlds?(map: WorldMap): void;
+  /** Receives the part of that which the HTML page draws. Unlike the whole, it does not grow with the run. */
+  onExcerpt?(excerpt: Excerpt): void;
 }

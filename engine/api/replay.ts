@@ -2,7 +2,7 @@ import { fromText } from "../../ffi/bytes.ts";
 import { type Additions, withAdditions } from "../define/additions.ts";
 import { commandLine } from "../define/command_line.ts";
 import { crashedWorldOf } from "../faults/model/finding.ts";
-import { historyOf, pointOf } from "../faults/model/opener.ts";
+import { historyOf, MOST_HISTORY, pointOf } from "../faults/model/opener.ts";
 import { restoreModel } from "../faults/table.ts";
 import { baselinePoint, type Recording } from "../journal/journal.ts";
 import { changesOf } from "../judge/rules/changes.ts";
@@ -117,7 +117,9 @@ async function judgePoint(
 }
 
 /** Returns the point, or why there is none. */
-function findPoint({ opened_by: opener, earlier_calls_on_path: then }: Case, recording: Recording): number | string {
+function findPoint({ opened_by: opener, earlier_calls_on_path }: Case, recording: Recording): number | string {
+  // An earlier release stored the whole history.
+  const then = earlier_calls_on_path.slice(-MOST_HISTORY);
   const point = pointOf(opener, recording);
   if (opener.kind !== "call") return point ?? "the marker is no longer printed";
   const now = historyOf(opener, recording, point ?? baselinePoint(recording));

@@ -5,6 +5,7 @@ import { sameBytes, startsWith } from "../journal/tree/compare.ts";
 import { diffTrees } from "../journal/tree/diff.ts";
 import type { Inode, Tree } from "../journal/tree/tree.ts";
 import { groupBy } from "../support/maps.ts";
+import { listedPaths } from "./listed.ts";
 import type { AffectedPath } from "./schema.ts";
 
 const MOST_PATHS = 100;
@@ -32,7 +33,7 @@ export function affectedPaths(
   const damaged = new Set([window, ...builtIn].flatMap(({ subject }) => subject ?? [])), findCopy = copyFinder(crashed);
   const changed = [...diffTrees(start, crashed), ...diffTrees(start, final)].map(({ path }) => path);
   const all = [...new Set([...damaged, ...changed])].filter(Boolean);
-  const paths = all.slice(0, MOST_PATHS).map((path): AffectedPath => {
+  const paths = listedPaths(all, MOST_PATHS).map((path): AffectedPath => {
     const before = start.lookup(path), after = final.lookup(path), found = crashed.lookup(path);
     const isInPlace = before && found?.kind === before.kind && found.target === before.target &&
       startsWith(found.content, before.content);

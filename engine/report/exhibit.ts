@@ -50,6 +50,11 @@ function invariantName({ rule, isAfterExit }: Window, alsoCheck = false): Exhibi
 }
 
 export function describeWindow(window: Window, assess: Assess, show: ShowPath): ReportedWindow {
+  const { violation, ...place } = placeOfWindow(window, show);
+  return { ...place, invariant: invariantName(window), violation, impact: assess(window).impact };
+}
+
+export function placeOfWindow(window: Window, show: ShowPath): Omit<ReportedWindow, "invariant" | "impact"> {
   const { first, last, span, subject, rule } = window;
   return {
     first,
@@ -57,9 +62,7 @@ export function describeWindow(window: Window, assess: Assess, show: ShowPath): 
     first_store: span?.[0].stores || undefined,
     last_store: lastStoreOf(window),
     subject: subject === undefined ? UNNAMED_SUBJECT : show(subject),
-    invariant: invariantName(window),
     violation: rule,
-    impact: assess(window).impact,
   };
 }
 
@@ -161,9 +164,11 @@ async function reportedCall(
 function callsOn(path: Bytes | undefined, journal: Journal, point: number): number[] {
   const isOn = (call: Call): boolean =>
     call.effects.length > 0 && (call.to ?? call.path) === join(journal.root, path ?? "");
-  return [...numberedCalls(journal)].filter(([number, call]) => number >= point && isOn(call)).slice(0, CONTEXT).map((
-    [number],
-  ) => number);
+  const numbers = [];
+  for (const [number, call] of numberedCalls(journal)) {
+    if (number >= point && isOn(call) && numbers.push(number) === CONTEXT) break;
+  }
+  return numbers;
 }
 
 function timeline(journal: Journal, first: number, last: number, others: number[] = []): TimelineCall[] {

@@ -6,9 +6,10 @@ import { PROOF_SENTENCES } from "../judge/checks/proof.ts";
 import { countWorlds } from "../judge/rules/windows.ts";
 import { isSetupError, messageOf, Refusal } from "../support/refusal.ts";
 import { count } from "../support/words.ts";
-import type { ModelDecision } from "../verdict/overall.ts";
+import type { Failure, ModelDecision } from "../verdict/overall.ts";
 import type { Account, Aftermath } from "./account.ts";
 import { describeWindow } from "./exhibit.ts";
+import { listedPaths, listedWindows } from "./listed.ts";
 import { notTested } from "./not_tested.ts";
 import {
   CONTRACT_VERSION,
@@ -27,12 +28,19 @@ export function buildReport(account: Account, conclusion: Conclusion): Report {
   const { models: [model], observe, define, recording, policy, decisions = [], findings, show } = account,
     { verdict } = conclusion;
   const rulebook = policy?.rulebook,
-    judgement = decisions[0]?.judgement,
-    faults = decisions.map((one) => faultVerdictOf(one, account));
-  const total = (key: "explored" | "violations"): number => faults.reduce((sum, fault) => sum + fault[key], 0);
+    judgement = decisions[0]?.judgement;
+  const failures = decisions.filter((one): one is Failure => verdict === "FAIL" && one.verdict === "FAIL");
+  const windows = new Map(failures.map((one) => [
+    one.model,
+    listedWindows(one).map((window) => ({ fault: one.model.name, ...describeWindow(window, one.assess, show) })),
+  ]));
+  const faults = decisions.map((one) => faultVerdictOf(one, account, windows.get(one.model)?.length));
+  const total = (key: "explored" | "violations" | "windows_omitted"): number =>
+    faults.reduce((sum, fault) => sum + (fault[key] ?? 0), 0);
   const judged = rulebook
     ? Array.from(rulebook.before.walk(), ([path]) => path).filter((path) => rulebook.isJudged(path)).sort()
     : [];
+  const listedJudged = listedPaths(judged);
   const ifAny = <T>(items: T[] | undefined): T[] | undefined => items?.length ? items : undefined;
   return {
     schema: "sideeye/report",
@@ -69,14 +77,8 @@ export function buildReport(account: Account, conclusion: Conclusion): Report {
     replay: "-",
     evidence: "-",
     not_tested: notTested(account),
-    windows: verdict === "FAIL"
-      ? decisions.flatMap((one) =>
-        one.verdict !== "FAIL" ? [] : one.judgement!.windows.map((window) => ({
-          fault: one.model.name,
-          ...describeWindow(window, one.assess, show),
-        }))
-      )
-      : undefined,
+    windows: verdict === "FAIL" ? [...windows.values()].flat() : undefined,
+    windows_omitted: total("windows_omitted") || undefined,
     state: recording ? toText(recording.root) : define?.state,
     command_cwd: define?.cwd,
     scratch: ifAny(define?.scratch),
@@ -85,14 +87,14 @@ export function buildReport(account: Account, conclusion: Conclusion): Report {
     apparatus_unchecked: ifAny(define?.apparatus.filter((entry) => entry.startsWith("note:"))),
     define_warnings: ifAny(define?.warnings),
     writes_outside_state: ifAny(recording?.outsideWrites.slice(0, MOST_LISTED_PATHS).map(toText)),
-    l0_judged_paths: ifAny(judged.slice(0, MOST_LISTED_PATHS).map(show)),
-    l0_judged_paths_omitted: judged.length > MOST_LISTED_PATHS ? judged.length - MOST_LISTED_PATHS : undefined,
+    l0_judged_paths: ifAny(listedJudged.map(show)),
+    l0_judged_paths_omitted: judged.length - listedJudged.length || undefined,
     ...conclusion,
     faults: ifAny(faults.map((fault) => ({ ...fault, ...findings?.get(fault.fault) }))),
   };
 }
 
-function faultVerdictOf(decision: ModelDecision, { recording }: Account): FaultVerdict {
+function faultVerdictOf(decision: ModelDecision, { recording }: Account, windowsListed?: number): FaultVerdict {
   const { model, verdict, judgement } = decision,
     { unknown_reason, message, next_step } = verdict === "UNKNOWN" ? conclusionOf(decision.refusal) : {} as Conclusion;
   return {
@@ -101,6 +103,7 @@ function faultVerdictOf(decision: ModelDecision, { recording }: Account): FaultV
     runs: judgement?.runs ?? 0,
     explored: judgement?.explored ?? 0,
     violations: judgement?.cutShort ? 0 : judgement?.violations ?? 0,
+    windows_omitted: windowsListed && judgement!.windows.length - windowsListed || undefined,
     ...{ unknown_reason, message, next_step },
   };
 }

@@ -1,6 +1,6 @@
-// Every changed file in every world, as plain data for a page to draw.
+// Every changed file in every world, as plain data. It grows with the run, so the page draws an excerpt instead.
 import { type Bytes, toText } from "../../ffi/bytes.ts";
-import { WorldCursor } from "../journal/cursor.ts";
+import { type Change, WorldCursor } from "../journal/cursor.ts";
 import { type Journal, numberedCalls } from "../journal/journal.ts";
 import { type TimelineCall, timelineCall } from "../journal/timeline.ts";
 import type { Inode, Kind } from "../journal/tree/tree.ts";
@@ -38,28 +38,54 @@ export interface WorldMap {
   markerPoint?: number;
 }
 
-export function* mapWorlds(journal: Journal, rulebook: Rulebook, show: ShowPath): Interruptible<WorldMap> {
-  const cursor = new WorldCursor(journal), comparisons = new Comparisons(), rows = new Map<Bytes, FileRow>();
-  const spanOf = (path: Bytes, found: Inode | undefined, from: number): FileSpan => {
-    const before = journal.start.lookup(path), after = journal.final.lookup(path);
-    const is = (other: Inode | undefined): boolean => other !== undefined && comparisons.equals(found!, other);
+/** Makes the rows of files, and follows them through a journal's worlds. */
+export class FileTracker {
+  readonly #journal: Journal;
+  readonly #rulebook: Rulebook;
+  readonly #show: ShowPath;
+  readonly #comparisons = new Comparisons();
+
+  constructor(journal: Journal, rulebook: Rulebook, show: ShowPath) {
+    this.#journal = journal;
+    this.#rulebook = rulebook;
+    this.#show = show;
+  }
+
+  rowOf(path: Bytes): FileRow {
+    return {
+      path: this.#show(path) || ".",
+      role: roleOf(path, this.#rulebook),
+      spans: [this.#spanOf(path, this.#journal.start.lookup(path), 1)],
+    };
+  }
+
+  /** Must be told of every step of the cursor. */
+  note(change: Change): void {
+    this.#comparisons.note(change);
+  }
+
+  /** Adds a span, where the file is no longer as its last one has it. */
+  update({ spans }: FileRow, path: Bytes, { world, point }: WorldCursor): void {
+    const span = this.#spanOf(path, world.lookup(path), point), last = spans.at(-1)!;
+    if (span.from === last.from) spans.pop();
+    else if (span.state === last.state && span.kind === last.kind && span.size === last.size) return;
+    spans.push(span);
+  }
+
+  #spanOf(path: Bytes, found: Inode | undefined, from: number): FileSpan {
+    const before = this.#journal.start.lookup(path), after = this.#journal.final.lookup(path);
+    const is = (other: Inode | undefined): boolean => other !== undefined && this.#comparisons.equals(found!, other);
     const state = !found ? "absent" : is(before) ? "old" : is(after) ? "new" : "between";
     return { from, state, kind: found?.kind, size: found?.kind === "file" ? found.content.size : undefined };
-  };
-  const rowOf = (path: Bytes): FileRow => ({
-    path: show(path) || ".",
-    role: roleOf(path, rulebook),
-    spans: [spanOf(path, journal.start.lookup(path), 1)],
-  });
+  }
+}
+
+export function* mapWorlds(journal: Journal, rulebook: Rulebook, show: ShowPath): Interruptible<WorldMap> {
+  const cursor = new WorldCursor(journal), tracker = new FileTracker(journal, rulebook, show);
+  const rows = new Map<Bytes, FileRow>();
   for (let change; (change = cursor.advance());) {
-    comparisons.note(change);
-    for (const path of change.paths) {
-      const { spans } = getOrMake(rows, path, () => rowOf(path));
-      const span = spanOf(path, cursor.world.lookup(path), cursor.point), last = spans.at(-1)!;
-      if (span.from === last.from) spans.pop();
-      else if (span.state === last.state && span.kind === last.kind && span.size === last.size) continue;
-      spans.push(span);
-    }
+    tracker.note(change);
+    for (const path of change.paths) tracker.update(getOrMake(rows, path, () => tracker.rowOf(path)), path, cursor);
     if (cursor.point % 256 === 0) yield;
   }
   return {

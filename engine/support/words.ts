@@ -16,6 +16,13 @@ export function some(items: readonly string[], shown = 3): string {
   return rest > 0 ? `${items.slice(0, shown).join(", ")} and ${count(rest, "other")}` : items.join(", ");
 }
 
+/** At most `most` characters of a text, and a count of those in the middle that are left out. */
+export function shortened(text: string, most: number): string {
+  const half = Math.floor(most / 2);
+  if (text.length <= most) return text;
+  return `${text.slice(0, half)}[... ${count(text.length - 2 * half, "character")} ...]${text.slice(-half)}`;
+}
+
 /** Spells one argument for a POSIX shell. */
 export function shellWord(word: string): string {
   if (/^[\w@%+=:,./-]+$/.test(word)) return word;

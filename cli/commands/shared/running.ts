@@ -30,7 +30,7 @@ export async function runAndDeliver(
     signal: controller.signal,
     onProgress: (step) => progress.update(step),
     onWarning: (warning) => warnings.push(warning),
-    onWorlds: outputs.onWorlds,
+    onExcerpt: outputs.onExcerpt,
   };
   try {
     return await outputs.deliver(await work(options, () => progress.clear()).finally(() => progress.close()));

@@ -2,7 +2,7 @@
 import type { Evidence } from "../../../engine/report/cases/schema.ts";
 import type { AffectedPath, Exhibit } from "../../../engine/report/schema.ts";
 import { isBuiltIn } from "../../../engine/judge/rules/rulebook.ts";
-import { shellLine } from "../../../engine/support/words.ts";
+import { shellLine, shortened } from "../../../engine/support/words.ts";
 import type { CallSite } from "../../../engine/site/schema.ts";
 import { escapeControls } from "../../support/escape.ts";
 import { reactionsOf, strikePhrase } from "../text/fault_phrases.ts";
@@ -21,22 +21,28 @@ import {
   sizePhrase,
   VIOLATION_WORDS,
 } from "../text/phrases.ts";
+import { LONGEST_LINE } from "../text/rows.ts";
 import { callerPhrases, sourceLine } from "../text/site_lines.ts";
 import { firstLaterOf, gapPhrase, opWord, reachPhrase, shownCalls, strikeMark } from "../text/timeline.ts";
+
+function lineOf(text: string): string {
+  // With room for the label and the indent of a line that the text report has shortened already.
+  return escapeControls(shortened(text, LONGEST_LINE + 100));
+}
 
 export function backticksBeyond(text: string, least: number): string {
   return "`".repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
 }
 
 export function codeSpan(text: string): string {
-  const escaped = escapeControls(text),
+  const escaped = lineOf(text),
     fence = backticksBeyond(escaped, 1),
     pad = /^[` ]|[` ]$/.test(escaped) ? " " : "";
   return fence + pad + escaped + pad + fence;
 }
 
 export function codeBlock(lines: string[]): string {
-  const text = lines.map(escapeControls).join("\n"), fence = backticksBeyond(text, 3);
+  const text = lines.map(lineOf).join("\n"), fence = backticksBeyond(text, 3);
   return `${fence}text\n${text}\n${fence}`;
 }
 

@@ -1,10 +1,10 @@
 // A table of the faults that were tried.
+import { mergedRanges } from "../../../engine/report/excerpt/marks.ts";
 import type { FaultVerdict, Report } from "../../../engine/report/schema.ts";
 import { some } from "../../../engine/support/words.ts";
 import { hasNothingToActOn, listedFaults, windowsOf } from "../text/by_fault.ts";
 import { faultGist, idlePhrase, storyOf } from "../text/fault_phrases.ts";
 import { VERDICT_LOOKS } from "../text/report.ts";
-import { mergedRanges } from "./fault_rows.ts";
 import { html, type Markup, type Piece } from "./markup.ts";
 
 const HEADINGS = ["Fault", "Verdict", "Points", "Runs", "Fails at", "Finding"];
@@ -36,7 +36,7 @@ function cellsOf(one: FaultVerdict, report: Report): Markup[] {
     html`<span class="verdict ${colour}">${word}</span>`,
     one.points,
     one.runs,
-    some(ranges),
+    one.windows_omitted ? `${ranges.slice(0, 3).join(", ")} and others` : some(ranges),
     [faultGist(one, report), detail && html`<div class="quiet">${detail}</div>`],
   ].map((piece) => html`<td>${piece}</td>`);
 }

@@ -1,5 +1,7 @@
 // HTML in which every string stays text, unless it is wrapped as Markup.
+import { shortened } from "../../../engine/support/words.ts";
 import { escapeControls } from "../../support/escape.ts";
+import { LONGEST_LINE } from "../text/rows.ts";
 
 export class Markup {
   constructor(readonly source: string) {}
@@ -23,5 +25,8 @@ function sourceOf(piece: Piece): string {
   if (piece === undefined || piece === false) return "";
   if (piece instanceof Markup) return piece.source;
   if (Array.isArray(piece)) return piece.map(sourceOf).join("");
-  return escapeControls(String(piece)).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+  return escapeControls(shortened(String(piece), LONGEST_LINE)).replace(
+    /[&<>"']/g,
+    (character) => `&#${character.charCodeAt(0)};`,
+  );
 }

@@ -1,6 +1,6 @@
 // The report as one web page that needs nothing else.
+import type { Excerpt } from "../../../engine/report/excerpt/types.ts";
 import type { Report } from "../../../engine/report/schema.ts";
-import type { WorldMap } from "../../../engine/report/world_map.ts";
 import { VERSION } from "../../../engine/support/version.ts";
 import { ledByWorst } from "../text/by_fault.ts";
 import { headlineOf } from "../text/report.ts";
@@ -11,11 +11,11 @@ import { browserScript } from "./script.ts";
 import { STYLE } from "./style.ts";
 import { aboutSection, damageSection, findingSection } from "./summary.ts";
 
-export async function renderPage(given: Report, map: WorldMap | undefined): Promise<string> {
+export async function renderPage(given: Report, excerpt: Excerpt | undefined): Promise<string> {
   const report = ledByWorst(given);
   const [verdict, colour, headline] = headlineOf(report);
   // Without a verdict the report lists no windows, so a map would show broken files as sound.
-  const worlds = map && (report.verdict === "PASS" || report.verdict === "FAIL") && mapSection(report, map);
+  const worlds = excerpt && (report.verdict === "PASS" || report.verdict === "FAIL") && mapSection(report, excerpt);
   const script = worlds && browserScript();
   const policy = [
     "default-src 'none'",

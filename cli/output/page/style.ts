@@ -19,7 +19,7 @@ export const STYLE = `
 body { margin: 0; background: var(--page); color: var(--ink); font: 15px/1.45 system-ui, sans-serif; }
 main { max-width: 1400px; margin: auto; padding: 20px 24px 48px; }
 h1 { margin: 0; font-size: 16px; font-weight: 400; overflow-wrap: anywhere; }
-h2 { margin: 24px 0 8px; font-size: 16px; }
+h2 { margin: 24px 0 8px; font-size: 16px; overflow-wrap: anywhere; }
 code, kbd { font: 13px var(--mono); unicode-bidi: isolate; }
 code { white-space: pre-wrap; }
 kbd { padding: 0 4px; border: 1px solid var(--line); border-radius: 3px; }
@@ -43,10 +43,10 @@ th { font-weight: 400; }
 #faults .sheet { max-height: none; }
 #faults td:last-child { min-width: 240px; white-space: normal; overflow-wrap: anywhere; }
 #faults .verdict { margin: 0; padding: 0 6px; font-size: 12px; }
-th code { white-space: pre; }
+#damage :is(tbody th, td:last-child) { min-width: 160px; white-space: normal; overflow-wrap: anywhere; }
 thead th { position: sticky; top: 0; background: var(--page); color: var(--quiet); }
 
-.controls, .finders, .legend { display: flex; flex-wrap: wrap; align-items: center; gap: 6px 10px; font-size: 14px; }
+#controls, .finders, .legend { display: flex; flex-wrap: wrap; align-items: center; gap: 6px 10px; font-size: 14px; }
 .finders { margin-left: auto; }
 button, input { padding: 4px 10px; border: 1px solid var(--line); border-radius: 4px; color: inherit; font: inherit; }
 button { background: var(--panel); cursor: pointer; }
@@ -56,12 +56,16 @@ input { width: 180px; background: var(--page); }
 .legend li { display: flex; align-items: center; gap: 6px; }
 .legend .cell { width: var(--row); cursor: auto; }
 
-#overview { position: relative; height: 16px; margin: 10px 0; background: var(--old); cursor: pointer; }
+#overview { position: relative; height: 16px; margin: 10px 0 0; background: var(--old); cursor: pointer; }
 #overview div { position: absolute; top: 0; bottom: 0; min-width: 3px; }
 #overview .lens { top: -4px; bottom: -4px; min-width: 8px; border: 2px solid var(--ink); border-radius: 3px; }
-#grid {
-  max-height: max(100vh - 310px, 320px); margin-top: 10px; overflow: auto; border: 1px solid var(--line);
-  scroll-margin-bottom: 190px;
+#folding { padding: 6px 12px; border-left: 3px solid var(--yellow); background: var(--panel); font-size: 14px; }
+/* Its parts share one screen, and none lies over another. The grid gives way first. */
+#board { display: flex; flex-direction: column; max-height: max(100vh - 8px, 440px); max-height: max(100svh - 8px, 440px); }
+#board > * { flex: none; }
+#board > #grid {
+  flex: 0 1000 auto; box-sizing: content-box; min-height: var(--least); margin: 10px 0; overflow: auto;
+  border: 1px solid var(--line);
 }
 #extent { min-width: 100%; }
 #viewport { position: sticky; top: 0; left: 0; max-width: 100%; max-height: 100%; overflow: clip; }
@@ -72,7 +76,7 @@ input { width: 180px; background: var(--page); }
   border-right: 1px solid var(--line); background: var(--page); cursor: default;
 }
 .label .name { flex: 1; overflow: hidden; white-space: pre; text-overflow: ellipsis; font-style: italic; }
-/* A long path loses its start, since its end tells more. */
+/* The script cuts a long path. One that is still too wide loses its start, since its end tells more. */
 .label .path { direction: rtl; text-align: left; font: 12px/2 var(--mono); }
 .label small { color: var(--quiet); font-size: 11px; white-space: nowrap; }
 .label.current, .point.current { background: var(--old); font-weight: 700; }
@@ -112,10 +116,12 @@ input { width: 180px; background: var(--page); }
 .cell.unjudged::before { content: "?"; }
 .cell.unprinted::before { content: "–"; }
 .cell.printed::before { content: "▶"; }
-#detail {
-  min-height: 96px; padding: 10px 12px; border: 1px solid var(--line); background: var(--panel); font-size: 14px;
+.cell.folded::before { content: "⋯"; }
+.folded:not(.broken, .struck) { background: repeating-linear-gradient(90deg, var(--old) 0 2px, var(--page) 2px 5px); }
+#board > #detail {
+  flex: 0 1 auto; min-height: 96px; max-height: 45vh; padding: 10px 12px; overflow: auto;
+  border: 1px solid var(--line); background: var(--panel); font-size: 14px;
 }
-@media (min-height: 600px) { #detail { position: sticky; bottom: 0; } }
 #detail p { margin: 0 0 4px; font-weight: 600; overflow-wrap: anywhere; }
 #detail dl { grid-template-columns: max-content minmax(0, 1fr); }
 
@@ -126,7 +132,16 @@ input { width: 180px; background: var(--page); }
   .lead { font-size: 18px; }
   dl { grid-template-columns: 76px minmax(0, 1fr); column-gap: 8px; font-size: 14px; }
   .finders { margin-left: 0; }
-  .label small { display: none; }
+  #filter { width: 150px; }
+  #detail dl { display: block; }
+  #detail dt { float: left; margin-right: 8px; }
+  #damage .sheet { max-height: none; }
+  #damage thead { display: none; }
+  #damage :is(table, tbody, tr, th, td) { display: block; }
+  #damage tr { padding: 4px 0; border-bottom: 1px solid var(--line); }
+  #damage :is(th, td) { padding: 0; border: 0; white-space: normal; }
+  #damage td::before { content: attr(data-heading) ": "; color: var(--quiet); }
+  #damage td:empty { display: none; }
   #faults tr { display: grid; grid-template-columns: 76px 76px 52px 44px 1fr; border-bottom: 1px solid var(--line); }
   #faults table { width: 100%; }
   #faults :is(th, td) { padding-right: 0; border: 0; white-space: normal; }

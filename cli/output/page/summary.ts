@@ -22,7 +22,7 @@ import {
 } from "../text/phrases.ts";
 import { messageLines } from "../text/rows.ts";
 import { callerPhrases, sourceLine } from "../text/site_lines.ts";
-import { opWord } from "../text/timeline.ts";
+import { opWord, reachPhrase } from "../text/timeline.ts";
 import { html, type Markup, type Piece } from "./markup.ts";
 
 /** A row with nothing to say is left out. */
@@ -38,22 +38,23 @@ export function findingSection(report: Report): Markup {
 
 export function damageSection({ earliest }: Report): Piece {
   if (!earliest?.paths.length) return undefined;
-  const { paths, paths_omitted, crash_point } = earliest;
+  const { paths, paths_omitted, crash_point } = earliest, { event } = wordsOf(earliest);
+  const left = earliest.second_crash ? "both crashes" : event.replace(/^an? /, "the ");
+  const headings = ["Path", "Before", `After ${left}`, "After a clean run", "What is left"];
   const row = (path: AffectedPath): Markup => {
     const fate = [survivalPhrase(path), path.new_bytes_at && `the new bytes are in ${path.new_bytes_at}`];
     const cells = [...[path.before, path.crashed, path.after].map(sizePhrase), fate.filter(Boolean).join("; ")];
     return html`
       <tr>
         <th scope="row">${code(path.path)} ${path.damaged && html`<strong class="alarm">broken</strong>`}</th>
-        ${cells.map((text) => html`<td>${text}</td>`)}
+        ${cells.map((text, index) => html`<td data-heading="${headings[index + 1]}">${text}</td>`)}
       </tr>
     `;
   };
-  const { sizes, event } = wordsOf(earliest), [clean, left] = sizes.map(capitalised);
-  const headings = ["Path", "Before", left, clean, "What is left"];
+  const then = earliest.second_crash && ", and a second one during the check";
   return html`
-    <section>
-      <h2>The files ${earliest.injected && `after ${event} `}at ${pointsPhrase(crash_point, crash_point, earliest)}</h2>
+    <section id="damage">
+      <h2>The files after ${event} at ${pointsPhrase(crash_point, crash_point, earliest)}${then}</h2>
       <div class="sheet" tabindex="0">
         <table>
           <thead><tr>${headings.map((text) => html`<th scope="col">${text}</th>`)}</tr></thead>
@@ -82,6 +83,7 @@ export function aboutSection(report: Report): Piece {
       signal ? `was killed by ${signalName(signal)}` : status !== undefined && `exited with status ${status}`,
     ],
     ["Model", report.persistence && reached(report.persistence)],
+    ["Depth 2", report.second_crashes],
     ["Files", reached(report.l0)],
     ["Marker", report.l1 !== "no marker configured" && reached(report.l1)],
     ["Check", report.checker !== "none configured" && reached(report.checker)],
@@ -105,9 +107,9 @@ function findingOf(report: Report): [lead: Piece, rows: Row[]] {
   return [cause, [["Output", ...output], ["Next step", report.next_step]]];
 }
 
-function survivedSentence({ faults = [] }: Report): string {
+function survivedSentence({ faults = [], stores }: Report): string {
   const held = faults.filter(({ verdict }) => verdict === "PASS").map(({ fault }) => FAULT_WORDS[fault]);
-  if (held.length === 1) return held[0].survived;
+  if (held.length === 1) return stores && held[0].survivedStores || held[0].survived;
   const events = held.map(({ event }) => event);
   return `At the points that were tried, no rule is broken by ${events.slice(0, -1).join(", ")} or ${events.at(-1)}.`;
 }
@@ -119,7 +121,7 @@ function linesOf(message: string): Piece[] {
 function failureRows(report: Report, exhibit: Exhibit): Row[] {
   const { checker_earliest: ofCheck, suggested_scratch: scratch } = report, { recovery, violation } = exhibit;
   const site = siteOf(exhibit), base = report.command_cwd, source = site && sourceLine(site, base);
-  const { impact, impact_reason } = exhibit;
+  const { impact, impact_reason } = exhibit, second = secondCrashOf(exhibit);
   const isGone = exhibit.paths.some(({ path, old_bytes_survive }) =>
     path === exhibit.subject && old_bytes_survive === false
   );
@@ -131,6 +133,7 @@ function failureRows(report: Report, exhibit: Exhibit): Row[] {
     ["Expected", violation !== "checker" && exhibit.expected],
     ["When", !exhibit.injected && whenLine(exhibit, report.state)],
     ["Lost", ...lossPhrases(exhibit, report.state)],
+    ["Then lost", ...second ? lossPhrases(second, report.state) : []],
     ["Where", site && sitePhrase(site, base), source && code(source), ...site ? callerPhrases(site, base) : []],
     [
       "Damage",
@@ -157,7 +160,7 @@ function whenLine(exhibit: Exhibit, base: string | undefined): Markup {
       : call.op === "(end)"
       ? "the end"
       : code(`${opWord(call)} ${callPhrase(call, base)}`);
-  const rest = last_crash_point > crash_point && `, and until call ${last_crash_point}`;
+  const reach = reachPhrase(exhibit), rest = reach !== "here" && reach.replace("from here", ", and");
   const points = pointsPhrase(crash_point, last_crash_point, exhibit);
   const second = secondCrashOf(exhibit), then = second && html`; then ${SECOND_CRASH} ${whenLine(second, base)}`;
   return html`${wordsOf(exhibit).event} between ${named(after)} and ${named(before)}${rest} (${points})${then}`;

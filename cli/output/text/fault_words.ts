@@ -26,10 +26,10 @@ export interface FaultWords {
   withoutRuns?: string;
   /** A sentence for a PASS. */
   survived: string;
+  /** The same where the run has stores, if that differs. */
+  survivedStores?: string;
   /** For a stranger who reads the evidence: how the state came about. `model` is that of a power cut. */
   method(model?: string): string;
-  /** How to read the page's map under it. */
-  mapNote?: string;
 }
 
 const FROM_RECORDING = "Found by Sideeye, which judges the files between each two calls or stores of a run.";
@@ -85,6 +85,7 @@ export const FAULT_WORDS: Record<ReportedFault, FaultWords> = {
     isCertain: true,
     proof: proofOfKills,
     survived: "A kill between any two calls of this run breaks no rule.",
+    survivedStores: "A kill between any two calls or stores of this run breaks no rule.",
     method: () => `${FROM_RECORDING} Only a killed process is modelled, not a power cut.`,
   },
   "power-loss": {
@@ -97,8 +98,6 @@ export const FAULT_WORDS: Record<ReportedFault, FaultWords> = {
     survived: "In the sampled states, a power cut during this run breaks no rule.",
     method: (model) =>
       `${FROM_RECORDING} This state comes from its ${model} model of a power cut, and was not seen on a real disk.`,
-    mapNote: "The cells and sizes are those with nothing lost. A cell is marked broken where a power cut, " +
-      "by losing some of that, breaks a rule.",
   },
   "disk-full": errorWords("a full disk", {
     strike: ({ written_bytes: written, asked_bytes: asked = 0, freed_bytes: freed }, call) =>

@@ -153,6 +153,7 @@ function failureRows(report: Report, exhibit: Exhibit, showsSource: boolean): Ro
   const { checker_earliest: ofCheck, suggested_scratch: scratch } = report, { recovery } = exhibit;
   const site = siteOf(exhibit), fault = faultOf(exhibit), windows = windowsOf(report, fault);
   const strike = strikePhrase(exhibit, report.state), second = secondCrashOf(exhibit);
+  const omitted = report.faults?.find((one) => one.fault === fault)?.windows_omitted;
   const alsoCheck = exhibit.violation !== "checker" && ofCheck?.crash_point === exhibit.crash_point &&
     faultOf(ofCheck) === fault;
   return [
@@ -178,7 +179,11 @@ function failureRows(report: Report, exhibit: Exhibit, showsSource: boolean): Ro
     ["proof", proofPhrase(exhibit)],
     ["recovery", recovery && `${recovery.result}, in ${recovery.seconds} s. ${recovery.detail}`],
     ["windows", ...windowLines(windows.filter(({ impact }) => impact === exhibit.impact), exhibit)],
-    ["also", ...otherImpactLines(windows.filter(({ impact }) => impact !== exhibit.impact))],
+    [
+      "also",
+      ...otherImpactLines(windows.filter(({ impact }) => impact !== exhibit.impact)),
+      !!omitted && `${count(omitted, "more window")}, which the report does not list`,
+    ],
     [
       "check",
       ofCheck && !alsoCheck && exhibit.violation !== "checker" &&

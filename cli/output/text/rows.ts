@@ -1,4 +1,5 @@
 // The shape of all text output: a headline, then short labelled rows.
+import { shortened } from "../../../engine/support/words.ts";
 import type { Stream } from "../../support/terminal.ts";
 import { escapeControls } from "../../support/escape.ts";
 
@@ -19,6 +20,8 @@ export interface Line {
 /** A row with no lines is left out. */
 export type Row = [label: string, ...lines: (string | Line | undefined | false)[]];
 
+/** In characters. A longer line loses its middle, since a path in it can be 128 KiB long. */
+export const LONGEST_LINE = 4096;
 const LABEL_WIDTH = 12, INDENT = 2;
 
 export function literal(text: string, style?: Style): Line {
@@ -34,7 +37,8 @@ export function renderRows(headline: [word: string, style: Style, rest: string],
     lines.flatMap((line) => {
       if (!line) return [];
       const { text, style, stylesFirstWord, isLiteral } = typeof line === "string" ? { text: line } as Line : line;
-      return (isLiteral ? [escapeControls(text)] : wrap(escapeControls(text), width)).map((piece, index) =>
+      const escaped = escapeControls(shortened(text, LONGEST_LINE));
+      return (isLiteral ? [escaped] : wrap(escaped, width)).map((piece, index) =>
         !stylesFirstWord ? paint(piece, style) : index ? piece : piece.replace(/^\S+/, (word) => paint(word, style))
       );
     }).map((text, index) =>
@@ -42,7 +46,10 @@ export function renderRows(headline: [word: string, style: Style, rest: string],
     )
   );
   const [word, style, rest] = headline;
-  const text = [`${paint(escapeControls(word), style)}  ${escapeControls(rest)}`.trimEnd(), ...body].join("\n");
+  const text = [
+    `${paint(escapeControls(word), style)}  ${escapeControls(shortened(rest, LONGEST_LINE))}`.trimEnd(),
+    ...body,
+  ].join("\n");
   return `${withoutRunnerCommands(text)}\n`;
 }
 

@@ -1,13 +1,13 @@
 // A suite for a terminal: a line for each member as it ends, and then a summary.
 import { WORST_FIRST } from "../../../engine/api/suite/suite.ts";
 import type { Report, Suite, Verdict } from "../../../engine/report/schema.ts";
-import { count, some } from "../../../engine/support/words.ts";
+import { count, shortened, some } from "../../../engine/support/words.ts";
 import { isUntriedFaults, ledByWorst, listedFaults, otherFailures } from "./by_fault.ts";
 import { strikePhrase } from "./fault_phrases.ts";
 import { faultOf } from "./fault_words.ts";
 import { pointsPhrase, shortPath, siteOf } from "./phrases.ts";
 import { headlineOf, otherCasesRow, VERDICT_LOOKS } from "./report.ts";
-import { literal, type Look, messageLines, renderRows, type Row } from "./rows.ts";
+import { literal, LONGEST_LINE, type Look, messageLines, renderRows, type Row } from "./rows.ts";
 import { whereRow } from "./site_lines.ts";
 
 const WIDEST_NAME = 40;
@@ -33,7 +33,8 @@ export function leadGistOf(report: Report): string {
 /** One line on what a report found. */
 export function gistOf(report: Report): string {
   const others = otherFailures(report).map(({ fault }) => fault);
-  return leadGistOf(report) + (others.length ? ` (also fails under ${others.join(", ")})` : "");
+  return shortened(leadGistOf(report), LONGEST_LINE) +
+    (others.length ? ` (also fails under ${others.join(", ")})` : "");
 }
 
 export function tallyOf({ reports, shard }: Suite): string {

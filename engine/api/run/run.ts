@@ -24,7 +24,7 @@ import { judgeWatched } from "./verdict.ts";
 
 export interface RunOptions
   extends
-    Pick<Options, "work" | "launcher" | "onWorlds" | "powerLoss" | "maxStates" | "noHooks">,
+    Pick<Options, "work" | "launcher" | "onWorlds" | "onExcerpt" | "powerLoss" | "maxStates" | "noHooks">,
     Pick<WatchPlan, "onStarted"> {
   /** Judge only the files under this directory. */
   state?: string;

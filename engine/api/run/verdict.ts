@@ -47,6 +47,10 @@ export async function judgeWatched(watched: Watched, run: WatchedRun): Promise<O
   if (recording.survivors.length) warn(`Left running, detached and no longer watched: ${some(recording.survivors)}`);
   decision.warnings.forEach((warning) => warn(warning));
   options.onWorlds?.({ ...await slicer.run(mapWorlds(recording, policy.rulebook, show)), root: run.top });
+  if (options.onExcerpt) {
+    const { excerptOf } = await import("../../report/excerpt/excerpt.ts");
+    options.onExcerpt({ ...await slicer.run(excerptOf(exploration, account.decisions)), root: run.top });
+  }
 
   const offer = offerDefine(watched, run, policy, decision.verdict === "FAIL");
   if (decision.verdict === "PASS") return { account, conclusion: { verdict: "PASS", ...offer } };

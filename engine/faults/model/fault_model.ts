@@ -99,6 +99,8 @@ export interface Judgement {
   ignoresFocus?: boolean;
   /** Why not every world could be judged. */
   cutShort?: Refusal;
+  /** Where a budget ended a sample, the first point whose worlds were not all judged. */
+  unjudgedFrom?: number;
   /** A failure with no fault at all. */
   baseline?: Window;
   hasWorldsAfterClaim: boolean;

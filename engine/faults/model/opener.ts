@@ -49,7 +49,10 @@ export function pointOf(opener: Opener, journal: Journal): number | undefined {
   }
 }
 
-/** The classes of the calls on the opener's path before `point`, with repeats counted, as in "write x3". */
+/** A case holds only the end of a history, which is as long as the run where two kinds of call take turns. */
+export const MOST_HISTORY = 100;
+
+/** The classes of the last calls on the opener's path before `point`, with repeats counted, as in "write x3". */
 export function historyOf(opener: Opener, journal: Journal, point: number): string[] {
   if (opener.kind !== "call") return [];
   const runs: { op: Op; times: number }[] = [];
@@ -58,5 +61,5 @@ export function historyOf(opener: Opener, journal: Journal, point: number): stri
     if (runs.at(-1)?.op === op) runs.at(-1)!.times++;
     else runs.push({ op, times: 1 });
   }
-  return runs.map(({ op, times }) => times > 1 ? `${op} x${times}` : op);
+  return runs.slice(-MOST_HISTORY).map(({ op, times }) => times > 1 ? `${op} x${times}` : op);
 }

@@ -93,6 +93,11 @@ export class PowerLossJudgement implements Judgement {
     return sortWindows([...this.#log.windows().filter((window) => !isListed(window)), ...this.#ofModes]);
   }
 
+  get unjudgedFrom(): number | undefined {
+    const { states, isWhole } = this.#sample;
+    return isWhole ? undefined : this.#ordering.pointOf(states.at(-1)?.cut ?? 0);
+  }
+
   get hasWorldsAfterClaim(): boolean {
     return this.#history.events.some(isAck);
   }

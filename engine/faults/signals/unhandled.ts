@@ -52,7 +52,8 @@ export function addKillWorlds(
         }),
         discard: () => {},
       };
-      results.addWindow({ target, way: "whole", order: 0 }, judged, violationOf(window), last);
+      const size = point === window.first ? window.size : undefined;
+      results.addWindow({ target, way: "whole", order: 0 }, judged, { ...violationOf(window), size }, last);
       failing.push({ rule: window.rule, first: point, last });
     }
   }

@@ -86,8 +86,10 @@ export class BuiltInJudge {
     if (!violation) return void this.violations.delete(subject);
     // A copy that turns up later does not make up for the worlds without one.
     const isHopeless = earlier?.rule === violation.rule && !earlier.survives;
+    const left = world.lookup(subject);
     const found: Violation = {
       ...violation,
+      size: left?.kind === "file" ? left.content.size : undefined,
       outcome: violation.outcome ?? policy.rulebook.outcomeOf(subject, violation.rule, world),
       isAfterExit: violation.rule === "not_durable" && this.#losesWrites && !policy.acknowledgements || undefined,
       survives: violation.rule === "hybrid" && policy.isWholeVersion(subject, world)
@@ -102,7 +104,7 @@ export class BuiltInJudge {
       this.violations.delete(subject);
     } else if (!earlier || (["rule", "survives", "isAfterExit"] as const).some((key) => earlier[key] !== found[key])) {
       this.violations.set(subject, found);
-    }
+    } else earlier.size = found.size;
   }
 
   #isLost(subject: Bytes, world: Tree): boolean {
@@ -146,16 +148,20 @@ export function* judgeJournal(
   policy: Policy,
 ): Interruptible<{ windows: Window[]; excused: Excused }> {
   const cursor = new WorldCursor(journal, true), judge = new BuiltInJudge(policy), log = new WindowLog();
-  const open = new Map<Bytes, { violation: Violation; first: number; early?: number; from?: Position }>();
+  const open = new Map<
+    Bytes,
+    { violation: Violation; first: number; early?: number; from?: Position; size?: number }
+  >();
   const counts = new Map<number, number>();
   const storesInto = (point: number): number =>
     getOrMake(counts, point, () => storesAmong(stepsInto(journal, point)).length);
   let last: { point: number; isEarly: boolean; position?: Position } = { point: 0, isEarly: false };
   const close = (path: Bytes): void => {
-    const { violation, first, early, from } = open.get(path)!, hasWholeWorld = last.point > first || !last.isEarly;
+    const { violation, first, early, from, size } = open.get(path)!,
+      hasWholeWorld = last.point > first || !last.isEarly;
     const span = from && { span: [from, last.position!] as [Position, Position] };
     const isAmongStores = from && from.stores < storesInto(first);
-    log.add(violation, first, last.point, {
+    log.add({ ...violation, size }, first, last.point, {
       early: hasWholeWorld && !isAmongStores ? undefined : early,
       endsEarly: last.isEarly,
       ...span,
@@ -168,7 +174,7 @@ export function* judgeJournal(
       const earlier = open.get(path), violation = judge.violations.get(path);
       if (earlier?.violation === violation) continue;
       if (earlier) close(path);
-      if (violation) open.set(path, { violation, first: point, early, from: position });
+      if (violation) open.set(path, { violation, first: point, early, from: position, size: violation.size });
     }
     last = { point, isEarly: early !== undefined, position };
     if ((position?.ordinal ?? point) % 256 === 0) yield;

@@ -15,6 +15,8 @@ export interface Window {
   subject?: Bytes;
   /** What the check, the repeated operation or the subject did at `first`, as the end of a sentence. */
   outcome?: string;
+  /** The subject's size at `first`, where it is a file there. */
+  size?: number;
   /** The last line that it printed. */
   lastLine?: string;
   /** Whether the claim of success that it breaks is the exit, under the invariant `durable`. */

@@ -1,7 +1,8 @@
 // Draws the cells in view. The viewport stays put while an empty extent scrolls behind it, a whole cell at a time.
-import type { GridRow } from "./types.ts";
+import { cellAt, figure, isFailing, isFold, lastPointIn, sentenceOf } from "./cells.ts";
 import { byId, clamp, element } from "./dom.ts";
 import type { View } from "./main.ts";
+import { fitted } from "./names.ts";
 import { drawLens } from "./overview.ts";
 
 export interface Layout {
@@ -9,118 +10,133 @@ export interface Layout {
   columns: number;
   /** How many rows fit whole, besides the pinned ones. */
   rows: number;
-  /** How many rows stay at the top: those that are no files. */
+  /** How many rows stay at the top: the first few that are no files. */
   pinned: number;
-  /** How far the grid scrolls for one column, in pixels. */
-  columnStep: number;
-  rowStep: number;
+  /** In pixels. */
+  columnWidth: number;
+  rowHeight: number;
+  labelWidth: number;
 }
 
 /** Also sizes the extent and the viewport to match. */
 export function measure(view: View): Layout {
   const grid = byId("grid"), extent = byId("extent").style, viewport = byId("viewport").style;
   const pixels = (name: string): number => parseFloat(getComputedStyle(grid).getPropertyValue(name));
-  const rowHeight = pixels("--row"), head = pixels("--head");
-  const columnWidth = Math.max(32, 7 * String(view.baseline).length + 6);
-  // Browsers cut elements off at some millions of pixels.
-  const longest = 8e6;
-  const pinned = view.rows.slice(0, 3).filter(({ role }) => !role).length, files = view.rows.length - pinned;
-  const rowStep = Math.min(rowHeight, longest / files), columnStep = Math.min(columnWidth, longest / view.baseline);
-  const top = head + pinned * rowHeight;
+  const rowHeight = pixels("--row"), head = pixels("--head"), labelWidth = pixels("--label");
+  const columnWidth = Math.max(32, 7 * String(view.baseline).length + 6), { length } = view.data.columns;
+  const height = head + view.rows.length * rowHeight;
 
   grid.style.setProperty("--column", `${columnWidth}px`);
-  extent.height = `${top + files * rowStep}px`;
+  grid.style.setProperty("--least", `${Math.min(height, head + 3 * rowHeight)}px`);
+  extent.height = `${height}px`;
 
-  const columns = Math.max(1, Math.floor((grid.clientWidth - pixels("--label")) / columnWidth));
+  const columns = Math.max(1, Math.floor((grid.clientWidth - labelWidth) / columnWidth));
   // Some columns are left spare, for the slanted name of the last call.
-  const hiddenColumns = view.baseline > columns ? view.baseline + Math.min(3, columns - 1) - columns : 0;
-  extent.width = `${grid.clientWidth + hiddenColumns * columnStep}px`;
-  const rows = Math.max(1, Math.floor((grid.clientHeight - top) / rowHeight));
-  extent.minHeight = files > rows ? `${grid.clientHeight + (files - rows) * rowStep}px` : "";
+  const hiddenColumns = Math.max(0, length + Math.min(3, columns - 1) - columns);
+  extent.width = `${grid.clientWidth + hiddenColumns * columnWidth}px`;
+  const room = Math.max(1, Math.floor((grid.clientHeight - head) / rowHeight));
+  const pinned = view.rows.slice(0, clamp(room - 2, 0, 3)).filter(({ role }) => !role).length;
+  // So that the last row can be scrolled into view whole.
+  if (view.rows.length > room) extent.height = `${grid.clientHeight + (view.rows.length - room) * rowHeight}px`;
   viewport.width = `${grid.clientWidth}px`;
   viewport.height = `${grid.clientHeight}px`;
-  return { columns, rows, pinned, columnStep, rowStep };
+  return { columns, rows: room - pinned, pinned, columnWidth, rowHeight, labelWidth };
 }
 
 /** Scrolls the selected cell into view. After a jump it comes to the middle, with what led to it on show. */
 export function reveal(view: View, isJump: boolean): void {
-  const grid = byId("grid"), { columns, rows, pinned, columnStep, rowStep } = measure(view);
+  const grid = byId("grid"), { columns, rows, pinned, columnWidth, rowHeight } = measure(view);
   const scrolled = (offset: number, step: number, index: number, shown: number): number => {
     const first = Math.round(offset / step), nearest = clamp(first, index - shown + 1, index);
     return step * (isJump && nearest !== first ? index - Math.floor(shown / 2) : nearest);
   };
-  const file = view.row ? view.rows.indexOf(view.row) - pinned : -1;
-  grid.scrollLeft = scrolled(grid.scrollLeft, columnStep, view.point - 1, columns);
-  if (file >= 0) grid.scrollTop = scrolled(grid.scrollTop, rowStep, file, rows);
+  const row = view.row ? view.rows.indexOf(view.row) - pinned : -1;
+  grid.scrollLeft = scrolled(grid.scrollLeft, columnWidth, view.column, columns);
+  if (row >= 0) grid.scrollTop = scrolled(grid.scrollTop, rowHeight, row, rows);
+}
+
+/** Brings the controls, the grid and the panel onto the screen. Where that is too short, the cell comes first. */
+export function scrollPageToSelection(): void {
+  const wanted = [byId("detail"), byId("controls"), byId("grid").querySelector('[aria-selected="true"]')];
+  for (const part of wanted) {
+    const { top = 0, bottom = 0 } = part?.getBoundingClientRect() ?? {};
+    // Not scrollIntoView, which would scroll the grid as well.
+    scrollBy(0, Math.min(Math.floor(top), Math.max(0, Math.ceil(bottom - document.documentElement.clientHeight))));
+  }
 }
 
 export function drawGrid(view: View): void {
-  const grid = byId("grid"), { columns, rows, pinned, columnStep, rowStep } = measure(view);
+  const grid = byId("grid"), layout = measure(view), { pinned } = layout, { length } = view.data.columns;
   // One more of each is drawn than fits whole, to fill the edge.
-  const range = (first: number, shown: number, last: number): number[] =>
-    Array.from({ length: Math.min(shown + 1, last - first + 1) }, (_, index) => first + index);
-  const points = range(Math.max(0, Math.round(grid.scrollLeft / columnStep)) + 1, columns, view.baseline);
-  const files = range(Math.max(0, Math.round(grid.scrollTop / rowStep)) + pinned, rows, view.rows.length - 1);
+  const range = (first: number, shown: number, end: number): number[] =>
+    Array.from({ length: Math.min(shown + 1, end - first) }, (_, index) => first + index);
+  const firstColumn = clamp(Math.round(grid.scrollLeft / layout.columnWidth), 0, length - 1);
+  const firstRow = Math.max(0, Math.round(grid.scrollTop / layout.rowHeight)) + pinned;
+  const columns = range(firstColumn, layout.columns, length);
+  const rows = [...range(0, pinned, pinned), ...range(firstRow, layout.rows, view.rows.length)];
   byId("viewport").replaceChildren(
-    headRow(view, points),
-    ...[...range(0, pinned, pinned - 1), ...files].map((index) => bodyRow(view, index, points)),
+    headRow(view, columns),
+    ...rows.map((index) => bodyRow(view, index, columns, layout.labelWidth)),
   );
   grid.setAttribute("aria-rowcount", String(view.rows.length + 1));
-  grid.setAttribute("aria-colcount", String(view.baseline + 1));
+  grid.setAttribute("aria-colcount", String(length + 1));
   grid.setAttribute("aria-activedescendant", grid.querySelector('[aria-selected="true"]')?.id ?? "");
-  drawLens(view, points[0], points.length);
+  drawLens(view, columns);
 }
 
-export function headRow(view: View, points: number[]): HTMLElement {
-  const headings = points.map((point) => {
-    const call = view.data.calls[point - 2];
+export function headRow(view: View, columns: number[]): HTMLElement {
+  const { data } = view;
+  const headings = columns.map((column) => {
+    const { point, call, stores } = data.columns[column], isFolded = isFold(data, column);
+    const slanted = isFolded
+      ? element("span", { class: "call" }, `${figure(lastPointIn(data, column) - point + 1)} folded`)
+      : call && element(
+        "span",
+        { class: "call", title: call.words },
+        element("b", {}, stores ? `${call.op}+stores` : call.op),
+        ` ${call.name}`,
+      );
     return element(
       "div",
       {
         role: "columnheader",
-        class: point === view.point ? "point current" : "point",
-        "aria-colindex": String(point + 1),
-        "data-point": String(point),
+        class: column === view.column ? "point current" : "point",
+        "aria-colindex": String(column + 2),
+        "data-column": String(column),
       },
-      point < view.baseline ? String(point) : "end",
-      call ? element("span", { class: "call", title: call.words }, element("b", {}, call.op), ` ${call.name}`) : "",
+      isFolded ? "\u2026" : point < view.baseline ? String(point) : "end",
+      slanted ?? "",
     );
   });
-  const corner = element("div", { role: "columnheader", class: "label" }, view.data.pointName);
+  const corner = element("div", { role: "columnheader", class: "label" }, data.pointName);
   return element("div", { role: "row", class: "row head", "aria-rowindex": "1" }, corner, ...headings);
 }
 
-export function bodyRow(view: View, index: number, points: number[]): HTMLElement {
-  const row = view.rows[index], isCurrent = row === view.row;
+export function bodyRow(view: View, index: number, columns: number[], labelWidth: number): HTMLElement {
+  const { data } = view, row = view.rows[index], isCurrent = row === view.row;
+  const note = row.role !== "judged" && labelWidth >= 200 && row.role;
+  // A path's characters are 7.25 pixels wide, and those of its note about 6.
+  const room = Math.floor((labelWidth - 17 - (note ? 8 + 6 * note.length : 0)) / 7.25);
+  const name = row.role ? fitted(row.label, view.partings.get(row.label)!, room) : row.label;
   const label = element(
     "div",
     { role: "rowheader", class: isCurrent ? "label current" : "label", title: row.label },
-    element("span", { class: row.role ? "name path" : "name" }, element("bdi", { dir: "ltr" }, row.label)),
-    row.role && row.role !== "judged" ? element("small", {}, row.role) : "",
+    element("span", { class: row.role ? "name path" : "name" }, element("bdi", { dir: "ltr" }, name)),
+    note ? element("small", {}, note) : "",
   );
-  const cells = points.map((point) => {
-    const { state, words } = row.runs[runIndexAt(row, point)];
+  const cells = columns.map((column) => {
+    const cell = cellAt(row, column), sentence = sentenceOf(data, row, column, cell).join("");
     return element("div", {
       role: "gridcell",
-      id: `cell-${index}-${point}`,
-      class: `cell ${state}`,
-      title: `${row.label} ${words}`,
-      "aria-label": words,
-      "aria-colindex": String(point + 1),
-      "aria-selected": String(isCurrent && point === view.point),
-      "data-point": String(point),
+      id: `cell-${index}-${data.columns[column].point}`,
+      class: `cell ${!isFold(data, column) ? cell.state : isFailing(cell) ? `${cell.state} folded` : "folded"}`,
+      title: sentence,
+      "aria-label": sentence,
+      "aria-colindex": String(column + 2),
+      "aria-selected": String(isCurrent && column === view.column),
+      "data-column": String(column),
     });
   });
   const attributes = { role: "row", class: "row", "aria-rowindex": String(index + 2), "data-row": String(index) };
   return element("div", attributes, label, ...cells);
-}
-
-export function runIndexAt({ runs }: GridRow, point: number): number {
-  let low = 0, high = runs.length - 1;
-  while (low < high) {
-    const middle = Math.ceil((low + high) / 2);
-    if (runs[middle].from <= point) low = middle;
-    else high = middle - 1;
-  }
-  return low;
 }
