@@ -1,6 +1,7 @@
 // Each workload yields rows of [what, Sideeye's figure, compared with, ratio, target, under --strategy rerun].
 import { audit } from "./audit.ts";
 import { atMost, duration, ratioRow, times } from "./bench.ts";
+import { BOUNDS } from "./bounds.ts";
 import { session } from "./session.ts";
 import { afterUnmapping, costOfStore, manyStores } from "./stores.ts";
 
@@ -197,4 +198,5 @@ export const WORKLOADS = {
   unmapped: afterUnmapping,
   "many-stores": manyStores,
   session,
+  ...BOUNDS,
 };

@@ -82,9 +82,10 @@ export function crashedCell(window: ExcerptWindow, place: Place, crashes: Crashe
     : isOfPower
     ? moments((where) => `In a state that a power cut ${where} can leave`)
     : part
-    ? [`At crash point #, ${part}`, `After the last call, ${part}`]
+    ? [`At crash point #, ${part}`, `At the last crash point, ${part}`]
     : cleanMoment(crashes);
-  const otherwise = isOfPower ? "With nothing lost" : isEarly ? "Once that is over" : "In the run that is shown";
+  const afterwards = place.stores ? "After the last store" : "After that change";
+  const otherwise = isOfPower ? "With nothing lost" : isEarly ? afterwards : "In the first run";
   const contrast = window.needsSecondCrash
     ? "With the first crash alone, the check passes."
     : span && !isCleanWorld && `${otherwise}, it ${spanPhrase(span)}.`;

@@ -55,7 +55,7 @@ export function gridDataOf(report: Report, excerpt: Excerpt): GridData {
       cell: plans.get(key)!.cellAt(column, window),
       words: `${isInjected(fault) ? `under ${fault}, ` : ""}${phrase}${
         window.needsSecondCrash ? " after a second crash" : ""
-      } (${pointsPhrase(first, last, window)})`,
+      } (${pointsPhrase(first, last, window)}${window.first_store ? `, from store ${window.first_store}` : ""})`,
     };
   };
   const windows = excerpt.windows.toSorted((a, b) => a.point - b.point), { earliest } = report;
@@ -88,8 +88,12 @@ function namer({ files }: Excerpt): (path: string) => string {
 }
 
 function gridColumnsOf({ columns, root }: Excerpt, nameOf: (path: string) => string): GridColumn[] {
-  const names = columns.map(({ call }) => call ? escapeControls(baseName(call.to ?? call.path)) : "");
-  const partings = partingsOf(names), spelt = (path: string): string => nameOf(shortPath(path, root));
+  const spelt = (path: string): string => nameOf(shortPath(path, root));
+  const paths = columns.map(({ call }) => call ? spelt(call.to ?? call.path) : "");
+  // A name that files in several directories have says too little without its directory.
+  const namesakes = groupBy(new Set(paths), baseName);
+  const names = paths.map((path) => namesakes.get(baseName(path))!.length > 1 ? path : baseName(path));
+  const partings = partingsOf(names);
   return columns.map(({ point, call, stores }, index) => {
     if (!call) return { point, stores: stores || undefined };
     const { op, path, to, process } = call, name = names[index];

@@ -2,6 +2,7 @@
 import type { Excerpt } from "../../../engine/report/excerpt/types.ts";
 import type { Report } from "../../../engine/report/schema.ts";
 import { count } from "../../../engine/support/words.ts";
+import { FAULT_WORDS } from "../text/fault_words.ts";
 import type { Crashes } from "./cell_words.ts";
 
 /** Whether it comes from `sideeye run`, which only watches. */
@@ -9,10 +10,14 @@ function wasWatched({ command_exit_code, command_signal }: Report): boolean {
   return (command_exit_code ?? command_signal) !== undefined;
 }
 
-export function mapHeading(report: Report, { fault }: Crashes): string {
-  if (!fault) return "The files of a clean run, at each point";
-  if (fault === "kill") return `What a kill ${wasWatched(report) ? "would leave" : "leaves"}, at each crash point`;
-  return `What a power cut can leave under the ${report.persistence_model} model, at each crash point`;
+export function mapHeading(report: Report, { faults }: Excerpt, { fault }: Crashes): string {
+  const struck = faults.map(({ fault }) => FAULT_WORDS[fault].event);
+  const where = `${struck.length > 1 ? "each fault" : struck[0]} makes a run fail`;
+  if (!fault) return struck.length ? `Where ${where}, over the files of a clean run` : "The files of a clean run";
+  const crash = fault === "kill"
+    ? `What a kill ${wasWatched(report) ? "would leave" : "leaves"}`
+    : `What a power cut can leave under the ${report.persistence_model} model`;
+  return struck.length ? `${crash}, and where ${where}` : `${crash}, at each crash point`;
 }
 
 export function mapNotes(report: Report, excerpt: Excerpt, { fault, areOfCleanRun, unjudged }: Crashes): string[] {

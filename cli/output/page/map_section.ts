@@ -38,7 +38,7 @@ export function mapSection(report: Report, excerpt: Excerpt): Markup | undefined
   `;
   return html`
     <section id="worlds">
-      <h2>${mapHeading(report, crashes)}</h2>
+      <h2>${mapHeading(report, excerpt, crashes)}</h2>
       ${mapNotes(report, excerpt, crashes).map((note) => html`<p class="quiet">${note}</p>`)}
       ${folding && html`<p id="folding"><strong>This map is shortened.</strong> ${folding}</p>`}
       <noscript><p>This map needs JavaScript.</p></noscript>
@@ -55,7 +55,7 @@ export function mapSection(report: Report, excerpt: Excerpt): Markup | undefined
         <div id="grid" role="grid" tabindex="0" aria-label="Files by ${data.pointName}" aria-describedby="keys">
           <div id="extent" role="presentation"><div id="viewport" role="rowgroup"></div></div>
         </div>
-        <div id="detail" tabindex="0" aria-live="polite"></div>
+        <div id="detail" aria-live="polite"></div>
       </div>
       <p id="keys" class="quiet">
         Each column is the moment just after the call above it. Click a cell, or use the arrow keys, Page

@@ -60,13 +60,8 @@ input { width: 180px; background: var(--page); }
 #overview div { position: absolute; top: 0; bottom: 0; min-width: 3px; }
 #overview .lens { top: -4px; bottom: -4px; min-width: 8px; border: 2px solid var(--ink); border-radius: 3px; }
 #folding { padding: 6px 12px; border-left: 3px solid var(--yellow); background: var(--panel); font-size: 14px; }
-/* Its parts share one screen, and none lies over another. The grid gives way first. */
-#board { display: flex; flex-direction: column; max-height: max(100vh - 8px, 440px); max-height: max(100svh - 8px, 440px); }
-#board > * { flex: none; }
-#board > #grid {
-  flex: 0 1000 auto; box-sizing: content-box; min-height: var(--least); margin: 10px 0; overflow: auto;
-  border: 1px solid var(--line);
-}
+/* The script limits its height, so that it shares one screen with the controls and the panel. */
+#grid { margin: 10px 0; overflow: auto; border: 1px solid var(--line); }
 #extent { min-width: 100%; }
 #viewport { position: sticky; top: 0; left: 0; max-width: 100%; max-height: 100%; overflow: clip; }
 .row { display: flex; height: var(--row); }
@@ -118,9 +113,8 @@ input { width: 180px; background: var(--page); }
 .cell.printed::before { content: "▶"; }
 .cell.folded::before { content: "⋯"; }
 .folded:not(.broken, .struck) { background: repeating-linear-gradient(90deg, var(--old) 0 2px, var(--page) 2px 5px); }
-#board > #detail {
-  flex: 0 1 auto; min-height: 96px; max-height: 45vh; padding: 10px 12px; overflow: auto;
-  border: 1px solid var(--line); background: var(--panel); font-size: 14px;
+#detail {
+  min-height: 118px; padding: 10px 12px; border: 1px solid var(--line); background: var(--panel); font-size: 14px;
 }
 #detail p { margin: 0 0 4px; font-weight: 600; overflow-wrap: anywhere; }
 #detail dl { grid-template-columns: max-content minmax(0, 1fr); }

@@ -40,7 +40,9 @@ export function damageSection({ earliest }: Report): Piece {
   if (!earliest?.paths.length) return undefined;
   const { paths, paths_omitted, crash_point } = earliest, { event } = wordsOf(earliest);
   const left = earliest.second_crash ? "both crashes" : event.replace(/^an? /, "the ");
-  const headings = ["Path", "Before", `After ${left}`, "After a clean run", "What is left"];
+  // Without a race, both commands still run, one after the other.
+  const clean = earliest.fault === "race" ? "Without the race" : "After a clean run";
+  const headings = ["Path", "Before", `After ${left}`, clean, "What is left"];
   const row = (path: AffectedPath): Markup => {
     const fate = [survivalPhrase(path), path.new_bytes_at && `the new bytes are in ${path.new_bytes_at}`];
     const cells = [...[path.before, path.crashed, path.after].map(sizePhrase), fate.filter(Boolean).join("; ")];

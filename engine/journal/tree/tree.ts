@@ -167,7 +167,8 @@ export class Tree {
     entries.set(slot.name, id);
     const inode = this.#edit(id);
     // Newest first: in the middle of a rename a directory has two names, and the new one is the one that lasts.
-    inode.slots = [slot, ...inode.slots];
+    // A spread would leave room for 16 more, which among a million files is over 100 MB for each tree.
+    inode.slots = [slot].concat(inode.slots);
   }
 
   #edit(id: InodeId): Inode {

@@ -110,9 +110,9 @@ browserTest("the page lists the faults, and marks no file as if a kill broke it"
   const rows = await rowsOf(page);
   assert.deepEqual(rows["disk-full"].slice(0, 3), ["struck", "struck", "unharmed"]);
   assert.ok(!Object.values(rows).flat().includes("broken"));
-  assert.match(await page.innerText("#detail"), /^At point 2, disk-full makes a run fail[^]*under disk-full, a is/);
+  assert.match(await page.innerText("#detail"), /^After a full disk at point 2, a is neither[^]*under disk-full, a is/);
   await page.click("#previous");
-  assert.match(await page.innerText("#detail"), /^At point 1, disk-full/);
+  assert.match(await page.innerText("#detail"), /^After a full disk at point 1, /);
 });
 
 browserTest("a page on which no kill was tried judges no world of the clean run", async (s, open) => {

@@ -10,15 +10,14 @@ const LETTERS = { old: "o", new: "n", broken: "X", between: "~", absent: ".", ho
 
 async function explored(s, define) {
   let map;
-  const report = await s.explore(define, { onWorlds: (worlds) => map = worlds });
+  const report = await s.explore(define, { onExcerpt: (worlds) => map = worlds });
   return [report, map];
 }
 
 /** Each row as one letter a cell. */
 function picture(report, map) {
   const letters = { ...LETTERS, unprinted: "-", printed: ">" };
-  const cellsOf = (runs) =>
-    Array.from({ length: map.calls.length + 1 }, (_, index) => runs.findLast(({ from }) => from <= index + 1).state);
+  const cellsOf = (runs) => map.columns.map((_, index) => runs.findLast(({ from }) => from <= index).state);
   return gridDataOf(report, map).rows.map(({ label, runs }) =>
     `${cellsOf(runs).map((state) => letters[state]).join("")} ${label}`
   );
@@ -111,7 +110,7 @@ scratchTest("the grid has the marker and the check, then what breaks, then the r
     ".......nnn d/",
     "........~. tmp",
   ]);
-  assert.deepEqual(map.files.map(({ role }) => role), ["log", "deleted", "judged", "created", "temporary"]);
+  assert.deepEqual(map.files.map(({ role }) => role), ["judged", "log", "deleted", "created", "temporary"]);
 });
 
 scratchTest("the grid marks old content after the marker, a stuck run and a missing directory's files", async (s) => {
@@ -129,7 +128,7 @@ scratchTest("the grid of a replay claims nothing for the worlds that it did not 
     check: "grep -qx '...' state/a",
   });
   let map;
-  const report = await replay(found.case, { work: s.work, onWorlds: (worlds) => map = worlds });
+  const report = await replay(found.case, { work: s.work, onExcerpt: (worlds) => map = worlds });
   assert.deepEqual(picture(report, map), ["?X??+ the check", "oXnnn a", "ooo?n b"]);
 });
 
@@ -243,7 +242,8 @@ scratchTest("file names and output stay text in the page", async (s) => {
     $("dl").textContent,
     said(),
     document.title,
-    ...[".lead", ".path", "tbody th"].map((selector) => $(selector).textContent),
+    $(".label:has(.path)").title,
+    ...[".lead", "tbody th"].map((selector) => $(selector).textContent),
   ]);
   // The page's data, its script and the test's.
   assert.deepEqual([images, scripts], [0, 3]);

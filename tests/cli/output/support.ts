@@ -24,3 +24,15 @@ print(json.dumps(dict(root.attrib, cases=cases)))`;
   assert.equal(stderr, "");
   return JSON.parse(stdout);
 }
+
+/** A page's headings, its text without tags, and the data of its map. */
+export function readPage(source) {
+  const textOf = (markup) =>
+    markup.replace(/<(script|style)[^]*?<\/\1>|<[^>]*>/g, " ").replace(/\s+/g, " ").trim()
+      .replace(/&#(\d+);/g, (_, code) => String.fromCharCode(code));
+  return {
+    headings: Array.from(source.matchAll(/<h2>([^]*?)<\/h2>/g), ([, heading]) => textOf(heading)),
+    text: textOf(source),
+    data: JSON.parse(/id="data">(.*?)<\/script>/.exec(source)[1]),
+  };
+}

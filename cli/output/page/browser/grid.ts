@@ -27,7 +27,8 @@ export function measure(view: View): Layout {
   const height = head + view.rows.length * rowHeight;
 
   grid.style.setProperty("--column", `${columnWidth}px`);
-  grid.style.setProperty("--least", `${Math.min(height, head + 3 * rowHeight)}px`);
+  const spare = document.documentElement.clientHeight - (byId("board").offsetHeight - grid.offsetHeight) - 8;
+  grid.style.maxHeight = `${Math.max(spare, head + 4 * rowHeight)}px`;
   extent.height = `${height}px`;
 
   const columns = Math.max(1, Math.floor((grid.clientWidth - labelWidth) / columnWidth));
@@ -37,7 +38,7 @@ export function measure(view: View): Layout {
   const room = Math.max(1, Math.floor((grid.clientHeight - head) / rowHeight));
   const pinned = view.rows.slice(0, clamp(room - 2, 0, 3)).filter(({ role }) => !role).length;
   // So that the last row can be scrolled into view whole.
-  if (view.rows.length > room) extent.height = `${grid.clientHeight + (view.rows.length - room) * rowHeight}px`;
+  extent.minHeight = view.rows.length > room ? `${grid.clientHeight + (view.rows.length - room) * rowHeight}px` : "";
   viewport.width = `${grid.clientWidth}px`;
   viewport.height = `${grid.clientHeight}px`;
   return { columns, rows: room - pinned, pinned, columnWidth, rowHeight, labelWidth };
@@ -55,11 +56,10 @@ export function reveal(view: View, isJump: boolean): void {
   if (row >= 0) grid.scrollTop = scrolled(grid.scrollTop, rowHeight, row, rows);
 }
 
-/** Brings the controls, the grid and the panel onto the screen. Where that is too short, the cell comes first. */
+/** Brings the controls, the grid and the panel onto the screen. On a short one, the later of these parts win. */
 export function scrollPageToSelection(): void {
-  const wanted = [byId("detail"), byId("controls"), byId("grid").querySelector('[aria-selected="true"]')];
-  for (const part of wanted) {
-    const { top = 0, bottom = 0 } = part?.getBoundingClientRect() ?? {};
+  for (const selector of ["#detail", "#controls", "#detail p", '#grid [aria-selected="true"]']) {
+    const { top = 0, bottom = 0 } = document.querySelector(selector)?.getBoundingClientRect() ?? {};
     // Not scrollIntoView, which would scroll the grid as well.
     scrollBy(0, Math.min(Math.floor(top), Math.max(0, Math.ceil(bottom - document.documentElement.clientHeight))));
   }

@@ -46,7 +46,7 @@ export function start(): void {
   };
 
   grid.addEventListener("scroll", () => drawGrid(view));
-  addEventListener("resize", () => draw(false));
+  addEventListener("resize", () => drawGrid(view));
   grid.addEventListener("click", ({ target }) => {
     const indexOf = (name: string): string | undefined =>
       (target as Element).closest<HTMLElement>(`[data-${name}]`)?.dataset[name];
