@@ -10,6 +10,6 @@ export interface Options extends Settings {
   onWarning?(warning: string): void;
   /** Receives the state of every file in every world, once they are judged. */
   onWorlds?(map: WorldMap): void;
-  /** Receives the part of that which the HTML page draws. Unlike the whole, it does not grow with the run. */
+  /** @internal Receives the part of that which the HTML page draws. Unlike the whole, it has a bound. */
   onExcerpt?(excerpt: Excerpt): void;
 }

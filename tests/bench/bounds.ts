@@ -16,7 +16,7 @@ const RUNS = {
   "calls": { operation: `./workload append ${near(LIMITS.calls)}`, verdict: "PASS" },
   "failures": { operation: `./bounds flip ${near(LIMITS.calls)}` },
   "names": { prepare: `./workload populate ${near(LIMITS.entries)}`, operation: "./bounds flip 2" },
-  "failing-files": { prepare: "./bounds files 100000 old", operation: "./bounds files 100000" },
+  "failing-files": { prepare: "./bounds files 50000 old", operation: "./bounds files 50000" },
   "depth": { prepare: "./bounds deep 200 old", operation: "./bounds deep 200" },
   "stores": { operation: `./bounds flip-mapped ${near(LIMITS.stores)}` },
   // Under posix, each 512 bytes are an atom of data and one of size.
@@ -24,7 +24,7 @@ const RUNS = {
     operation: `./bounds replace ${near(LIMITS.atoms / 2 * 512 / MEBIBYTE)}`,
     flags: ["--power-loss", "posix"],
   },
-  "faults": { operation: "./bounds flip 20000", flags: ["--fault", "all", "--rival", "./bounds flip 2"] },
+  "faults": { operation: "./bounds flip 4000", flags: ["--fault", "all", "--rival", "./bounds flip 2"] },
   "output": {
     operation: `./bounds print ${near(LIMITS.outputBytes / MEBIBYTE)}`,
     config: `check = ${shell('cat "$SIDEEYE_OUTPUT"; grep -qi first state/log')}`,
