@@ -30,7 +30,7 @@ export class Outputs {
   readonly text: Stream;
   readonly #paths: Partial<Record<FileFlag, string>> = {};
   readonly #seconds = new Map<Report, number>();
-  #lastEnd = performance.now();
+  readonly #start = performance.now();
   #excerpt?: Excerpt;
 
   /** Refuses a path that holds anything else, before the command has touched anything. */
@@ -55,15 +55,18 @@ export class Outputs {
     return this.#paths.html === undefined ? undefined : (excerpt) => this.#excerpt = excerpt;
   }
 
-  /** A member of a suite has ended. */
+  noteDuration(report: Report, seconds: number): void {
+    this.#seconds.set(report, seconds);
+  }
+
+  /** A member of a suite has ended, and so have all before it. */
   announce(report: Report, sources: string[]): void {
-    this.#stopClock(report);
     this.text.write(renderMemberLine(report, sources, this.text));
   }
 
   /** Returns the exit status. All is rendered first, so that running out of memory cannot follow a verdict. */
   async deliver(result: Result): Promise<number> {
-    if (result.schema === "sideeye/report") this.#stopClock(result);
+    if (result.schema === "sideeye/report") this.noteDuration(result, this.#secondsSoFar);
     const text = await this.#renderText(result), files = await this.#renderFiles(result);
     const summary = result.schema === "sideeye/preflight" ? undefined : await stepSummaryOf(result);
     this.text.write(text);
@@ -91,7 +94,7 @@ export class Outputs {
     await add("json", () => jsonText(result));
     if (result.schema === "sideeye/preflight") return files;
     if (result.schema === "sideeye/audit") {
-      const seconds = (performance.now() - this.#lastEnd) / 1000;
+      const seconds = this.#secondsSoFar;
       await add("junit", async () => (await import("./audit/junit.ts")).renderAuditJunit(result, seconds));
       await add("sarif", async () => jsonText(await (await import("./audit/sarif.ts")).auditSarifOf(result)));
       return files;
@@ -112,10 +115,8 @@ export class Outputs {
     }
   }
 
-  #stopClock(report: Report): void {
-    const now = performance.now();
-    this.#seconds.set(report, (now - this.#lastEnd) / 1000);
-    this.#lastEnd = now;
+  get #secondsSoFar(): number {
+    return (performance.now() - this.#start) / 1000;
   }
 }
 

@@ -3,7 +3,7 @@ import { isBuiltIn } from "../judge/rules/rulebook.ts";
 import { covers, type Window } from "../judge/rules/windows.ts";
 import type { Finding } from "../faults/model/finding.ts";
 import type { Failure } from "../verdict/overall.ts";
-import { MOST_LISTED_PATHS } from "./schema.ts";
+import { MOST_LISTED_PATHS } from "./contract.ts";
 
 /** A path in the state can be 128 KiB long, so a bound on their number is not enough. */
 const MOST_CHARACTERS = 250_000;

@@ -1,6 +1,6 @@
 // What the page draws of a run. Its size has a bound, whatever the run's.
 import type { ReportedFault } from "../../define/faults.ts";
-import type { TimelineCall } from "../../journal/timeline.ts";
+import type { TimelineCall } from "../../journal/timeline_schema.ts";
 import type { ReportedWindow } from "../schema.ts";
 import type { FileRow } from "../world_map.ts";
 
