@@ -36,8 +36,9 @@ export function* excerptOf(
   const ofCrash = decisions.find(({ model }) => !INJECTED_FAULTS.some((fault) => fault === model.name));
   const crash = faults.find(({ decision }) => decision === ofCrash), struck = faults.filter((one) => one !== crash);
   const windows = faults.flatMap(({ kept, describe }) => kept.map(describe)).sort((a, b) => a.first - b.first);
+  const markerPoint = journal.acknowledgements.at(0)?.point;
   const columns = columnsAround(
-    [...windows.flatMap(({ first, point, last }) => [first, point, last]), journal.markerPoint ?? 1],
+    [...windows.flatMap(({ first, point, last }) => [first, point, last]), markerPoint ?? 1],
     baseline,
   );
   const crashed = crash?.windows ?? [];
@@ -54,7 +55,7 @@ export function* excerptOf(
   return {
     root: toText(journal.root),
     columns: columns.map((point) => columnAt(journal, point)),
-    markerPoint: journal.markerPoint,
+    markerPoint,
     ...{ files, filesOmitted },
     check: crashMarks(crashed.filter(({ rule }) => rule === "checker")),
     nextRun: crashMarks(crashed.filter(({ rule }) => rule === "stuck")),

@@ -44,6 +44,7 @@ export interface ExcerptFile extends FileRow {
 export interface Excerpt {
   root: string;
   columns: ExcerptColumn[];
+  /** The first point that comes after a marker. */
   markerPoint?: number;
   /** Those that a crash breaks, and then the others in the order in which they change. */
   files: ExcerptFile[];

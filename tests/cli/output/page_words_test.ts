@@ -147,3 +147,15 @@ scratchTest("under run, the page says what a kill would leave, and marks no disp
   assert.deepEqual(page.at("a", 2), ["At crash point 2, a is neither old nor new (0 bytes)."]);
   assert.deepEqual(page.at("__pycache__/m.pyc", 4), ["At crash point 4, __pycache__/m.pyc does not exist."]);
 }, { ignore: Deno.build.os !== "linux" });
+
+scratchTest("a marker that is printed twice counts as printed from the first time", async (s) => {
+  const script = "cd state; echo 1 >> a; echo done; echo 2 >> a; echo done";
+  const page = await explored(s, script, [], 'marker = "done"\n');
+  assert.deepEqual(page.at("the marker", 3), ["At crash point 3, the marker has been printed: success is claimed."]);
+});
+
+scratchTest("under --strategy rerun, a broken cell has the size that its own kill left", async (s) => {
+  const page = await explored(s, "cat state/a; echo newer > state/a", ["--strategy", "rerun"]);
+  assert.equal(page.at("a", 2)[0], "At crash point 2, a is neither old nor new (0 bytes).");
+  assert.match(page.text, /Each point was judged by a kill of another run/);
+});
