@@ -34,11 +34,10 @@ export function renderRows(headline: [word: string, style: Style, rest: string],
     style && look.hasColour ? `\x1b[${STYLES[style]}m${text}\x1b[0m` : text;
   const width = look.columns ? Math.max(look.columns - LABEL_WIDTH - INDENT - 1, 30) : Infinity;
   const body = rows.flatMap(([label, ...lines]) =>
-    lines.flatMap((line) => {
+    lines.map((line) => line && withinBound(line)).flatMap((line) => {
       if (!line) return [];
       const { text, style, stylesFirstWord, isLiteral } = typeof line === "string" ? { text: line } as Line : line;
-      const escaped = escapeControls(shortened(text, LONGEST_LINE));
-      return (isLiteral ? [escaped] : wrap(escaped, width)).map((piece, index) =>
+      return (isLiteral ? [escapeControls(text)] : wrap(escapeControls(text), width)).map((piece, index) =>
         !stylesFirstWord ? paint(piece, style) : index ? piece : piece.replace(/^\S+/, (word) => paint(word, style))
       );
     }).map((text, index) =>
@@ -46,11 +45,14 @@ export function renderRows(headline: [word: string, style: Style, rest: string],
     )
   );
   const [word, style, rest] = headline;
-  const text = [
-    `${paint(escapeControls(word), style)}  ${escapeControls(shortened(rest, LONGEST_LINE))}`.trimEnd(),
-    ...body,
-  ].join("\n");
+  const text = [`${paint(escapeControls(word), style)}  ${escapeControls(rest)}`.trimEnd(), ...body].join("\n");
   return `${withoutRunnerCommands(text)}\n`;
+}
+
+function withinBound(line: string | Line): string | Line {
+  return typeof line === "string"
+    ? shortened(line, LONGEST_LINE)
+    : { ...line, text: shortened(line.text, LONGEST_LINE) };
 }
 
 /** A GitHub Actions runner obeys a line that starts with "::", or holds "##[". */
