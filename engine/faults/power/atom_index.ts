@@ -9,8 +9,10 @@ export class FileAtoms {
   readonly #blocks = new Map<number, DataAtom[]>();
 
   add(atom: DataAtom | GrowAtom | TruncateAtom): void {
-    if (atom.kind === "data") getOrMake(this.#blocks, atom.block, () => []).push(atom);
-    else this.resizes.push(atom);
+    if (atom.kind !== "data") this.resizes.push(atom);
+    else if (this.#blocks.has(atom.block)) this.#blocks.get(atom.block)!.push(atom);
+    // Most blocks are written once, and a push to an empty array would leave room for 16 more.
+    else this.#blocks.set(atom.block, [atom]);
     if (atom.kind === "truncate") this.truncates.push(atom);
   }
 

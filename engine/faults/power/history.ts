@@ -239,7 +239,8 @@ class Splitter {
 
   #extentsOfBlock(inode: InodeId, start: number): Extent[] {
     const content = this.#contentOf(inode), extents = content.extentsIn(start, start + this.history.block);
-    if (extents.length <= MOST_EXTENTS) return extents;
+    // A copy has no spare room, which adds up over a million atoms.
+    if (extents.length <= MOST_EXTENTS) return extents.slice();
     const [{ at }] = extents, bytes = new Uint8Array(endOf(extents.at(-1)!) - at);
     content.read(at, bytes);
     const extent = { ...Content.of(bytes).extents[0], at };
