@@ -2,6 +2,7 @@
 import { TaskError } from "../../tools/task.ts";
 import { audit } from "./audit.ts";
 import { atMost, duration, ratioRow, times } from "./bench.ts";
+import { BOUNDS } from "./bounds.ts";
 import { session } from "./session.ts";
 import { afterUnmapping, costOfStore, manyStores } from "./stores.ts";
 
@@ -234,4 +235,5 @@ export const WORKLOADS = {
   unmapped: afterUnmapping,
   "many-stores": manyStores,
   session,
+  ...BOUNDS,
 };

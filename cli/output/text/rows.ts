@@ -1,4 +1,5 @@
 // The shape of all text output: a headline, then short labelled rows.
+import { shortened } from "../../../engine/support/words.ts";
 import type { Stream } from "../../support/terminal.ts";
 import { escapeControls } from "../../support/escape.ts";
 
@@ -19,6 +20,8 @@ export interface Line {
 /** A row with no lines is left out. */
 export type Row = [label: string, ...lines: (string | Line | undefined | false)[]];
 
+/** In characters. A longer line loses its middle, since a path in it can be 128 KiB long. */
+export const LONGEST_LINE = 4096;
 const LABEL_WIDTH = 12, INDENT = 2;
 
 export function literal(text: string, style?: Style): Line {
@@ -33,7 +36,7 @@ export function paint(text: string, style: Style | undefined, look: Look): strin
 export function renderRows(headline: [word: string, style: Style, rest: string], rows: Row[], look: Look): string {
   const width = look.columns ? Math.max(look.columns - LABEL_WIDTH - INDENT - 1, 30) : Infinity;
   const body = rows.flatMap(([label, ...lines]) =>
-    lines.flatMap((line) => {
+    lines.map((line) => line && withinBound(line)).flatMap((line) => {
       if (!line) return [];
       const { text, style, stylesFirstWord, isLiteral } = typeof line === "string" ? { text: line } as Line : line;
       return (isLiteral ? [escapeControls(text)] : wrap(escapeControls(text), width)).map((piece, index) =>
@@ -50,6 +53,12 @@ export function renderRows(headline: [word: string, style: Style, rest: string],
   const [word, style, rest] = headline;
   const text = [`${paint(escapeControls(word), style, look)}  ${escapeControls(rest)}`.trimEnd(), ...body].join("\n");
   return `${withoutRunnerCommands(text)}\n`;
+}
+
+function withinBound(line: string | Line): string | Line {
+  return typeof line === "string"
+    ? shortened(line, LONGEST_LINE)
+    : { ...line, text: shortened(line.text, LONGEST_LINE) };
 }
 
 /** A GitHub Actions runner obeys a line that starts with "::", or holds "##[". */
