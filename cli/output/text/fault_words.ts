@@ -162,7 +162,7 @@ function proofOfKills({ reproduced: { kills, attempts } }: Exhibit): string {
 
 function proofOfRebuilds({ reproduced: { attempts, rebuilds }, missing_sync_proved }: Exhibit): string {
   const again = attempts ? `, and failed again in ${rebuilds} of ${count(attempts, "rebuild")}` : "";
-  const fixed = missing_sync_proved ? "; with the fix put in the journal, every sampled state holds" : "";
+  const fixed = missing_sync_proved ? "; with the syncs of the fix added, every sampled state holds" : "";
   return `built from the model, not produced by a kill${again}${fixed}`;
 }
 
