@@ -116,6 +116,11 @@ export async function withHelper<T>(use: (parts: NativeParts) => T | Promise<T>)
   }
 }
 
+/** For a process that will use it again and again. */
+export function keepHelperLoaded(): void {
+  users++;
+}
+
 const inUse = new Set<unknown>();
 
 /** Keeps `buffers` from the garbage collector while a call on another thread uses them. */

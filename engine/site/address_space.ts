@@ -1,10 +1,10 @@
 // Which module holds which address of one process.
 import type { Bytes } from "../../ffi/bytes.ts";
 import { BY_PATH, readAll, readLink, tryStat } from "../../ffi/files.ts";
-import { getOrMake } from "../support/maps.ts";
+import { getOrMake, RecentMap } from "../support/maps.ts";
 import { withElf } from "./elf.ts";
 import { type Instruction, Module, stampOf } from "./module.ts";
-import { isInterpreter } from "./whose_code.ts";
+import { isInterpreter, ownerOfLibrary } from "./whose_code.ts";
 
 interface Mapping {
   start: number;
@@ -15,6 +15,9 @@ interface Mapping {
 }
 
 const CODE_MAPPING = /^([\da-f]+)-([\da-f]+) ..x. ([\da-f]+) \S+ (\d+) +(\/.*)$/gm;
+
+/** Every run meets libc and the loader, so they are read once for all. */
+const systemLibraries = new RecentMap<string, Module>(16);
 
 const withoutDeleted = (path: Bytes): Bytes => path.replace(/ \(deleted\)$/, "");
 
@@ -85,6 +88,7 @@ export class AddressSpace {
     // The name may lead to another file by now. Devices are not compared: on overlayfs and btrfs they differ.
     if (typeof status === "number" || !(isExecutable || status.identity.endsWith(`:${inode}`))) return undefined;
     const read = (): Module => withElf(source, (elf) => new Module(elf, path, isExecutable, storage));
-    return getOrMake(this.#modules, `${stampOf(status)} ${path}`, read);
+    const isOfSystem = !isExecutable && storage === path && ownerOfLibrary(path) === "runtime";
+    return getOrMake(isOfSystem ? systemLibraries : this.#modules, `${stampOf(status)} ${path}`, read);
   }
 }

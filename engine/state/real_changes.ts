@@ -7,16 +7,19 @@ import type { Inode, Tree } from "../journal/tree/tree.ts";
 import { below, join } from "../support/paths.ts";
 import { type Interruptible, runToEnd } from "../support/time_slicer.ts";
 import { Visit } from "./disk/access.ts";
-import { type Entry, entryAt, readTree } from "./disk/read_tree.ts";
+import { type Entry, entryAt, readTree, type Snapshot } from "./disk/read_tree.ts";
 import { writablyMappedFiles } from "./disk/shared_maps.ts";
 import type { Spool } from "./disk/stores.ts";
 import { isIntact } from "./disk/write_file.ts";
 import type { PrivateCopy } from "./private_copy.ts";
 
+/** In a state this small, comparing every file is quicker than asking every process what it has mapped. */
+const FEW_NAMES = 12, FEW_BYTES = 256 * 1024;
+
 export class RealDirectoryWatch {
   readonly #copy: PrivateCopy;
   readonly #since: bigint;
-  /** What the files that some process had mapped held at the start. A store through a mapping may move no time. */
+  /** What the files that some process may have had mapped held at the start. A store through a mapping may move no time. */
   readonly #mapped: Map<Bytes, Tree | undefined>;
 
   /** `since` is a change time that every later change reaches. */
@@ -44,20 +47,35 @@ export class RealDirectoryWatch {
   }
 
   #mappedPaths(): Bytes[] {
-    return [...writablyMappedFiles()].flatMap((identity) => this.#copy.realPathOf(identity) ?? []);
+    const identities = filesIfFew(this.#copy.real!) ?? [...writablyMappedFiles()];
+    return identities.flatMap((identity) => this.#copy.realPathOf(identity) ?? []);
   }
+}
+
+/** Their identities. */
+function filesIfFew({ tree, known }: Snapshot): string[] | undefined {
+  if (known.size > FEW_NAMES) return undefined;
+  const own = ownStreams(), inodes = Array.from(known, ([identity, id]) => ({ identity, inode: tree.get(id) }));
+  const files = inodes.filter(({ identity, inode }) => inode.kind === "file" && !own.includes(identity));
+  const bytes = files.reduce((sum, { inode }) => sum + inode.content.size, 0);
+  return bytes > FEW_BYTES ? undefined : files.map(({ identity }) => identity);
+}
+
+/** The identities of the files to which Sideeye's own output goes. */
+function ownStreams(): string[] {
+  return [1, 2].map((fd) => tryStat(fd, "")).flatMap((status) => typeof status === "object" ? status.identity : []);
 }
 
 /** A path below `root` that changed at or after the change time `since`, and is no longer as `found` has it. */
 function* findChange(root: Bytes, found: Tree, since: bigint): Interruptible<Bytes | undefined> {
-  const ownStreams = [1, 2].map((fd) => tryStat(fd, "")).map((status) => typeof status === "object" && status.identity);
+  const own = ownStreams();
   let looks = 0;
 
   function* search(entry: Entry, then: Inode | undefined): Interruptible<Bytes | undefined> {
     if (++looks % 256 === 0) yield;
     const status = tolerating(() => stat(entry.directory, entry.name));
     if (!status) return entry.path;
-    const isRecent = status.ctime >= since && !ownStreams.includes(status.identity);
+    const isRecent = status.ctime >= since && !own.includes(status.identity);
     if (isRecent && !tolerating(() => isAsFound(entry, status, then))) return entry.path;
     const visit = status.kind === "directory" && tolerating(() => new Visit(entry.directory, entry.name, 0o500));
     if (!visit) return;

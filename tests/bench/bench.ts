@@ -122,3 +122,8 @@ export function duration(seconds) {
     ? `${(seconds * 1e3).toFixed(0)} ms`
     : `${seconds.toFixed(1)} s`;
 }
+
+export function speedUpRow(what, own, ofOneJob) {
+  const speedUp = ofOneJob / own, target = `>= 1.7x: ${speedUp >= 1.7 ? "met" : "MISSED"}`;
+  return [what, duration(own), `${duration(ofOneJob)} one job`, `${times(speedUp)} faster`, target, ""];
+}

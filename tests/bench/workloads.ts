@@ -1,8 +1,8 @@
 // Each workload yields rows of [what, Sideeye's figure, compared with, ratio, target, under --strategy rerun].
-import { TaskError } from "../../tools/task.ts";
 import { audit } from "./audit.ts";
-import { atMost, duration, ratioRow, times } from "./bench.ts";
+import { atMost, duration, ratioRow, speedUpRow, times } from "./bench.ts";
 import { BOUNDS } from "./bounds.ts";
+import { smallProgram, suiteJobs } from "./suites.ts";
 import { session } from "./session.ts";
 import { afterUnmapping, costOfStore, manyStores } from "./stores.ts";
 
@@ -13,41 +13,6 @@ async function* startUp(bench) {
   const mean = (argv) => bench.median(5, () => bench.measure(argv, 10));
   const empty = await mean([...bench.deno, "empty.js"]), version = await mean([...bench.sideeye, "version"]);
   yield ratioRow("sideeye version", version.seconds, empty.seconds, "empty script", 2);
-}
-
-/** The machine's speed drifts, so each round has an empty script of its own. */
-async function* smallProgram(bench) {
-  const MORE = 40, explore = [...bench.sideeye, "explore"];
-  Deno.writeTextFileSync(`${bench.directory}/empty.js`, "");
-  for (let index = 0; index <= MORE; index++) {
-    const folder = `${bench.directory}/suite/${index}`;
-    Deno.mkdirSync(`${folder}/state`, { recursive: true });
-    Deno.writeTextFileSync(`${folder}/state/log`, "first\n");
-    const define =
-      `[world]\nstate = "state"\n[define]\ncwd = "."\noperation = "${bench.directory}/workload append 5"\n`;
-    Deno.writeTextFileSync(`${folder}/sideeye.toml`, define);
-  }
-  const passing = async (argv, times) => {
-    const { seconds, status } = await bench.measure(argv, times);
-    if (status) throw new TaskError(`"${argv.join(" ")}" exited with status ${status}`);
-    return seconds;
-  };
-  const rounds = [];
-  for (let round = 0; round < 7; round++) {
-    const empty = await passing([...bench.deno, "empty.js"], 20);
-    const one = await passing([...explore, "suite/0/sideeye.toml"], 10), all = await passing([...explore, "suite"], 2);
-    const inTwo = await passing([...explore, "suite", "--jobs", "2"], 2);
-    rounds.push({ empty, one, all, inTwo, further: (all - one) / MORE });
-  }
-  const medianBy = (ratio) => rounds.toSorted((a, b) => ratio(a) - ratio(b))[rounds.length >> 1];
-  for (
-    const [what, key, bound] of [["a five-call program", "one", 4], ["each further define of a suite", "further", 1]]
-  ) {
-    const round = medianBy((round) => round[key] / round.empty);
-    yield ratioRow(what, round[key], round.empty, "empty script", bound);
-  }
-  const { all, inTwo } = medianBy(({ all, inTwo }) => inTwo / all);
-  yield ratioRow(`${MORE + 1} such defines, --jobs 2`, inTwo, all, "one job");
 }
 
 async function* manyCalls(bench) {
@@ -174,11 +139,6 @@ async function* jobs(bench) {
   yield speedUpRow("60 checks of 100 ms, --jobs 2", two.seconds, one.seconds);
 }
 
-function speedUpRow(what, own, ofOneJob) {
-  const speedUp = ofOneJob / own, target = `>= 1.7x: ${speedUp >= 1.7 ? "met" : "MISSED"}`;
-  return [what, duration(own), `${duration(ofOneJob)} one job`, `${times(speedUp)} faster`, target, ""];
-}
-
 /** The program computes first, so that a run takes as long wherever the fault stops it. */
 async function* faults(bench) {
   const workload = "commit 40 200", bare = await bench.bare(workload);
@@ -216,6 +176,7 @@ async function* powerLoss(bench) {
 export const WORKLOADS = {
   "start-up": startUp,
   "small-program": smallProgram,
+  suite: suiteJobs,
   calls: manyCalls,
   "slow-program": slowProgram,
   files: manyFiles,

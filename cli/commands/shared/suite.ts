@@ -1,4 +1,5 @@
 // What explore and replay do with their paths: one gives a report, and several a suite.
+import { keepHelperLoaded } from "../../../ffi/helper.ts";
 import type { Options } from "../../../engine/api/options.ts";
 import { resolve } from "../../../engine/support/paths.ts";
 import type { Report, Suite } from "../../../engine/report/schema.ts";
@@ -19,6 +20,7 @@ export async function runEach(
     ...await observed((options) => runOne(path, options), options, clearProgress),
     source: resolve(path),
   });
+  keepHelperLoaded();
   if (args.isForSuiteWorker) return await (await import("./suite_workers.ts")).serveMembers(optionsOf(args), reportOn);
   const outputs = outputsOf(args), shard = shardOf(args);
   if (paths.length === 1 && !isDirectory(paths[0]) && !shard) {

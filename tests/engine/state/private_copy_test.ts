@@ -201,10 +201,15 @@ safetyTest("--private-copy and --in-place together are refused", async (s) => {
   assertVerdict(report, "SETUP_ERROR", "define_invalid");
 }, { isolations: ["by default"] });
 
-copyTest("a store to the real directory through a mapping that was dirty already is no PASS", async (s) => {
-  s.write({
-    "state/db": "0000",
-    "service.c": `#include <fcntl.h>
+// A small state is compared whole, and for a larger one the processes are asked.
+for (const others of [0, 30]) {
+  copyTest(
+    `a store to the real directory of ${1 + others} files, through a mapping that was dirty already, is no PASS`,
+    async (s) => {
+      for (let at = 0; at < others; at++) s.write({ [`state/other${at}`]: "" });
+      s.write({
+        "state/db": "0000",
+        "service.c": `#include <fcntl.h>
       #include <sys/mman.h>
       #include <unistd.h>
       int main(void) {
@@ -215,15 +220,17 @@ copyTest("a store to the real directory through a mapping that was dirty already
         page[1] = '2';
         return creat("did", 0600) < 0;
       }`,
-  });
-  await s.sh("cc -o service service.c");
-  const service = s.spawn([s.path("service")]);
-  await until(() => exists(s.path("up")));
-  assertIn("private-copy", await explore(s, { operation: SAFE_SAVE }), "PASS");
-  const report = await explore(s, { operation: `: > ask; until [ -e did ]; do sleep 0.02; done; ${SAFE_SAVE}` });
-  await finished(service);
-  assertVerdict(report, "UNKNOWN", "state_changed_unaccounted");
-});
+      });
+      await s.sh("cc -o service service.c");
+      const service = s.spawn([s.path("service")]);
+      await until(() => exists(s.path("up")));
+      assertIn("private-copy", await explore(s, { operation: SAFE_SAVE }), "PASS");
+      const report = await explore(s, { operation: `: > ask; until [ -e did ]; do sleep 0.02; done; ${SAFE_SAVE}` });
+      await finished(service);
+      assertVerdict(report, "UNKNOWN", "state_changed_unaccounted");
+    },
+  );
+}
 
 copyTest("a command of Git's that goes by inode numbers gets its verdict in place", async (s) => {
   await s.sh(`cd state; git init -q; touch -d '1 min ago' a.txt; git add a.txt
