@@ -108,12 +108,16 @@ function agreeBefore({ journal, clean }: FaultedRun, point: number, comparesSize
 }
 
 /** Whether the old content was given up before the new was safe, so that no handling of the fault could have saved it. */
-function wasUnprotected({ journal, strike, left, suspect, before, after }: Evidence): boolean {
+function wasUnprotected({ journal, strike, hasClaimed, left, suspect, before, after }: Evidence): boolean {
   if (suspect?.standing !== "damaged") return false;
   const old = journal.start.lookup(suspect.path), found = left.lookup(suspect.path);
   if (!old) return false;
   const hasOld = (file?: Inode): boolean => file !== undefined && startsWith(file.content, old.content);
-  const whenStruck = worldAt(journal, pointAfterStrike(strike)).lookup(suspect.path);
+  const struckWorld = worldAt(journal, pointAfterStrike(strike)), whenStruck = struckWorld.lookup(suspect.path);
+  // A backup did protect it, until the program took the failed call for a success and removed that.
+  const hasDroppedBackup = hasClaimed && old.content.size > 0 && !strike.how.signal &&
+    diffTrees(journal.start, struckWorld).some(({ path }) => hasOld(struckWorld.lookup(path)) && !left.lookup(path));
+  if (hasDroppedBackup) return false;
   if (!hasOld(whenStruck) && before.some(({ kind }) => kind !== "named")) return true;
   // A disk that filled earlier also cuts short what is then written under the file's own name.
   return found !== undefined && !hasOld(found) && after.at(-1)?.kind !== "named" &&

@@ -50,6 +50,12 @@ const CASES = {
       "data",
     ],
     ["an unchecked rename", ["io-error"], c(`${STAGED} rename("tmp", "data");`), "data"],
+    [
+      "a backup that is removed all the same",
+      ["io-error"],
+      "mv data data.bak || exit; echo new > data; rm data.bak",
+      "data",
+    ],
     ["an append", ["disk-full"], "echo 2 >> log; true", "log"],
     [
       "a run that fails later for another file",
