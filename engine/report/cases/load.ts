@@ -1,9 +1,9 @@
-import type { ZodMiniType } from "zod/mini";
 import { butIs, firstComplaint } from "../../define/complaints.ts";
 import { readUserFile } from "../../define/text_file.ts";
 import { resolve } from "../../support/paths.ts";
 import { workPath } from "../../support/places.ts";
 import { messageOf, Refusal } from "../../support/refusal.ts";
+import type { z } from "../../support/zod.ts";
 import { evidenceOf } from "./evidence.ts";
 import { numberedPath } from "./numbering.ts";
 import { NEWEST_VERSION } from "./versions.ts";
@@ -56,7 +56,7 @@ function readDocument(path: string): Document | null {
   }
 }
 
-function validated<T>(path: string, document: Document | null, kind: Kind, schema: ZodMiniType<T>): T {
+function validated<T>(path: string, document: Document | null, kind: Kind, schema: z.ZodMiniType<T>): T {
   if (document?.schema !== `sideeye/${kind}`) {
     const what = typeof document?.schema === "string"
       ? `a "${document.schema}" file, not a case`
