@@ -49,7 +49,19 @@ export async function* afterUnmapping(bench) {
   const commands = {
     explore: (maps) => explore(bench, `append 500 ${maps}`, [], { verdict: "PASS", crash_points: 502 }),
     run: (maps) =>
-      succeed(bench, [...bench.sideeye, "run", "--state", "state", "--", "./stores", "append", "500", maps]),
+      succeed(bench, [
+        ...bench.sideeye,
+        "run",
+        "--state",
+        "state",
+        "--scratch",
+        "large",
+        "--",
+        "./stores",
+        "append",
+        "500",
+        maps,
+      ]),
   };
   await bench.freshState("fill", 32);
   for (const [name, run] of Object.entries(commands)) {
