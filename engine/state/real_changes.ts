@@ -34,7 +34,7 @@ export class RealDirectoryWatch {
   /** A path of the real directory that has changed since. */
   *findChange(): Interruptible<Bytes | undefined> {
     const { root, real } = this.#copy;
-    const stored = [...this.#mapped.keys(), ...this.#mappedPaths()].find((path) => {
+    const stored = [...new Set([...this.#mapped.keys(), ...this.#mappedPaths()])].find((path) => {
       const then = (this.#mapped.get(path) ?? this.#asFound(path))?.lookup("");
       return !tolerating(() => isAsFound(entryAt(path), stat(BY_PATH, path), then));
     });

@@ -4,7 +4,7 @@ import type { Report } from "../../report/schema.ts";
 import { missingDirectories } from "../../state/isolation.ts";
 import { NeedsToRunAlone } from "../../state/state_directory.ts";
 import { orUndefined } from "../../support/fallible.ts";
-import { getOrMake } from "../../support/maps.ts";
+import { groupBy } from "../../support/maps.ts";
 import { isWithin } from "../../support/paths.ts";
 import { realPath } from "../../support/places.ts";
 import type { Options } from "../options.ts";
@@ -31,9 +31,8 @@ export function independentGroups(paths: string[], kind: MemberKind): string[][]
       if (own !== other) joinedTo.set(own, other);
     }
   }
-  const groups = new Map<string, string[]>();
-  for (const { path, state } of members) getOrMake(groups, leaderOf(state), () => []).push(path);
-  return [...groups.values()];
+  const groups = groupBy(members, ({ state }) => leaderOf(state));
+  return Array.from(groups.values(), (group) => group.map(({ path }) => path));
 }
 
 /**
