@@ -43,15 +43,21 @@ export async function runEach(
       clearProgress();
       while (reports.has(sources[announced])) outputs.announce(reports.get(sources[announced++])!, sources);
     };
+    let untold: Map<string, string[]> | undefined;
     // A worker's parent is not the one that --stop-when-orphaned means.
     if (options.jobs! > 1 && !options.stopWhenOrphaned) {
       const groups = (await import("../../../engine/api/suite/side_by_side.ts")).independentGroups(sources, kind);
-      if (groups.length > 1) await (await import("./suite_workers.ts")).runInWorkers(groups, options, onReport);
+      if (groups.length > 1) {
+        untold = await (await import("./suite_workers.ts")).runInWorkers(groups, options, onReport);
+      }
     }
     for (const path of sources.filter((path) => !reports.has(path))) {
       options.signal?.throwIfAborted();
-      const start = performance.now();
-      onReport(path, await reportOn(path, options, clearProgress), (performance.now() - start) / 1000);
+      const start = performance.now(),
+        report = await reportOn(path, options, clearProgress),
+        earlier = untold?.get(path);
+      if (earlier?.length) report.warnings = [...new Set([...earlier, ...report.warnings ?? []])];
+      onReport(path, report, (performance.now() - start) / 1000);
     }
     return suiteOf(sources.map((path) => reports.get(path)!), selection);
   };

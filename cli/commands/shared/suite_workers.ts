@@ -17,12 +17,16 @@ interface Answer {
   report?: Report;
 }
 
-/** Runs each group in order, and up to `options.jobs` of them at once. A member that must run alone is left out. */
+/**
+ * Runs each group in order, and up to `options.jobs` of them at once. A member that must run alone gets no report.
+ * Resolves to the warnings of those, which may say where files were kept.
+ */
 export async function runInWorkers(
   groups: string[][],
   options: Options,
   onReport: (path: string, report: Report, seconds: number) => void,
-): Promise<void> {
+): Promise<Map<string, string[]>> {
+  const untold = new Map<string, string[]>();
   const waiting = [...groups], signal = options.signal!, running: string[] = [];
   const workers = Math.min(options.jobs!, groups.length), jobs = Math.floor(options.jobs! / workers);
   const runGroups = async (): Promise<void> => {
@@ -32,10 +36,10 @@ export async function runInWorkers(
         for (const path of group) {
           if (signal.aborted) return;
           worker ??= new WorkerProcess([SUITE_WORKER_WORD, ...Deno.args], signal);
-          const start = performance.now();
+          const start = performance.now(), warnings: string[] = [];
           running.push(path);
           let answer = await worker.ask({ path, jobs }, {
-            onWarning: options.onWarning,
+            onWarning: (warning) => (warnings.push(warning), options.onWarning?.(warning)),
             // The one line shows the member that has been running longest.
             onProgress: (progress) => running[0] === path && options.onProgress?.(progress),
           });
@@ -45,6 +49,7 @@ export async function runInWorkers(
             [worker, answer] = [undefined, signal.aborted ? {} : { report: refusalReport(refusal) }];
           }
           if (answer.report) onReport(path, { ...answer.report, source: path }, (performance.now() - start) / 1000);
+          else untold.set(path, warnings);
         }
       }
     } finally {
@@ -54,6 +59,7 @@ export async function runInWorkers(
   // Every state is back before anything is thrown.
   const ends = await Promise.allSettled(Array.from({ length: workers }, runGroups));
   for (const end of ends) if (end.status === "rejected") throw end.reason;
+  return untold;
 }
 
 /** Returns the exit status. */

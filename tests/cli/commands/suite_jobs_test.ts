@@ -127,3 +127,12 @@ scratchTest(
     assert.deepEqual(groups.map((group) => group.map((path) => path.at(-1)).join("")), ["ac", "be", "d", "f"]);
   },
 );
+
+scratchTest("a define that runs again alone keeps the warnings of its first try", async (s) => {
+  s.write({ ...member("1", `[ -e second ]; ${SAVE}`), ...member("2", SAVE) });
+  const setup = ["sh", "-c", "if [ -e first ]; then : > second; else : > first; sleep 600 & fi"];
+  s.write({ "d/1/sideeye.toml": `${s.read("d/1/sideeye.toml")}setup = ${JSON.stringify(setup)}\n` });
+  const suite = await s.report(["explore", "d", "--jobs", "2"]);
+  assert.deepEqual(verdictsOf(suite), ["PASS", "PASS"]);
+  assert.match(suite.reports[0].warnings.join(), /The setup left processes running/);
+});
