@@ -65,7 +65,8 @@ for (const kind of KINDS) {
   sandboxTest(
     `${kind}: a Node project with dependencies verifies at once, and its checkout is only read`,
     async (s) => {
-      const investigate = await find(await nodeProject(s), ["explore"], { kind }), before = await listing(s);
+      const project = await nodeProject(s), investigate = await find(project, ["explore"], { kind });
+      const before = await listing(s);
       const result = await investigate(
         `test "$(pwd)" = ${s.dir}\n` +
           cannot("grep A=1 .env node_modules/store/.env node_modules/.npmrc -sh | grep .") +
@@ -76,6 +77,8 @@ for (const kind of KINDS) {
       assertVerified(result, ["packages/store/index.js"]);
       assert.match(result.receipt.checks[0].detail, /sees node_modules.*packages\/store\/node_modules/);
       assert.equal(await listing(s), before);
+      assert.match(await project.shadow("apply", (await project.cards())[0].id), /^APPLIED/);
+      assert.equal(s.read("packages/store/index.js").trim(), FIXED_JS.trim());
     },
     { kind, ...NODE },
   );
@@ -147,6 +150,8 @@ for (const kind of KINDS) {
     const result = await investigate(cannot("grep token .venv/pip.conf") + cannot("echo > .venv/new") + fix);
     assertVerified(result, ["src/notes/store.py"]);
     assert.equal(await listing(s), before);
+    assert.match(await project.shadow("apply", (await project.cards())[0].id), /^APPLIED/);
+    assert.equal(s.read("src/notes/store.py").trim(), FIXED_PY.trim());
     await project.commit({ "src/notes/store.py": FIXED_PY });
     await project.shadow("sweep");
     assert.equal((await project.cards())[0].state, "resolved");
