@@ -9,7 +9,7 @@ import { type Ending, messageOf } from "../../support/refusal.ts";
 import { HiddenProcess } from "../place.ts";
 import { seccompFilter } from "../seccomp.ts";
 import { NATIVE_SYSCALLS, targetOfRead, WITH_READS, X32_BIT } from "../syscalls.ts";
-import { TracedThread } from "../traced_thread.ts";
+import { isTracedByUs, TracedThread } from "../traced_thread.ts";
 import { addTree, removeTree, serveNextStop, type TracedTree } from "../tracer.ts";
 import type { Origins } from "./origins.ts";
 import type { AfterCall, Replacements } from "./replacements.ts";
@@ -80,7 +80,7 @@ export class AuditGate implements TracedTree {
     if (kind === Stop.SIGNAL) this.signalTimes.set(detail, performance.now());
     const thread = this.#thread(tid);
     if (kind === Stop.FILTERED) this.#following(thread, () => this.#onEntry(thread));
-    if (kind === Stop.SPAWNED) this.#following(thread, () => this.#origins.noteSpawn(thread, detail));
+    if (kind === Stop.SPAWNED) this.#onSpawn(thread, detail);
     if (kind === Stop.EXIT) this.#endCall(thread, lastStop.long(0));
     const how = kind === Stop.GROUP_STOP
       ? Resume.LISTEN
@@ -100,6 +100,12 @@ export class AuditGate implements TracedTree {
 
   #thread(tid: number): TracedThread {
     return getOrMake(this.#threads, tid, () => new TracedThread(tid));
+  }
+
+  /** The parent may exit before the child first stops, or the child may have come and gone already. */
+  #onSpawn(parent: TracedThread, child: number): void {
+    if (isTracedByUs(child)) this.#thread(child);
+    this.#following(parent, () => this.#origins.noteSpawn(parent, child));
   }
 
   #onEntry(thread: TracedThread): void {
