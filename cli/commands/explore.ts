@@ -7,7 +7,7 @@ import { commandAfterDashes } from "../arguments/command_after_dashes.ts";
 import { configWithFlags, defineFrom, defineOfCommand, flagOfOwnDefine } from "../arguments/define_flags.ts";
 import { observed } from "../support/observing.ts";
 import { outputsOf, runAndDeliver } from "./shared/running.ts";
-import { runEach } from "./shared/suite.ts";
+import { runEach } from "./shared/each.ts";
 
 export function main(args: Arguments): Promise<number> {
   const command = commandAfterDashes(args), ownFlag = flagOfOwnDefine(args);

@@ -2,7 +2,7 @@ import { casePath } from "../../engine/report/cases/load.ts";
 import { replay, type ReplayOptions } from "../../engine/api/replay.ts";
 import { CASES } from "../../engine/api/suite/case_members.ts";
 import type { Arguments } from "../arguments/arguments.ts";
-import { runEach } from "./shared/suite.ts";
+import { runEach } from "./shared/each.ts";
 
 export function main(args: Arguments): Promise<number> {
   const own = {

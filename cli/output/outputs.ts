@@ -8,8 +8,6 @@ import type { Audit } from "../../engine/report/audit_schema.ts";
 import type { Report, Suite } from "../../engine/report/schema.ts";
 import type { Excerpt } from "../../engine/report/excerpt/types.ts";
 import { UsageError } from "../arguments/arguments.ts";
-import { renderPreflight } from "./text/preflight.ts";
-import { renderMemberLine, renderSuite } from "./text/suite.ts";
 import { renderReport } from "./text/report.ts";
 import { stderr, stdout, type Stream } from "../support/terminal.ts";
 import { escapeControls } from "../support/escape.ts";
@@ -59,11 +57,6 @@ export class Outputs {
     this.#seconds.set(report, seconds);
   }
 
-  /** A member of a suite has ended, and so have all before it. */
-  announce(report: Report, sources: string[]): void {
-    this.text.write(renderMemberLine(report, sources, this.text));
-  }
-
   /** Returns the exit status. All is rendered first, so that running out of memory cannot follow a verdict. */
   async deliver(result: Result): Promise<number> {
     if (result.schema === "sideeye/report") this.noteDuration(result, this.#secondsSoFar);
@@ -81,9 +74,11 @@ export class Outputs {
 
   async #renderText(result: Result): Promise<string> {
     if (result.schema === "sideeye/report") return renderReport(result, this.text, { showsSource: true });
-    if (result.schema === "sideeye/suite") return renderSuite(result, this.text, { showsSource: true });
+    if (result.schema === "sideeye/suite") {
+      return (await import("./text/suite.ts")).renderSuite(result, this.text, { showsSource: true });
+    }
     if (result.schema === "sideeye/audit") return (await import("./audit/text.ts")).renderAudit(result, this.text);
-    return renderPreflight(result, this.text);
+    return (await import("./text/preflight.ts")).renderPreflight(result, this.text);
   }
 
   async #renderFiles(result: Result): Promise<Map<FileFlag, string>> {

@@ -2,9 +2,8 @@
 import { FAULT_PATTERNS, POWER_PATTERNS } from "../../engine/faults/model/patterns.ts";
 import { PATTERNS } from "../../engine/report/advice.ts";
 import type { Exhibit } from "../../engine/report/schema.ts";
-import { unpackText } from "../../engine/support/packed_modules.ts";
 import { type Language, LANGUAGES, titleOf } from "./languages.ts";
-import { embeddedManual, MANUAL_PAGES } from "./manual_pages.ts";
+import { MANUAL_PAGES, readPackedFile } from "./packed_files.ts";
 import { slugOf } from "./words.ts";
 
 export const ALL_PATTERNS = [...PATTERNS, ...FAULT_PATTERNS, ...POWER_PATTERNS];
@@ -44,10 +43,7 @@ function headingOf(section: string): string {
 }
 
 async function readSections(): Promise<Map<string, string>> {
-  const pages = await Promise.all(MANUAL_PAGES.map(async (path) => {
-    const packed = embeddedManual[path];
-    return await (packed ? unpackText(packed) : (await fetch(new URL(`../../${path}`, import.meta.url))).text());
-  }));
+  const pages = await Promise.all(MANUAL_PAGES.map(readPackedFile));
   const sections = pages.flatMap((page) => `${page}\n`.split(/^(?=## )/m).slice(1));
   return new Map(sections.map((section) => [slugOf(headingOf(section)), section]));
 }

@@ -12,7 +12,6 @@ import { policyFor } from "../judge/context/policy_for.ts";
 import type { Policy } from "../judge/rules/policy.ts";
 import { conclusionOf } from "../report/report.ts";
 import type { Report, Saved } from "../report/schema.ts";
-import { mapWorlds } from "../report/world_map.ts";
 import { storagePathOf } from "../state/private_copy.ts";
 import { variableOf } from "../support/environment.ts";
 import { below, isWithin } from "../support/paths.ts";
@@ -20,7 +19,6 @@ import { Refusal } from "../support/refusal.ts";
 import { some } from "../support/words.ts";
 import { decideEach, type Failure, overallOf } from "../verdict/overall.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { describeFailures } from "./failures.ts";
 import type { Options } from "./options.ts";
 import { type Outcome, reportOn } from "./report_on.ts";
 
@@ -110,7 +108,10 @@ export async function exploreRecording(
   const decisions = await decideEach(models, exploration, (model) => ({ focus: focusOf(model), nothingJudged }));
 
   if (decisions.some(({ judgement }) => judgement && !judgement.cutShort)) {
-    options.onWorlds?.(await slicer.run(mapWorlds(recording, policy.rulebook, toText)));
+    if (options.onWorlds) {
+      const { mapWorlds } = await import("../report/world_map.ts");
+      options.onWorlds(await slicer.run(mapWorlds(recording, policy.rulebook, toText)));
+    }
     if (options.onExcerpt) {
       const { excerptOf } = await import("../report/excerpt/excerpt.ts");
       options.onExcerpt(await slicer.run(excerptOf(exploration, decisions)));
@@ -128,6 +129,7 @@ export async function exploreRecording(
     // A model that never narrows its worlds to a focus has judged the case's point with the rest.
     focusOf(model) !== undefined &&
     (judgement!.ignoresFocus || (earliest.finding.point === focusOf(model) && (judgement!.isFocused ?? true)));
+  const { describeFailures } = await import("./failures.ts");
   const { findings, ...outcome } = await describeFailures(
     workspace,
     decisions,

@@ -4,7 +4,6 @@ import { type Define, refuseMissingCheck } from "../define/define.ts";
 import type { Finding } from "../faults/model/finding.ts";
 import { faultModelsFor } from "../faults/table.ts";
 import type { Account, Aftermath } from "../report/account.ts";
-import { CASE_OUTPUT } from "../report/cases/save.ts";
 import { buildReport, type Conclusion, conclusionOf, withAftermath } from "../report/report.ts";
 import type { Report } from "../report/schema.ts";
 import { claimOutputPath } from "../support/output_path.ts";
@@ -62,7 +61,9 @@ export async function reportOn(
     refuseMissingCheck(define);
     options.onDefine?.(define);
     account = accountFor(options, define);
-    const saveCase = options.saveCase === undefined ? undefined : claimOutputPath(options.saveCase, CASE_OUTPUT);
+    const saveCase = options.saveCase === undefined
+      ? undefined
+      : claimOutputPath(options.saveCase, (await import("../report/cases/save.ts")).CASE_OUTPUT);
     const afterwards = await withWorkspace(define, { ...options, saveCase }, listener, async (workspace) => {
       const outcome = await work(workspace, options).catch((error): Outcome => ({ conclusion: refused(error) }));
       given.signal?.throwIfAborted();

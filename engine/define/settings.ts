@@ -83,16 +83,17 @@ export interface Settings {
 
 export const DEFAULT_TIMEOUT_SECONDS = 300;
 
-const optionsSchema = z.object({
-  observe: z.optional(z.enum(OBSERVE_MODES, `must be one of ${OBSERVE_MODES.join(", ")}`)),
-  strategy: z.optional(z.enum(STRATEGIES, `must be one of ${STRATEGIES.join(", ")}`)),
-  powerLoss: z.optional(z.enum(PERSISTENCE_MODELS, `must be one of ${PERSISTENCE_MODELS.join(", ")}`)),
-  maxStates: z.optional(z.int("must be a whole number").check(z.gte(1, "must be at least 1"))),
-  depth: z.optional(z.literal([1, 2], "must be 1 or 2")),
-  confirm: z.optional(z.int("must be a whole number").check(z.gte(0, "must not be negative"))),
-  jobs: z.optional(z.int("must be a whole number").check(z.gte(1, "must be at least 1"))),
-  timeout: z.optional(z.number("must be a number of seconds").check(z.gt(0, "must be above 0"))),
-});
+/** Each is built only for an option that is given. */
+const OPTION_SCHEMAS = {
+  observe: () => z.enum(OBSERVE_MODES, `must be one of ${OBSERVE_MODES.join(", ")}`),
+  strategy: () => z.enum(STRATEGIES, `must be one of ${STRATEGIES.join(", ")}`),
+  powerLoss: () => z.enum(PERSISTENCE_MODELS, `must be one of ${PERSISTENCE_MODELS.join(", ")}`),
+  maxStates: () => z.int("must be a whole number").check(z.gte(1, "must be at least 1")),
+  depth: () => z.literal([1, 2], "must be 1 or 2"),
+  confirm: () => z.int("must be a whole number").check(z.gte(0, "must not be negative")),
+  jobs: () => z.int("must be a whole number").check(z.gte(1, "must be at least 1")),
+  timeout: () => z.number("must be a number of seconds").check(z.gt(0, "must be above 0")),
+};
 
 /** A second crash comes after a kill or a power cut, and while the check runs. */
 export function refuseIdleDepth(define: Define, { depth, powerLoss }: Settings): void {
@@ -114,8 +115,10 @@ export function refuseIdleDepth(define: Define, { depth, powerLoss }: Settings):
 }
 
 export function refuseBadOptions(options: Settings): void {
-  const parsed = optionsSchema.safeParse(options);
-  if (!parsed.success) {
+  for (const [key, schema] of Object.entries(OPTION_SCHEMAS)) {
+    if (options[key as keyof Settings] === undefined) continue;
+    const parsed = z.object({ [key]: schema() }).safeParse(options);
+    if (parsed.success) continue;
     const fault = firstComplaint(parsed.error.issues, options);
     throw new Refusal(
       "define_invalid",

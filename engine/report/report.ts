@@ -8,10 +8,10 @@ import { isSetupError, messageOf, Refusal } from "../support/refusal.ts";
 import { count } from "../support/words.ts";
 import type { Failure, ModelDecision } from "../verdict/overall.ts";
 import type { Account, Aftermath } from "./account.ts";
-import { describeWindow } from "./exhibit.ts";
 import { listedPaths, listedWindows } from "./listed.ts";
 import { notTested } from "./not_tested.ts";
 import { CONTRACT_VERSION, EXIT_CODES, MOST_LISTED_PATHS } from "./contract.ts";
+import { describeWindow } from "./reported_window.ts";
 import type { FaultVerdict, Report, Verdict } from "./schema.ts";
 
 /** The verdict, and the fields that come with it. */

@@ -6,7 +6,7 @@ import { isBuiltIn } from "../judge/rules/rulebook.ts";
 import type { Window } from "../judge/rules/windows.ts";
 import { asRefusalOrThrow, type Refusal } from "../support/refusal.ts";
 import { quoted } from "../support/words.ts";
-import { confirmFailures, type Failures } from "./confirmation.ts";
+import type { Failures } from "./confirmation.ts";
 import { couldHaveFailed, endedBySignal, idleMarker, unreadableDatabase, unseenChange, unverified } from "./doubts.ts";
 import { type Assess, assessor } from "./impact.ts";
 
@@ -47,6 +47,7 @@ export async function decide(model: FaultModel, exploration: Exploration, decidi
     if (judgement.windows.length) {
       if (recording.blindSpot) warnings.push(recording.blindSpot.message);
       const assess = await assessor(exploration, judgement);
+      const { confirmFailures } = await import("./confirmation.ts");
       const failures = await confirmFailures(exploration, judgement, assess, warnings);
       return { verdict: "FAIL", assess, ...failures, ...known() };
     }

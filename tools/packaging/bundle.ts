@@ -1,5 +1,6 @@
 // One script with the native parts inside.
-import { MANUAL_PAGES } from "../../cli/support/manual_pages.ts";
+import { FORMATS } from "../../cli/arguments/grammar.ts";
+import { MANUAL_PAGES, schemaFile } from "../../cli/support/packed_files.ts";
 import { buildAssets } from "../../cli/web/assets.ts";
 import { type PackedPages, type PageName, PAGES } from "../../cli/web/pages.ts";
 import { type embeddedModules, PACKED_MODULES } from "../../engine/support/packed_modules.ts";
@@ -10,6 +11,8 @@ import { buildParts, PART_FILES, sha256 } from "../../ffi/build.ts";
 import { fromArray } from "../../ffi/bytes.ts";
 import type { EmbeddedParts } from "../../ffi/native_parts.ts";
 import { capture, inTemporaryDirectory, ROOT } from "../task.ts";
+import { compilingEagerly } from "./eager.ts";
+import { functionsThatRun } from "./profile.ts";
 import type { Target } from "./targets.ts";
 import { crossCompiler } from "./toolchain.ts";
 
@@ -23,12 +26,19 @@ export interface BundleOptions {
 /** `release` looks for this in an executable's bytes. */
 export const BUILD_MARK = `sideeye-build-${VERSION};`;
 
+const PARTS_PLACEHOLDER = "SIDEEYE_EMBEDDED_PARTS";
+
 export function bundle(output: string, { target, remark }: BundleOptions = {}): Promise<void> {
   return inTemporaryDirectory(async (staging) => {
     const [parts, pages, modules] = await Promise.all([embed(staging, target), packPages(), packModules(staging)]);
-    Deno.writeTextFileSync(`${staging}/entry.ts`, await entryPoint(parts, pages, modules, remark));
+    Deno.writeTextFileSync(`${staging}/entry.ts`, await entryPoint(pages, modules, remark));
+    await minify(`${staging}/entry.ts`, `${staging}/entry.js`);
+    // The script is profiled by running it, which takes parts for this machine.
+    const ownParts = !target || target.triple === Deno.build.target ? parts : await embed(staging, undefined);
+    const script = Deno.readTextFileSync(`${staging}/entry.js`).replace(PARTS_PLACEHOLDER, ownParts);
+    const eager = compilingEagerly(script, await functionsThatRun(script, `${staging}/profile`));
     Deno.mkdirSync(dirname(output), { recursive: true });
-    await minify(`${staging}/entry.ts`, output);
+    Deno.writeTextFileSync(output, eager.replace(ownParts, parts));
   });
 }
 
@@ -61,7 +71,8 @@ async function pack(text: string): Promise<string> {
   return btoa(fromArray(new Uint8Array(await new Response(stream).arrayBuffer())));
 }
 
-async function embed(directory: string, target: Target | undefined): Promise<EmbeddedParts> {
+/** Builds the native parts, and returns them as JavaScript. */
+async function embed(directory: string, target: Target | undefined): Promise<string> {
   await buildParts(directory, target && { os: target.os, compiler: await crossCompiler(target) });
   const files = Object.fromEntries(
     await Promise.all(
@@ -71,37 +82,39 @@ async function embed(directory: string, target: Target | undefined): Promise<Emb
       }),
     ),
   );
-  return {
+  const parts: EmbeddedParts = {
     target: target?.triple ?? Deno.build.target,
     hash: await sha256(new TextEncoder().encode(JSON.stringify(files))),
     files,
   };
+  return withGetters(parts);
 }
 
 async function entryPoint(
-  parts: EmbeddedParts,
   pages: PackedPages,
   modules: typeof embeddedModules,
   remark: string | undefined,
 ): Promise<string> {
   const module = (path: string): string => JSON.stringify(`${ROOT}/${path}`);
-  const manual = await Promise.all(
-    MANUAL_PAGES.map(async (path) => [path, await pack(Deno.readTextFileSync(`${ROOT}/${path}`))]),
+  const files = await Promise.all(
+    [...MANUAL_PAGES, ...FORMATS.map(schemaFile)].map(async (
+      path,
+    ) => [path, await pack(Deno.readTextFileSync(`${ROOT}/${path}`))]),
   );
   return `import { useEmbeddedParts } from ${module("ffi/native_parts.ts")};
 import { embeddedModules } from ${module("engine/support/packed_modules.ts")};
 import { useEmbeddedHashes } from ${module("engine/session/engine_hashes.ts")};
 import { embeddedPages } from ${module("cli/web/pages.ts")};
-import { embeddedManual } from ${module("cli/support/manual_pages.ts")};
+import { embeddedFiles } from ${module("cli/support/packed_files.ts")};
 import { build } from ${module("engine/support/version.ts")};
 import { dispatch } from ${module("cli/commands/dispatch.ts")};
 build.mark = ${JSON.stringify(BUILD_MARK)};
 const embed = (target, texts) => Object.defineProperties(target, Object.getOwnPropertyDescriptors(texts));
-useEmbeddedParts(${withGetters(parts)});
+useEmbeddedParts(${PARTS_PLACEHOLDER});
 embed(embeddedModules, ${withGetters(modules)});
 useEmbeddedHashes(${JSON.stringify(await engineHashes())});
 embed(embeddedPages, ${withGetters(pages)});
-embed(embeddedManual, ${withGetters(Object.fromEntries(manual))});
+embed(embeddedFiles, ${withGetters(Object.fromEntries(files))});
 build.remark = ${JSON.stringify(remark)};
 Deno.exit(await dispatch(Deno.args));
 `;

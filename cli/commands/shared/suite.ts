@@ -1,31 +1,20 @@
-// What explore and replay do with their paths: one gives a report, and several a suite.
-import { keepHelperLoaded } from "../../../ffi/helper.ts";
+// Runs the members of a suite, and announces each in their order.
 import type { Options } from "../../../engine/api/options.ts";
-import { resolve } from "../../../engine/support/paths.ts";
 import type { Report, Suite } from "../../../engine/report/schema.ts";
-import { findMembers, isDirectory, type MemberKind } from "../../../engine/api/suite/members.ts";
+import { findMembers, type MemberKind } from "../../../engine/api/suite/members.ts";
 import { membersOfShard, type Shard, suiteOf } from "../../../engine/api/suite/suite.ts";
 import { type Arguments, UsageError } from "../../arguments/arguments.ts";
-import { observed } from "../../support/observing.ts";
-import { optionsOf, outputsOf, runAndDeliver } from "./running.ts";
+import { renderMemberLine } from "../../output/text/suite.ts";
+import { outputsOf, runAndDeliver } from "./running.ts";
 
 /** Returns the exit status. */
-export async function runEach(
+export async function runSuite(
   args: Arguments,
   paths: string[],
   kind: MemberKind,
-  runOne: (path: string, options: Options) => Promise<Report>,
+  reportOn: (path: string, options: Options, clearProgress: () => void) => Promise<Report>,
 ): Promise<number> {
-  const reportOn = async (path: string, options: Options, clearProgress?: () => void): Promise<Report> => ({
-    ...await observed((options) => runOne(path, options), options, clearProgress),
-    source: resolve(path),
-  });
-  keepHelperLoaded();
-  if (args.isForSuiteWorker) return await (await import("./suite_workers.ts")).serveMembers(optionsOf(args), reportOn);
   const outputs = outputsOf(args), shard = shardOf(args);
-  if (paths.length === 1 && !isDirectory(paths[0]) && !shard) {
-    return await runAndDeliver(args, outputs, (options, clearProgress) => reportOn(paths[0], options, clearProgress));
-  }
   const forOne = ["html", "save-case"].find((flag) => args.has(flag));
   if (forOne) throw new UsageError(`--${forOne} is for one ${kind.noun}, not a suite`, "Run that one by itself.");
   const { members: all, passedOver } = findMembers(paths, kind);
@@ -41,7 +30,9 @@ export async function runEach(
       reports.set(path, report);
       outputs.noteDuration(report, seconds);
       clearProgress();
-      while (reports.has(sources[announced])) outputs.announce(reports.get(sources[announced++])!, sources);
+      while (reports.has(sources[announced])) {
+        outputs.text.write(renderMemberLine(reports.get(sources[announced++])!, sources, outputs.text));
+      }
     };
     let untold: Map<string, string[]> | undefined;
     // A worker's parent is not the one that --stop-when-orphaned means.

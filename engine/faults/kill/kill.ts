@@ -8,8 +8,6 @@ import { getOrMake } from "../../support/maps.ts";
 import { count, listing } from "../../support/words.ts";
 import { type Exploration, type FaultModel, type Judgement, promisedBy } from "../model/fault_model.ts";
 import { type Finding, findingAt } from "../model/finding.ts";
-import { checkWorlds, listCrashes } from "./check_worlds.ts";
-import { reproduceByKill } from "./real_kill.ts";
 import { unsyncedRenames } from "./unsynced_renames.ts";
 
 /** The signals ask for the same worlds, and the check need not see them again. */
@@ -54,7 +52,9 @@ export const KILL: FaultModel = {
 async function judgeKills(exploration: Exploration, focus?: number): Promise<Judgement> {
   const { recording, policy, slicer, checks } = exploration, only = pointsOf(recording, focus);
   const { windows: builtIn, excused } = await slicer.run(judgeJournal(recording, policy));
-  const checked = checks?.isUsed ? await checkWorlds(exploration, checks, only ?? exploration.points) : undefined;
+  const checked = checks?.isUsed
+    ? await (await import("./check_worlds.ts")).checkWorlds(exploration, checks, only ?? exploration.points)
+    : undefined;
   const windows = sortWindows([...builtIn, ...checked?.windows ?? []]);
   const judgement = await judgementOfKills(exploration, windows, focus, () => recording);
   const violations = checked && only && recording.storeCount ? countWorlds(checked.windows) : 0;
@@ -112,8 +112,9 @@ export async function judgementOfKills(
     },
     firstFindingOfCheck: () => Promise.resolve(ofCheck && findingOf(ofCheck)),
     findingOf: (window) => Promise.resolve(findingOf(window, true)),
-    crashes: () => listCrashes(exploration),
+    crashes: async () => (await import("./check_worlds.ts")).listCrashes(exploration),
     proof: "kill",
-    reproduce: (finding, missed) => reproduceByKill(exploration, finding, missed),
+    reproduce: async (finding, missed) =>
+      (await import("./real_kill.ts")).reproduceByKill(exploration, finding, missed),
   };
 }

@@ -15,9 +15,7 @@ import { LIMITS } from "../../support/limits.ts";
 import { type Ending, Refusal } from "../../support/refusal.ts";
 import type { Violation } from "../rules/windows.ts";
 import type { Circumstances } from "./circumstances.ts";
-import { falsify, rejectsStart } from "./falsification.ts";
 import { LEFT_UNPROVED, type Proof } from "./proof.ts";
-import { unnoticedCorruptions } from "./unnoticed.ts";
 
 /** All that checks may use. They cannot record or kill the operation. */
 export interface CheckSetting {
@@ -117,14 +115,14 @@ export class CheckRunner {
         clean = await reachStart().then(() => this.#runCheck());
       }
       refuseTrouble(clean.server, "check", "checker_rejects_initial_state", "On the clean starting state");
-      if (!hasPassed(clean)) throw rejectsStart(clean, outsideWrites);
+      if (!hasPassed(clean)) throw (await import("./falsification.ts")).rejectsStart(clean, outsideWrites);
       this.proof = proof;
       this.notTested = [...LEFT_UNPROVED[proof]];
       if (proof === "nothing") {
         warn("The server becomes ready even with every file corrupted, so that says little of a world. Add a check");
       } else if (define.judge === "check") {
         this.notTested.push(
-          ...await unnoticedCorruptions(
+          ...await (await import("./unnoticed.ts")).unnoticedCorruptions(
             this.#recording,
             this.#touched,
             (world, isFinal) => this.#passesOn(world, isFinal ? this.#recording.stdout : undefined),
@@ -139,9 +137,10 @@ export class CheckRunner {
   }
 
   /** Throws unless `run` fails on a corrupted state, or is only a server's start. */
-  falsify(role: Role, run: (circumstances: Circumstances) => Promise<Ran>): Promise<Proof> {
+  async falsify(role: Role, run: (circumstances: Circumstances) => Promise<Ran>): Promise<Proof> {
+    const { falsify } = await import("./falsification.ts");
     const { define, state } = this.setting, readsOutput = (): boolean => this.readsOutput;
-    return falsify({ define, state, recording: this.#recording, touched: this.#touched, readsOutput }, role, run);
+    return await falsify({ define, state, recording: this.#recording, touched: this.#touched, readsOutput }, role, run);
   }
 
   async check(commands?: CommandRunner, circumstances?: Circumstances): Promise<Violation | undefined> {

@@ -6,7 +6,7 @@ import { diffTrees } from "../../journal/tree/diff.ts";
 import { Tree } from "../../journal/tree/tree.ts";
 import { isWithin } from "../../support/paths.ts";
 import { REDACTED } from "../../support/redacted.ts";
-import { UNNAMED_SUBJECT } from "../exhibit.ts";
+import { UNNAMED_SUBJECT } from "../reported_window.ts";
 import type { AffectedPath, Exhibit } from "../schema.ts";
 import type { Case } from "./schema.ts";
 

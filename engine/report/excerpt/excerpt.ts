@@ -10,7 +10,7 @@ import { getOrMake } from "../../support/maps.ts";
 import type { Interruptible } from "../../support/time_slicer.ts";
 import type { ShowPath } from "../../support/words.ts";
 import type { Failure, ModelDecision } from "../../verdict/overall.ts";
-import { placeOfWindow } from "../exhibit.ts";
+import { placeOfWindow } from "../reported_window.ts";
 import { chosenWindows, findingsByWindow } from "../listed.ts";
 import { columnsAround } from "./columns.ts";
 import { excerptFiles } from "./files.ts";

@@ -5,7 +5,7 @@ import { hashOfText } from "../../support/hashes.ts";
 import { Refusal } from "../../support/refusal.ts";
 import { syncPath } from "../store/durable_file.ts";
 
-const SOURCES = ["deno.json", "deno.lock", "cli", "demo", "engine", "ffi", "shim", "tools"];
+const SOURCES = ["deno.json", "deno.lock", "cli", "demo", "docs", "engine", "ffi", "schemas", "shim", "tools"];
 const KEPT_MS = 24 * 3600 * 1000;
 
 export async function copyBundleOf(checkout: string, deno: string, target: string): Promise<void> {

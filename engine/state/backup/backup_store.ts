@@ -186,8 +186,9 @@ export class BackupStore {
   }
 
   takeWarnings(): string[] {
+    if (!files.stat(this.#lock, NOTICE)) return [];
     const warnings = this.#readFile(NOTICE, z.array(z.string()));
-    if (files.stat(this.#lock, NOTICE)) files.remove(this.#lock, NOTICE);
+    files.remove(this.#lock, NOTICE);
     return warnings ?? [];
   }
 
@@ -216,10 +217,9 @@ export class BackupStore {
   clear(): void {
     for (const fd of this.#open.splice(0)) files.close(fd);
     this.outside.close();
-    const removed = [MANIFEST, OUTSIDE_LIST].filter((name) =>
-      tolerating(() => (files.remove(this.#lock, name), true), Errno.ENOENT)
-    );
-    if (removed.length) files.sync(this.#lock);
+    const lists = [MANIFEST, OUTSIDE_LIST].filter((name) => files.stat(this.#lock, name));
+    for (const name of lists) files.remove(this.#lock, name);
+    if (lists.length) files.sync(this.#lock);
     const { copies, made = [], temporary } = this.#readFile(LEFTOVERS, leftoversSchema) ?? {};
     if (copies && baseName(copies).startsWith(COPY_AREA_PREFIX)) removeCopy(fromText(copies));
     if (temporary && baseName(temporary).startsWith(TEMPORARY_PREFIX)) removeCopy(fromText(temporary));

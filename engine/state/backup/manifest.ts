@@ -3,6 +3,7 @@
 import type { Bytes } from "../../../ffi/bytes.ts";
 import { type ByteStore, Content } from "../../journal/tree/content.ts";
 import { type InodeId, newInodeId, ROOT_SLOT, Tree } from "../../journal/tree/tree.ts";
+import { once } from "../../support/once.ts";
 import { baseName, parentOf } from "../../support/paths.ts";
 import { z } from "../../support/zod.ts";
 import type { Original } from "../disk/write_tree.ts";
@@ -16,41 +17,46 @@ export interface Backup {
   mount?: string;
 }
 
-const integer = z.int().check(z.gte(0));
-const time = z.string().check(z.regex(/^-?\d+$/));
-const path = z.string().check(z.refine((path) => !path || path.split("/").every((name) => !/^\.{0,2}$/.test(name))));
+const schemas = once(() => {
+  const integer = z.int().check(z.gte(0));
+  const time = z.string().check(z.regex(/^-?\d+$/));
+  const path = z.string().check(z.refine((path) => !path || path.split("/").every((name) => !/^\.{0,2}$/.test(name))));
 
-const headerSchema = z.object({
-  schema: z.literal("sideeye/backup"),
-  version: z.literal(1),
-  entries: integer,
-  made_parents: z.array(z.string()),
-  mount: z.optional(z.string()),
+  const header = z.object({
+    schema: z.literal("sideeye/backup"),
+    version: z.literal(1),
+    entries: integer,
+    made_parents: z.array(z.string()),
+    mount: z.optional(z.string()),
+  });
+
+  const line = z.union([
+    z.object({ path, same_as: path }),
+    z.object({
+      path,
+      kind: z.enum(["file", "directory", "symlink", "fifo", "socket"]),
+      mode: integer,
+      uid: integer,
+      gid: integer,
+      atime: time,
+      mtime: time,
+      xattrs: z.optional(z.readonly(z.array(z.readonly(z.tuple([z.string(), z.string()]))))),
+      target: z.optional(z.string()),
+      size: z.optional(integer),
+      /** Offset in the file, length, and offset in the backup's bytes. */
+      extents: z.optional(z.array(z.tuple([integer, integer, integer]))),
+      /** A file that no copy can stand in for. `pin` is a hard link to it, beside the manifest. */
+      original: z.optional(z.object({ identity: z.string(), pin: z.optional(z.string().check(z.regex(/^pin-\d+$/))) })),
+    }),
+  ]);
+  return { header, line };
 });
 
-const lineSchema = z.union([
-  z.object({ path, same_as: path }),
-  z.object({
-    path,
-    kind: z.enum(["file", "directory", "symlink", "fifo", "socket"]),
-    mode: integer,
-    uid: integer,
-    gid: integer,
-    atime: time,
-    mtime: time,
-    xattrs: z.optional(z.readonly(z.array(z.readonly(z.tuple([z.string(), z.string()]))))),
-    target: z.optional(z.string()),
-    size: z.optional(integer),
-    /** Offset in the file, length, and offset in the backup's bytes. */
-    extents: z.optional(z.array(z.tuple([integer, integer, integer]))),
-    /** A file that no copy can stand in for. `pin` is a hard link to it, beside the manifest. */
-    original: z.optional(z.object({ identity: z.string(), pin: z.optional(z.string().check(z.regex(/^pin-\d+$/))) })),
-  }),
-]);
+type Schemas = ReturnType<typeof schemas>;
 
 export function* manifestLines({ tree, originals, madeParents, mount }: Backup): Generator<string> {
   const entries = [...tree.walk()];
-  const header: z.infer<typeof headerSchema> = {
+  const header: z.infer<Schemas["header"]> = {
     schema: "sideeye/backup",
     version: 1,
     entries: entries.length,
@@ -62,7 +68,7 @@ export function* manifestLines({ tree, originals, madeParents, mount }: Backup):
   for (const [path, { id, kind, attributes, content, target, slots }] of entries) {
     const first = firstPaths.get(id), original = originals.get(id);
     if (slots.length > 1 && first === undefined) firstPaths.set(id, path);
-    const line: z.infer<typeof lineSchema> = first !== undefined ? { path, same_as: first } : {
+    const line: z.infer<Schemas["line"]> = first !== undefined ? { path, same_as: first } : {
       path,
       kind,
       ...attributes,
@@ -82,7 +88,7 @@ export function* manifestLines({ tree, originals, madeParents, mount }: Backup):
 /** Throws on anything but a whole manifest. An original's path is relative to the manifest's directory. */
 export function parseManifest(text: string, store: ByteStore, storeSize: number): Backup {
   const [first, ...lines] = text.trimEnd().split("\n");
-  const header = headerSchema.parse(JSON.parse(first));
+  const header = schemas().header.parse(JSON.parse(first));
   if (lines.length !== header.entries) throw new Error("its list of files is cut short");
   const tree = new Tree(), originals = new Map<InodeId, Original>();
   const idOf = (path: Bytes): InodeId => {
@@ -91,7 +97,7 @@ export function parseManifest(text: string, store: ByteStore, storeSize: number)
     return inode.id;
   };
   for (const text of lines) {
-    const line = lineSchema.parse(JSON.parse(text));
+    const line = schemas().line.parse(JSON.parse(text));
     const slot = line.path ? { directory: idOf(parentOf(line.path)), name: baseName(line.path) } : ROOT_SLOT;
     const inode = "same_as" in line ? idOf(line.same_as) : newInodeId();
     if (!("same_as" in line)) {

@@ -4,6 +4,7 @@ import type { Bytes } from "../../../ffi/bytes.ts";
 import { Errno, tolerating } from "../../../ffi/errno.ts";
 import { type FileStatus, Open } from "../../../ffi/files.ts";
 import type { Tree } from "../../journal/tree/tree.ts";
+import { once } from "../../support/once.ts";
 import { z } from "../../support/zod.ts";
 import { Spool, storeOfFile } from "../disk/stores.ts";
 import { manifestLines, parseManifest } from "./manifest.ts";
@@ -38,20 +39,22 @@ export function stampOf(status: FileStatus | undefined): string {
 }
 
 const HEADER = { schema: "sideeye/outside-backup", version: 1 } as const;
-const headerSchema = z.object({ schema: z.literal(HEADER.schema), version: z.literal(HEADER.version) });
+const headerSchema = once(() => z.object({ schema: z.literal(HEADER.schema), version: z.literal(HEADER.version) }));
 
-const lineSchema = z.union([
-  z.object({
-    number: z.int(),
-    path: z.string().check(z.regex(/^\//)),
-    identity: z.string(),
-    extent: z.enum(["whole", "entry", "inode"]),
-    sidecars: z.array(z.string()),
-    manifest: z.array(z.string()),
-  }),
-  z.object({ number: z.int(), written: z.boolean(), pin: z.optional(z.string()), stamp: z.optional(z.string()) }),
-  z.object({ number: z.int(), dropped: z.literal(true) }),
-]);
+const lineSchema = once(() =>
+  z.union([
+    z.object({
+      number: z.int(),
+      path: z.string().check(z.regex(/^\//)),
+      identity: z.string(),
+      extent: z.enum(["whole", "entry", "inode"]),
+      sidecars: z.array(z.string()),
+      manifest: z.array(z.string()),
+    }),
+    z.object({ number: z.int(), written: z.boolean(), pin: z.optional(z.string()), stamp: z.optional(z.string()) }),
+    z.object({ number: z.int(), dropped: z.literal(true) }),
+  ])
+);
 
 export class OutsideBackup {
   /** Holds the saved bytes. */
@@ -107,17 +110,17 @@ export class OutsideBackup {
 
   /** What a run that was killed left, oldest first. Throws where it is damaged. */
   load(): SavedFile[] {
-    const [list, bytes] = [OUTSIDE_LIST, OUTSIDE_BYTES].map((name) =>
-      tolerating(() => files.open(this.#directory, name, Open.READ), Errno.ENOENT)
-    );
-    this.#open.push(...[list, bytes].filter((fd) => fd !== undefined));
-    if (list === undefined) return [];
+    if (!files.stat(this.#directory, OUTSIDE_LIST)) return [];
+    const list = files.open(this.#directory, OUTSIDE_LIST, Open.READ);
+    this.#open.push(list);
+    const bytes = tolerating(() => files.open(this.#directory, OUTSIDE_BYTES, Open.READ), Errno.ENOENT);
+    if (bytes !== undefined) this.#open.push(bytes);
     const text = new Uint8Array(files.statOpen(list).size), saved = new Map<number, SavedFile>();
     files.read(list, text, 0);
     // A last line that was cut short belongs to a call that never ran.
     const [header, ...lines] = new TextDecoder().decode(text).split("\n").slice(0, -1);
-    if (header !== undefined) headerSchema.parse(JSON.parse(header));
-    for (const line of lines.map((line) => lineSchema.parse(JSON.parse(line)))) {
+    if (header !== undefined) headerSchema().parse(JSON.parse(header));
+    for (const line of lines.map((line) => lineSchema().parse(JSON.parse(line)))) {
       if ("dropped" in line) saved.delete(line.number);
       else if ("written" in line) {
         const file = saved.get(line.number)!, pinned = line.pin ? files.stat(files.BY_PATH, line.pin) : undefined;
@@ -144,7 +147,7 @@ export class OutsideBackup {
     return files.open(this.#directory, name, Open.READ | Open.WRITE | Open.CREATE | Open.EXCLUSIVE);
   }
 
-  #append(line: typeof HEADER | z.infer<typeof lineSchema>): void {
+  #append(line: typeof HEADER | z.infer<ReturnType<typeof lineSchema>>): void {
     const end = files.statOpen(this.#list!).size;
     try {
       files.write(this.#list!, new TextEncoder().encode(`${JSON.stringify(line)}\n`), end);

@@ -21,10 +21,11 @@ function thirtyFiles(s) {
 
 /** Whether an element is on the screen with nothing over it, at its top and at its bottom. */
 function isSeen(page, selector) {
-  return page.$eval(selector, (element) => {
-    const { left, top, bottom } = element.getBoundingClientRect();
+  // Found and measured in one step, since a scroll event replaces the cells.
+  return page.evaluate((selector) => {
+    const element = document.querySelector(selector), { left, top, bottom } = element.getBoundingClientRect();
     return [top + 2, bottom - 2].every((y) => element.contains(document.elementFromPoint(left + 12, y)));
-  });
+  }, selector);
 }
 
 browserTest("however the selection moves, the cell and its sentence are in sight", async (s, open) => {
