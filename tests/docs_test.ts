@@ -71,7 +71,7 @@ Deno.test("docs/reference/cli.md has every command and flag, and no flag besides
 
 Deno.test("docs/reference/config.md and docs/guides/cases.md have every key", () => {
   const config = codeSpans(page("reference/config")), cases = codeSpans(page("guides/cases"));
-  assert.deepEqual(namesIn(configSchema).filter((key) => !config.has(key) && !config.has(`[${key}]`)), []);
+  assert.deepEqual(namesIn(configSchema()).filter((key) => !config.has(key) && !config.has(`[${key}]`)), []);
   assert.deepEqual(Object.keys(caseSchema.shape).filter((key) => key !== "schema" && !cases.has(key)), []);
 });
 

@@ -97,7 +97,7 @@ Deno.test("the config's schema and Sideeye accept and reject the same configs", 
   ];
   for (const [isGood, list] of [[true, [{ world, define, recovery }, ...configs("good")]], [false, bad]]) {
     for (const config of list) {
-      const found = { schema: validators.config(config), sideeye: configSchema.safeParse(config).success };
+      const found = { schema: validators.config(config), sideeye: configSchema(config).safeParse(config).success };
       assert.deepEqual({ config, ...found }, { config, schema: isGood, sideeye: isGood });
     }
   }

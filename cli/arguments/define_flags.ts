@@ -45,7 +45,7 @@ export function defineOfCommand(operation: string[], args: Arguments): Define {
 }
 
 export function parseFlagDefine(keys: Record<string, unknown>): Define {
-  return parseDefine(keys, flagOfKeys);
+  return parseDefine(Object.fromEntries(Object.entries(keys).filter(([, value]) => value !== undefined)), flagOfKeys);
 }
 
 function flagOfKeys(keys: string[]): string {

@@ -19,7 +19,7 @@ export async function main(args: Arguments): Promise<number> {
     ...powerOptionsOf(args),
     work: args.one("work"),
     noHooks: args.has("no-hooks"),
-    launcher: printedLauncher(),
+    launcher: printedLauncher,
     onExcerpt: outputs.onExcerpt,
     // Only now, so that the command has inherited these signals as the user left them.
     onStarted: (relay) => listenFor(Object.keys(TERMINAL_SIGNALS) as TerminalSignal[], relay),

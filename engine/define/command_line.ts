@@ -10,9 +10,9 @@ function defaultLauncher(): string[] {
 
 /** Carries over the flags on which the result depends. */
 export function commandLine(words: string[], options: Settings): string {
-  const { launcher = defaultLauncher(), work, observe, allowUnverified, shim, timeout, powerLoss, maxStates } = options;
+  const { launcher = defaultLauncher, work, observe, allowUnverified, shim, timeout, powerLoss, maxStates } = options;
   return shellLine([
-    ...launcher,
+    ...typeof launcher === "function" ? launcher() : launcher,
     ...words,
     ...work === undefined ? [] : ["--work", resolve(work)],
     ...powerLoss ? ["--power-loss", powerLoss] : [],

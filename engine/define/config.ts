@@ -4,15 +4,15 @@ import { Refusal } from "../support/refusal.ts";
 import { nearest } from "../support/words.ts";
 import { adviceOnVariable, butIs, type Complaint, firstComplaint } from "./complaints.ts";
 import { adviceOnValue, type Define, resolveDefine } from "./define.ts";
-import { configSchema, defineFields, serverFields } from "./schema.ts";
+import { configSchema, DEFINE_KEYS, SERVER_KEYS } from "./schema.ts";
 import { readUserFile } from "./text_file.ts";
 import { lineOf, parseToml } from "./toml.ts";
 
 const KEYS: Record<string, string[]> = {
   world: ["state"],
-  define: Object.keys(defineFields),
+  define: DEFINE_KEYS,
   recovery: ["command", "check"],
-  server: Object.keys(serverFields),
+  server: SERVER_KEYS,
 };
 
 const EXAMPLES: Record<string, string> = {
@@ -29,7 +29,7 @@ export function loadConfig(given: string): Define {
     "config",
     'Write one with "sideeye init -- CMD", name one with --config, or give --state and --operation.',
   );
-  const document = parseToml(text, path), parsed = configSchema.safeParse(document);
+  const document = parseToml(text, path), parsed = configSchema(document).safeParse(document);
   if (!parsed.success) {
     const fault = firstComplaint(parsed.error.issues, document);
     throw new Refusal("define_invalid", `${path}:${lineOf(text, fault.keys)}: ${describe(fault)}`, nextStepFor(fault));

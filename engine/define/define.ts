@@ -4,7 +4,7 @@ import { Refusal } from "../support/refusal.ts";
 import { nearest } from "../support/words.ts";
 import { adviceOnVariable, butIs, firstComplaint } from "./complaints.ts";
 import { FAULT_CHOICES, type FaultChoice } from "./faults.ts";
-import { type DefineInput, defineSchema, INVARIANTS, type JUDGES, serverFields } from "./schema.ts";
+import { type DefineInput, defineSchema, INVARIANTS, type JUDGES, SERVER_KEYS } from "./schema.ts";
 
 /** What crashes, where the operation is only its client. */
 export interface ServerDefine<Command = string[]> {
@@ -47,7 +47,7 @@ const LOOKS_LIKE_SHELL = /["'`|;<>]|&&|(^|\s)&(\s|$)|\$[\w{(]|(^|\s)~\/|^\s*[A-Z
 
 /** Checks a define that came from flags or from a program. `nameOf` spells a key as its author knows it. */
 export function parseDefine(input: unknown, nameOf = (keys: string[]): string => `"${keys.join(".")}"`): Define {
-  const parsed = defineSchema.safeParse(input);
+  const parsed = defineSchema(input).safeParse(input);
   if (parsed.success) return resolveDefine(parsed.data, Deno.cwd());
   const fault = firstComplaint(parsed.error.issues, input),
     name = fault.keys.length ? nameOf(fault.keys) : "The define";
@@ -57,7 +57,7 @@ export function parseDefine(input: unknown, nameOf = (keys: string[]): string =>
   }
   const isOfServer = fault.keys[0] === "server";
   const nextStep = fault.kind === "unknown"
-    ? `Did you mean "${nearest(fault.keys.at(-1)!, Object.keys(isOfServer ? serverFields : defineSchema.shape))}"?`
+    ? `Did you mean "${nearest(fault.keys.at(-1)!, isOfServer ? SERVER_KEYS : Object.keys(defineSchema().shape))}"?`
     : fault.kind === "missing"
     ? `Give ${name} too.`
     : adviceOnValue(fault.keys[0], fault.value);

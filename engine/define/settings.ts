@@ -72,8 +72,8 @@ export interface Settings {
   saveCase?: string;
   /** What the commands inherit, before the define's `env` is applied. Default: this process's own. */
   environment?: Record<string, string>;
-  /** The words that start Sideeye, for the commands that a report prints. */
-  launcher?: string[];
+  /** The words that start Sideeye, for the commands that a report prints; or a function that finds them. */
+  launcher?: string[] | (() => string[]);
   /** Aborting kills the commands, restores the state, and rejects with the signal's reason. */
   signal?: AbortSignal;
   onProgress?(progress: Progress): void;

@@ -24,7 +24,7 @@ export interface Description {
 export async function describe(file: ModuleFile, addresses: number[]): Promise<Map<number, Description>> {
   const debugPath = withElf(file.storage, (elf) => {
     assertSame(elf, file);
-    return elf.sections.has(".debug_line") ? file.storage : separateDebugFile(elf, file) ?? file.storage;
+    return elf.findSection(".debug_line") ? file.storage : separateDebugFile(elf, file) ?? file.storage;
   });
   const symbols = withElf(debugPath, (elf) => symbolsAt(elf, addresses));
   const [rows, answers] = await Promise.all([
@@ -62,10 +62,11 @@ function assertSame(elf: Elf, { path, stamp, buildId }: ModuleFile): void {
 function separateDebugFile(elf: Elf, { storage: path, buildId }: ModuleFile): Bytes | undefined {
   if (!buildId) return undefined;
   const candidates = [`/usr/lib/debug/.build-id/${buildId.slice(0, 2)}/${buildId.slice(2)}.debug`];
-  if (elf.sections.has(".gnu_debuglink")) {
+  if (elf.findSection(".gnu_debuglink")) {
     const name = new Reader(elf.section(".gnu_debuglink")).string(), directory = path.replace(/\/[^/]*$/, "");
     candidates.push(`${directory}/${name}`, `${directory}/.debug/${name}`, `/usr/lib/debug${directory}/${name}`);
   }
-  const isItsDebugFile = (debug: Elf): boolean => debug.buildId() === buildId && debug.sections.has(".debug_line");
+  const isItsDebugFile = (debug: Elf): boolean =>
+    debug.buildId() === buildId && debug.findSection(".debug_line") !== undefined;
   return candidates.find((candidate) => orUndefined(() => withElf(candidate, isItsDebugFile)));
 }

@@ -22,10 +22,10 @@ export class EhFrame {
       const address = this.#address = segment.address + header.at + header.i32();
       this.#index = new Int32Array(index.buffer, INDEX_HEADER_SIZE, 2 * header.u32());
       this.#indexBase = segment.address;
-      this.#bytes = elf.sections.has(".eh_frame") ? elf.section(".eh_frame") : restOfSegment(elf, address);
+      this.#bytes = elf.findSection(".eh_frame") ? elf.section(".eh_frame") : restOfSegment(elf, address);
     } else {
       // A static executable has no index.
-      this.#address = this.#indexBase = elf.sections.get(".eh_frame")?.address ?? 0;
+      this.#address = this.#indexBase = elf.findSection(".eh_frame")?.address ?? 0;
       this.#bytes = elf.section(".eh_frame");
       this.#index = this.#buildIndex();
     }

@@ -16,6 +16,10 @@ export interface Segment extends Extent {
   isCode: boolean;
 }
 
+export interface Section extends Extent {
+  isCompressed: boolean;
+}
+
 const MAGIC = "\x7fELF\x02\x01", HEADER_SIZE = 64, SEGMENT_SIZE = 56, SECTION_SIZE = 64;
 const PF_X = 1, SHT_NOBITS = 8, SHF_COMPRESSED = 0x800, ELFCOMPRESS_ZLIB = 1, COMPRESSION_HEADER_SIZE = 24;
 
@@ -30,8 +34,11 @@ export class Elf {
   readonly modifiedAt: number;
   readonly entry: number;
   readonly segments: Segment[];
-  readonly sections = new Map<string, Extent & { isCompressed: boolean }>();
   readonly #fd: number;
+  readonly #sectionTable: Uint8Array<ArrayBuffer>;
+  /** Where each section's name begins in `#names`. */
+  readonly #nameOffsets: Uint32Array;
+  readonly #names: Bytes;
 
   constructor(fd: number) {
     this.#fd = fd;
@@ -42,25 +49,30 @@ export class Elf {
     this.entry = header.i64();
     const segmentsAt = header.i64(), sectionsAt = header.i64();
     const segmentCount = header.skip(8).u16(), sectionCount = header.skip(2).u16(), namesIndex = header.u16();
-    this.segments = this.#rows(segmentsAt, segmentCount, SEGMENT_SIZE).map((row) => ({
-      type: row.u32(),
-      isCode: (row.u32() & PF_X) !== 0,
-      offset: row.i64(),
-      address: row.i64(),
-      size: row.skip(8).i64(),
-    }));
-    const sections = this.#rows(sectionsAt, sectionCount, SECTION_SIZE).map((row) => ({
-      nameAt: row.u32(),
-      isEmpty: row.u32() === SHT_NOBITS,
-      isCompressed: (row.i64() & SHF_COMPRESSED) !== 0,
-      address: row.i64(),
-      offset: row.i64(),
-      size: row.i64(),
-    }));
-    if (!sections[namesIndex]) return;
-    const names = this.read(sections[namesIndex]);
-    for (const section of sections) {
-      if (!section.isEmpty) this.sections.set(new Reader(names, section.nameAt).string(), section);
+    const rows = new Reader(this.read({ offset: segmentsAt, size: segmentCount * SEGMENT_SIZE }));
+    this.segments = Array.from({ length: segmentCount }, (_, index) => {
+      rows.at = index * SEGMENT_SIZE;
+      return {
+        type: rows.u32(),
+        isCode: (rows.u32() & PF_X) !== 0,
+        offset: rows.i64(),
+        address: rows.i64(),
+        size: rows.skip(8).i64(),
+      };
+    });
+    this.#sectionTable = this.read({ offset: sectionsAt, size: sectionCount * SECTION_SIZE });
+    const words = new Uint32Array(this.#sectionTable.buffer);
+    this.#nameOffsets = new Uint32Array(sectionCount).map((_, index) => words[index * SECTION_SIZE / 4]);
+    const names = namesIndex < sectionCount ? this.#sectionAt(namesIndex) : undefined;
+    this.#names = names ? fromArray(this.read(names)) : "";
+  }
+
+  /** Few of the sections are ever asked for, so each is decoded only then. */
+  findSection(name: string): Section | undefined {
+    // One name may be stored as the end of another.
+    for (let at = -1; (at = this.#names.indexOf(`${name}\0`, at + 1)) >= 0;) {
+      const index = this.#nameOffsets.indexOf(at), section = index < 0 ? undefined : this.#sectionAt(index);
+      if (section) return section;
     }
   }
 
@@ -72,13 +84,13 @@ export class Elf {
 
   /** Empty where there is no such section. */
   section(name: string): Uint8Array<ArrayBuffer> {
-    return this.read(this.sections.get(name) ?? { offset: 0, size: 0 });
+    return this.read(this.findSection(name) ?? { offset: 0, size: 0 });
   }
 
   /** The file is read before this returns. Empty where the section is absent, or packed with anything but zlib. */
   async unpackedSection(name: string): Promise<Uint8Array> {
     const bytes = this.section(name);
-    if (!this.sections.get(name)?.isCompressed) return bytes;
+    if (!this.findSection(name)?.isCompressed) return bytes;
     if (new Reader(bytes).u32() !== ELFCOMPRESS_ZLIB) return new Uint8Array();
     const packed = new Blob([bytes.subarray(COMPRESSION_HEADER_SIZE)]).stream();
     return new Uint8Array(await new Response(packed.pipeThrough(new DecompressionStream("deflate"))).arrayBuffer());
@@ -90,8 +102,10 @@ export class Elf {
     return Array.from(id, (byte) => byte.toString(16).padStart(2, "0")).join("");
   }
 
-  #rows(offset: number, count: number, size: number): Reader[] {
-    const table = this.read({ offset, size: count * size });
-    return Array.from({ length: count }, (_, index) => new Reader(table, index * size));
+  /** Undefined for one that has no bytes in the file. */
+  #sectionAt(index: number): Section | undefined {
+    const row = new Reader(this.#sectionTable, index * SECTION_SIZE);
+    if (row.skip(4).u32() === SHT_NOBITS) return undefined;
+    return { isCompressed: (row.i64() & SHF_COMPRESSED) !== 0, address: row.i64(), offset: row.i64(), size: row.i64() };
   }
 }

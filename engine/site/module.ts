@@ -32,7 +32,7 @@ export class Module {
     this.isShim = !isExecutable && isShim(elf);
     const byName = ownerOfLibrary(path);
     // Go has a provider of its own. Its frames are not in .eh_frame, and what C it has there is mostly cgo's.
-    const isRuntime = this.isShim || byName === "runtime" || elf.sections.has(".go.buildinfo");
+    const isRuntime = this.isShim || byName === "runtime" || elf.findSection(".go.buildinfo") !== undefined;
     this.file = {
       path,
       storage,
@@ -63,7 +63,7 @@ export class Module {
 
 /** By content, since --shim can give it any name. */
 function isShim(elf: Elf): boolean {
-  const SMALL = 16384, constants = elf.sections.get(".rodata");
+  const SMALL = 16384, constants = elf.findSection(".rodata");
   return constants !== undefined && constants.size < SMALL &&
     fromArray(elf.read(constants)).includes(`${GATE_VARIABLE}\0`);
 }

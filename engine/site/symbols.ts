@@ -5,7 +5,7 @@ const SYMBOL_SIZE = 24, STT_FUNC = 2;
 
 /** The mangled name of the function around each address. The nearest name before it would not do: some are stripped. */
 export function symbolsAt(elf: Elf, addresses: number[]): Map<number, string> {
-  const isStripped = !elf.sections.has(".symtab"), found = new Map<number, string>();
+  const isStripped = !elf.findSection(".symtab"), found = new Map<number, string>();
   const table = elf.section(isStripped ? ".dynsym" : ".symtab"),
     names = elf.section(isStripped ? ".dynstr" : ".strtab");
   for (const row = new Reader(table); row.at + SYMBOL_SIZE <= table.length;) {

@@ -26,6 +26,7 @@ export {
   tuple,
   union,
   type ZodMiniArray,
+  type ZodMiniOptional,
   type ZodMiniType,
   type ZodMiniUnion,
 } from "npm:zod@4.6.7/mini";

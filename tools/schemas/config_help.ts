@@ -2,7 +2,7 @@
 import type { z } from "../../engine/support/zod.ts";
 import type { configSchema } from "../../engine/define/schema.ts";
 
-type Config = Required<z.infer<typeof configSchema>>;
+type Config = Required<z.infer<ReturnType<typeof configSchema>>>;
 type Key = { [Table in keyof Config]: Table | `${Table}.${keyof Config[Table] & string}` }[keyof Config];
 
 const COMMAND = "An array of arguments, or a string that is split on spaces, with no shell and no quoting. " +

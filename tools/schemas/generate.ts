@@ -12,7 +12,7 @@ type Format = typeof FORMATS[number];
 type Node = core.JSONSchema.BaseSchema;
 
 const SOURCES: Record<Format, { schema: core.$ZodType; title: string; description: string }> = {
-  config: { schema: configSchema, title: "sideeye.toml", description: "A define: what Sideeye is to test." },
+  config: { schema: configSchema(), title: "sideeye.toml", description: "A define: what Sideeye is to test." },
   report: { schema: report.reportSchema, title: "Sideeye report", description: "What --json writes for one verdict." },
   suite: {
     schema: report.suiteSchema,

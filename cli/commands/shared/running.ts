@@ -71,6 +71,6 @@ export function optionsOf(args: Arguments): Options {
     privateCopy: args.has("private-copy"),
     inPlace: args.has("in-place"),
     saveCase: args.one("save-case"),
-    launcher: printedLauncher(),
+    launcher: printedLauncher,
   };
 }

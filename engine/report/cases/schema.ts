@@ -20,7 +20,7 @@ const argv = z.array(z.union([z.string(), z.object({ path: z.string() })])).chec
 );
 
 const storedDefineSchema = z.object({
-  ...defineFields,
+  ...defineFields(),
   state: z.string(),
   operation: argv,
   setup: z.optional(argv),

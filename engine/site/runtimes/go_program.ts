@@ -37,12 +37,12 @@ export class GoProgram {
 
   /** Undefined where the executable is not Go's. */
   static of(elf: Elf): GoProgram | undefined {
-    const data = elf.sections.get(".go.module") ?? elf.sections.get(".noptrdata");
+    const data = elf.findSection(".go.module") ?? elf.findSection(".noptrdata");
     return data && new GoProgram(elf, data);
   }
 
   private constructor(elf: Elf, data: Extent) {
-    const info = elf.sections.get(".go.buildinfo");
+    const info = elf.findSection(".go.buildinfo");
     this.entry = elf.entry;
     this.#data = data;
     this.#buildInfo = info && info.size < MOST_BUILD_INFO ? toText(fromArray(elf.read(info))) : "";
