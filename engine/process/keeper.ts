@@ -41,6 +41,8 @@ export interface Launch {
   isWatchdog?: boolean;
   /** A watchdog's descriptor, for the keeper to hold open. */
   watchdog?: number;
+  /** The caller has other work meanwhile, and calls {@link Keeper.awaitStart} itself. */
+  isAwaitedLater?: boolean;
 }
 
 const Notice = {
@@ -99,11 +101,16 @@ export class Keeper {
     }
     try {
       write(this.control, encodeLaunch(launch), STREAM);
-      while (!this.pid && !this.isDone) this.#readNotice();
+      if (!launch.isAwaitedLater) this.awaitStart();
     } catch (error) {
       this.close();
       throw error;
     }
+  }
+
+  /** Throws where the command could not start. */
+  awaitStart(): void {
+    while (!this.pid && !this.isDone) this.#readNotice();
   }
 
   release(): void {

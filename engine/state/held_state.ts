@@ -5,7 +5,6 @@ import { stat } from "../../ffi/files.ts";
 import { diffTrees } from "../journal/tree/diff.ts";
 import { subtree } from "../journal/tree/subtree.ts";
 import type { InodeId, Tree } from "../journal/tree/tree.ts";
-import type { Keeper } from "../process/keeper.ts";
 import { below } from "../support/paths.ts";
 import { Refusal } from "../support/refusal.ts";
 import type { TimeSlicer } from "../support/time_slicer.ts";
@@ -19,13 +18,8 @@ import { identitiesOnDisk, type Reading, readTree, type Snapshot } from "./disk/
 import { Spool } from "./disk/stores.ts";
 import type { Writing, Written } from "./disk/write_tree.ts";
 import { InPlace } from "./in_place.ts";
-import {
-  holdsAnything,
-  makeStateDirectory,
-  missingDirectories,
-  mountObstacle,
-  refuseNonDirectory,
-} from "./isolation.ts";
+import { holdsAnything, makeStateDirectory, missingDirectories, refuseNonDirectory } from "./isolation.ts";
+import { MountProbe } from "./mount_probe.ts";
 import { Originals } from "./originals.ts";
 import { OutsideFiles } from "./outside_files.ts";
 import { OwnWrites } from "./own_writes.ts";
@@ -66,12 +60,12 @@ export class HeldState {
   readonly #holding: Holding;
   readonly #store: BackupStore;
   readonly #watchdog: Watchdog;
+  readonly #mountProbe: MountProbe;
   readonly #originals: Originals;
   readonly #foundSpool: Spool;
   readonly #since = Date.now();
   #directory?: StateDirectory;
   #area?: CopyArea;
-  #mountProbe?: Keeper;
   #backup?: Backup;
   /** The state as it was found, where nothing has changed it yet. */
   #untouched?: Snapshot;
@@ -81,7 +75,7 @@ export class HeldState {
   #written?: Tree;
   #leftByCommand?: Tree;
 
-  private constructor(store: BackupStore, holding: Holding) {
+  private constructor(store: BackupStore, holding: Holding, mountProbe: MountProbe) {
     this.path = store.state;
     this.root = fromText(this.path);
     this.#store = store;
@@ -91,24 +85,29 @@ export class HeldState {
     this.#originals = new Originals(this.outside);
     this.#foundSpool = Spool.temporary(store.directory);
     this.commandSpool = Spool.temporary(holding.work);
+    this.#mountProbe = mountProbe;
     this.#watchdog = new Watchdog(holding.keeperPath, holding.lasting, this.path);
   }
 
   /** Runs `use` on a state that exists, and then leaves everything as it was found, whatever happened. */
   static async during<T>(path: string, holding: Holding, use: (state: HeldState) => Promise<T>): Promise<T> {
     const { store, unlock } = await lockWithStore(holding.lasting, path);
+    const mountProbe = new MountProbe(holding.keeperPath, holding.work);
     try {
+      if (holding.isolation !== "in-place") mountProbe.start();
       await restoreEarlierRuns(store, holding.lasting, holding.warn);
       refuseNonDirectory(path);
-      const state = new HeldState(store, holding);
+      const state = new HeldState(store, holding, mountProbe);
       try {
         store.noteTemporaryPlace();
         await state.#isolate();
+        state.#watchdog.awaitStart();
         return await use(state);
       } finally {
         state.#giveBack();
       }
     } finally {
+      mountProbe.close();
       unlock();
     }
   }
@@ -235,8 +234,8 @@ export class HeldState {
 
   /** Returns why there can be none. */
   #copyArea(): CopyArea | string {
-    const { keeperPath, work, lasting } = this.#holding;
-    const area = this.#area ?? mountObstacle(keeperPath, work, (probe) => this.#mountProbe = probe) ??
+    const { work, lasting } = this.#holding;
+    const area = this.#area ?? this.#mountProbe.obstacle() ??
       CopyArea.make(this.#store, [work, lasting]);
     if (typeof area === "object") this.#area = area;
     return area ?? "the state's file system has no other place that you may write to";
@@ -343,7 +342,6 @@ export class HeldState {
       throw notRestored(this.#store, error);
     } finally {
       this.#watchdog.dismiss();
-      this.#mountProbe?.close();
       this.#foundSpool.close();
       this.commandSpool.close();
       this.rescued.warnings.forEach((warning) => warn(warning));

@@ -1,9 +1,7 @@
-// What must be known of a state and of this machine before a back end is chosen.
-import { type Bytes, fromText } from "../../ffi/bytes.ts";
+// What must be known of a state before a back end is chosen.
+import type { Bytes } from "../../ffi/bytes.ts";
 import { tolerating } from "../../ffi/errno.ts";
 import { BY_PATH, list } from "../../ffi/files.ts";
-import { IS_MACOS } from "../../ffi/system.ts";
-import { GateDenied, Keeper, MountDenied } from "../process/keeper.ts";
 import { dirname } from "../support/paths.ts";
 import { lstatIfPresent, symlinkOnTheWay } from "../support/places.ts";
 import { messageOf, Refusal } from "../support/refusal.ts";
@@ -15,34 +13,6 @@ export function holdsAnything(root: Bytes): boolean {
     return visit !== undefined && list(visit.fd).length > 0;
   } finally {
     visit?.leave();
-  }
-}
-
-let hasMounted = false;
-
-/**
- * Why no command here can have a copy mounted for it, and be watched in it. `directory` is any that exists. The caller
- * closes the keeper that `started` gets, and later, since the kernel takes milliseconds to take a namespace down.
- */
-export function mountObstacle(
-  keeperPath: string,
-  directory: string,
-  started: (probe: Keeper) => void,
-): string | undefined {
-  if (IS_MACOS) return "macOS has no private mounts";
-  if (hasMounted) return undefined;
-  const mount = { copy: fromText(directory), place: fromText(directory) };
-  // With no request to read, the keeper is a program that exits at once.
-  const launch = { role: "probe", argv: [keeperPath], environment: [], mount, answer: () => undefined };
-  try {
-    const probe = new Keeper(keeperPath, launch);
-    probe.hangUp();
-    started(probe);
-    hasMounted = true;
-  } catch (error) {
-    if (error instanceof MountDenied) return `private mount namespaces are denied here (${error.message})`;
-    if (error instanceof GateDenied) return `commands cannot be watched here (${error.message})`;
-    throw error;
   }
 }
 

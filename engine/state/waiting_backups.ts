@@ -88,7 +88,7 @@ export async function restoreEarlierRuns(own: BackupStore, lasting: string, warn
   if (usual && usual !== lasting && storedStates(usual).filter(isWaiting).some(({ state }) => overlaps(state))) {
     throw backupOutOfReach(own.state, usual);
   }
-  for (const other of storedStates(lasting).filter(({ state }) => state !== own.state)) {
+  for (const other of storedStates(lasting, own).filter(({ state }) => state !== own.state)) {
     // A command may have left a symlink in a state's place, and this run has then followed it to the wrong directory.
     const isDetour = other.hasBackup && !overlaps(other.state) && overlaps(realPath(other.state));
     const isHere = hasMovedTo(other, own.state), isOurs = isDetour || isHere || overlaps(other.state);

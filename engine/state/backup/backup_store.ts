@@ -29,12 +29,13 @@ const TEMPORARY_PREFIX = "sideeye-temporary-";
 export const COPY_AREA_PREFIX = ".sideeye-copy-";
 
 /** What a run made for itself outside its store: its copies; empty directories to mount them on, outermost first; and its temporary files. */
-const leftoversSchema = z.object({
-  copies: z.optional(z.string()),
-  made: z.optional(z.array(z.string())),
-  temporary: z.optional(z.string()),
-});
-type Leftovers = z.infer<typeof leftoversSchema>;
+const leftoversSchema = () =>
+  z.object({
+    copies: z.optional(z.string()),
+    made: z.optional(z.array(z.string())),
+    temporary: z.optional(z.string()),
+  });
+type Leftovers = z.infer<ReturnType<typeof leftoversSchema>>;
 
 /** A store as someone sees it who does not hold it. Its run may be alive. */
 export interface StoredState {
@@ -52,9 +53,10 @@ export async function keyOf(state: string): Promise<string> {
 }
 
 /** Leaves out what cannot be read: another run has just removed it, or it was never ours. */
-export function storedStates(lasting: string): StoredState[] {
+export function storedStates(lasting: string, except?: BackupStore): StoredState[] {
   return (orUndefined(() => [...Deno.readDirSync(`${lasting}/states`)]) ?? []).flatMap(({ name }) => {
-    const file = (file: string): string => `${lasting}/states/${name}/${file}`;
+    const directory = `${lasting}/states/${name}`, file = (file: string): string => `${directory}/${file}`;
+    if (directory === except?.directory) return [];
     return orUndefined(() => ({
       state: Deno.readTextFileSync(file(STATE_PATH)),
       identity: orUndefined(() => Deno.readTextFileSync(file(STATE_IDENTITY))),
@@ -71,7 +73,8 @@ export class BackupStore {
   readonly outside: OutsideBackup;
   readonly #lock: number;
   readonly #open: number[] = [];
-  #leftovers: Leftovers = {};
+  /** This run's own. */
+  #leftovers?: Leftovers;
   #temporary?: string;
   #pins = 0;
   #mostOpenPins?: number;
@@ -161,7 +164,7 @@ export class BackupStore {
 
   /** {@link clear} removes these, in this run or a later one. */
   noteLeftovers(more: Leftovers): void {
-    this.#writeFile(LEFTOVERS, JSON.stringify(Object.assign(this.#leftovers, more)));
+    this.#writeFile(LEFTOVERS, JSON.stringify(this.#leftovers = { ...this.#leftovers, ...more }));
   }
 
   /** Before any command runs, since one may fill the disk that holds this note. */
@@ -176,7 +179,7 @@ export class BackupStore {
    */
   makeTemporaryDirectory(): string {
     const make = (path: string): string => (Deno.mkdirSync(path), Deno.chmodSync(path, 0o711), path);
-    this.#temporary ??= make(this.#leftovers.temporary!);
+    this.#temporary ??= make(this.#leftovers!.temporary!);
     return make(`${this.#temporary}/${crypto.randomUUID()}`);
   }
 
@@ -186,9 +189,8 @@ export class BackupStore {
   }
 
   takeWarnings(): string[] {
-    if (!files.stat(this.#lock, NOTICE)) return [];
-    const warnings = this.#readFile(NOTICE, z.array(z.string()));
-    files.remove(this.#lock, NOTICE);
+    const warnings = this.#readFile(NOTICE, () => z.array(z.string()));
+    if (files.stat(this.#lock, NOTICE)) files.remove(this.#lock, NOTICE);
     return warnings ?? [];
   }
 
@@ -220,7 +222,8 @@ export class BackupStore {
     const lists = [MANIFEST, OUTSIDE_LIST].filter((name) => files.stat(this.#lock, name));
     for (const name of lists) files.remove(this.#lock, name);
     if (lists.length) files.sync(this.#lock);
-    const { copies, made = [], temporary } = this.#readFile(LEFTOVERS, leftoversSchema) ?? {};
+    const { copies, made = [], temporary } = this.#leftovers ?? this.#readFile(LEFTOVERS, leftoversSchema) ?? {};
+    this.#leftovers = undefined;
     if (copies && baseName(copies).startsWith(COPY_AREA_PREFIX)) removeCopy(fromText(copies));
     if (temporary && baseName(temporary).startsWith(TEMPORARY_PREFIX)) removeCopy(fromText(temporary));
     for (const path of made.toReversed()) tolerating(() => files.remove(BY_PATH, fromText(path), true));
@@ -252,8 +255,9 @@ export class BackupStore {
     }
   }
 
-  #readFile<T>(name: string, schema: z.ZodMiniType<T>): T | undefined {
-    return orUndefined(() => schema.parse(JSON.parse(Deno.readTextFileSync(`${this.directory}/${name}`))));
+  #readFile<T>(name: string, schema: () => z.ZodMiniType<T>): T | undefined {
+    if (!files.stat(this.#lock, name)) return undefined;
+    return orUndefined(() => schema().parse(JSON.parse(Deno.readTextFileSync(`${this.directory}/${name}`))));
   }
 
   #announce(): this {
