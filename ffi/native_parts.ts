@@ -1,7 +1,7 @@
 // Finds the native parts in a per-user cache, and puts them there on first use.
 import { buildParts, NativePartsError, PART_FILES, type PartName, sha256, sourceHash } from "./build.ts";
-import { toArray } from "./bytes.ts";
 import { cacheCandidates, makePrivate } from "./cache_directory.ts";
+import { unpack } from "./packed.ts";
 
 /** Absolute paths. */
 export type NativeParts = Record<PartName, string>;
@@ -12,7 +12,7 @@ export interface EmbeddedParts {
   target: string;
   /** Of all of them together. */
   hash: string;
-  files: Record<PartName, { sha256: string; base64: string }>;
+  files: Record<PartName, { sha256: string; packed: string }>;
 }
 
 const PARTS = Object.keys(PART_FILES) as PartName[];
@@ -70,7 +70,7 @@ async function install(directory: string): Promise<void> {
     if (!embedded) await buildParts(staging);
     for (const part of PARTS) {
       const staged = `${staging}/${PART_FILES[part]}`;
-      if (embedded) Deno.writeFileSync(staged, toArray(atob(embedded.files[part].base64)));
+      if (embedded) Deno.writeFileSync(staged, await unpack(embedded.files[part].packed));
       Deno.chmodSync(staged, 0o755);
       if (!embedded) Deno.writeTextFileSync(`${staged}.sha256`, await sha256(Deno.readFileSync(staged)));
     }

@@ -1,5 +1,5 @@
 // Files of the source that a bundle carries as compressed text. Their paths are from the top of the source.
-import { unpackText } from "../../engine/support/packed_modules.ts";
+import { unpackText } from "../../ffi/packed.ts";
 
 export const MANUAL_PAGES = ["docs/patterns.md", "docs/guides/power-loss.md"] as const;
 

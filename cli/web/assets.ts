@@ -1,12 +1,11 @@
 // A page's script and style: unpacked in a bundle, built in a checkout.
 import { checkoutRoot } from "../../ffi/build.ts";
-import { toArray } from "../../ffi/bytes.ts";
+import { unpackText } from "../../ffi/packed.ts";
 import { type Assets, BASE_STYLE, embeddedPages, type PageName, PAGES } from "./pages.ts";
 
 export function assetsOf(page: PageName): Promise<Assets> {
   const packed = embeddedPages[page];
-  if (!packed) return buildAssets(page);
-  return new Response(new Blob([toArray(atob(packed))]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+  return packed ? unpackText(packed).then(JSON.parse) : buildAssets(page);
 }
 
 export async function buildAssets(page: PageName): Promise<Assets> {

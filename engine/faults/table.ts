@@ -10,7 +10,6 @@ import type { Striker } from "./injected/striker.ts";
 import { KILL } from "./kill/kill.ts";
 import { type FaultModel, promisedBy } from "./model/fault_model.ts";
 import { powerLossUnder } from "./power/power_loss.ts";
-import { RERUN } from "./rerun/rerun.ts";
 import { withSecondCrash } from "./second_crash/depth.ts";
 
 /** Each is loaded only where it is asked for. */
@@ -21,6 +20,13 @@ const INJECTED_MODELS: Record<InjectedFault, () => Promise<InjectedModel>> = {
   "interrupt": async () => (await import("./signals/signals.ts")).INTERRUPT,
   "terminate": async () => (await import("./signals/signals.ts")).TERMINATE,
   "race": async () => (await import("./race/race.ts")).RACE,
+};
+
+const RERUN: FaultModel = {
+  ...KILL,
+  fields: { crash_model: "process-kill", strategy: "rerun" },
+  reachStart: async (exploration) => await (await import("./rerun/rerun.ts")).killAt(exploration, 1),
+  judge: async (exploration, focus) => await (await import("./rerun/rerun.ts")).judgeByRerun(exploration, focus),
 };
 
 /** In the order in which they are tried. Each is good for one exploration. */

@@ -27,7 +27,6 @@ import { Recorder, type RecorderHooks } from "./recorder.ts";
 import { directoryScope } from "./scope.ts";
 import { seccompFilter } from "./seccomp.ts";
 import { type End, serveBoth, serveUntilDone, type Started } from "./serve.ts";
-import { ShimGate } from "./shim_gate.ts";
 import { describeSurvivors, refuseHiddenSurvivors } from "./survivors.ts";
 import { WITH_EVERY_READ, WITH_READS } from "./syscalls.ts";
 
@@ -88,6 +87,7 @@ async function recordWith(plan: RecordingPlan, defer: (cleanUp: () => void) => v
     if (IS_MACOS) refuseShimless(...where);
     else if (isStatic(findProgram(...where))) throw shimNeverLoaded(program);
   }
+  const ShimGate = observe === "wrappers" ? (await import("./shim_gate.ts")).ShimGate : undefined;
   const gateName = observe === "wrappers" ? `${GATE_PREFIX}${crypto.randomUUID()}` : undefined;
   const listener = gateName === undefined ? undefined : listenOn(gateName);
   if (listener !== undefined) defer(() => close(listener));
@@ -113,7 +113,7 @@ async function recordWith(plan: RecordingPlan, defer: (cleanUp: () => void) => v
     defer(() => keeper.close());
     const gate: Gate = listener === undefined
       ? new KernelGate(keeper, recorder, scheduler)
-      : new ShimGate(listener, keeper, recorder, scheduler);
+      : new ShimGate!(listener, keeper, recorder, scheduler);
     if (gate instanceof KernelGate && unjudged && guard) gate.onCall = (...call) => inspectCall(guard, ...call);
     if (gate instanceof KernelGate && rival) gate.role = role;
     return commands[commands.push({ keeper, gate, launch }) - 1];
@@ -149,7 +149,7 @@ async function recordWith(plan: RecordingPlan, defer: (cleanUp: () => void) => v
     for (const { gate } of commands) gate.close();
   }
   if (end === "late" && !plan.mayHang) throw timedOut(role, setting, keeper.close());
-  if (gate instanceof ShimGate && !gate.hasShimLoaded && !unjudged) throw shimNeverLoaded(program);
+  if (ShimGate && gate instanceof ShimGate && !gate.hasShimLoaded && !unjudged) throw shimNeverLoaded(program);
   scheduler.close();
   const journal = recorder.finish(),
     [own, ofRival] = commands.map(({ keeper, launch }, index): ServedOutcome => ({

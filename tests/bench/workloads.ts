@@ -8,11 +8,15 @@ import { afterUnmapping, costOfStore, manyStores } from "./stores.ts";
 
 const withCheck = (milliseconds = 0) => ["--check", `./workload check ${milliseconds}`];
 
+/** The machine's speed drifts, so each round has an empty script of its own. */
 async function* startUp(bench) {
   Deno.writeTextFileSync(`${bench.directory}/empty.js`, "");
-  const mean = (argv) => bench.median(5, () => bench.measure(argv, 10));
-  const empty = await mean([...bench.deno, "empty.js"]), version = await mean([...bench.sideeye, "version"]);
-  yield ratioRow("sideeye version", version.seconds, empty.seconds, "empty script", 2);
+  const mean = async (argv) => (await bench.measure(argv, 5)).seconds, rounds = [];
+  for (let round = 0; round < 15; round++) {
+    rounds.push({ empty: await mean([...bench.deno, "empty.js"]), own: await mean([...bench.sideeye, "version"]) });
+  }
+  const { empty, own } = rounds.sort((a, b) => a.own / a.empty - b.own / b.empty)[rounds.length >> 1];
+  yield ratioRow("sideeye version", own, empty, "empty script", 2);
 }
 
 async function* manyCalls(bench) {

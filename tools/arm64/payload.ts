@@ -1,11 +1,10 @@
 // Everything of Sideeye's that the guest runs, built for aarch64.
 import { baseName } from "../../engine/support/paths.ts";
-import { buildParts, PART_FILES, sha256 } from "../../ffi/build.ts";
-import { fromArray } from "../../ffi/bytes.ts";
 import { bundle } from "../packaging/bundle.ts";
+import { embeddedPartsFor } from "../packaging/parts.ts";
 import { targetNamed } from "../packaging/targets.ts";
 import { crossCompiler } from "../packaging/toolchain.ts";
-import { capture, inTemporaryDirectory, ROOT } from "../task.ts";
+import { capture, ROOT } from "../task.ts";
 import type { Check, Program } from "./check.ts";
 import type { Job } from "./protocol.ts";
 
@@ -15,7 +14,8 @@ export async function buildPayload(directory: string, checks: Check[]): Promise<
   await bundle(`${directory}/sideeye.js`, { target: TARGET });
   const flags = ["--quiet", "--frozen", "--output", `${directory}/guest.js`];
   await capture([Deno.execPath(), "bundle", ...flags, "tools/arm64/guest.ts"], { cwd: ROOT });
-  await writeParts(`${directory}/parts.json`);
+  // The guest has no compiler, so the library there gets its native parts as a bundle does.
+  Deno.writeTextFileSync(`${directory}/parts.json`, JSON.stringify(await embeddedPartsFor(TARGET)));
 
   const programs = new Map<string, Program>();
   const jobs = checks.map(({ program, action }): Job => {
@@ -29,19 +29,6 @@ export async function buildPayload(directory: string, checks: Check[]): Promise<
   await Promise.all(Array.from({ length: navigator.hardwareConcurrency }, async () => {
     for (const [file, program] of queue) await compile(program, `${directory}/${file}`);
   }));
-}
-
-/** The guest has no compiler, so the library there gets its native parts as a bundle does. */
-function writeParts(output: string): Promise<void> {
-  return inTemporaryDirectory(async (staging) => {
-    await buildParts(staging, { os: TARGET.os, compiler: await crossCompiler(TARGET) });
-    const files: Record<string, { sha256: string; base64: string }> = {};
-    for (const [part, file] of Object.entries(PART_FILES)) {
-      const bytes = Deno.readFileSync(`${staging}/${file}`);
-      files[part] = { sha256: await sha256(bytes), base64: btoa(fromArray(bytes)) };
-    }
-    Deno.writeTextFileSync(output, JSON.stringify({ target: TARGET.triple, hash: "library", files }));
-  });
 }
 
 async function compile({ source, flags }: Program, output: string): Promise<void> {

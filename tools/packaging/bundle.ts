@@ -7,14 +7,12 @@ import { type embeddedModules, PACKED_MODULES } from "../../engine/support/packe
 import { dirname } from "../../engine/support/paths.ts";
 import { engineHashes } from "../../engine/session/engine_hashes.ts";
 import { VERSION } from "../../engine/support/version.ts";
-import { buildParts, PART_FILES, sha256 } from "../../ffi/build.ts";
-import { fromArray } from "../../ffi/bytes.ts";
-import type { EmbeddedParts } from "../../ffi/native_parts.ts";
+import { pack } from "../../ffi/packed.ts";
 import { capture, inTemporaryDirectory, ROOT } from "../task.ts";
 import { compilingEagerly } from "./eager.ts";
+import { embeddedPartsFor } from "./parts.ts";
 import { functionsThatRun } from "./profile.ts";
 import type { Target } from "./targets.ts";
-import { crossCompiler } from "./toolchain.ts";
 
 export interface BundleOptions {
   /** Cross-compiles the C with zig. Without this, it is built for this machine with its own compiler. */
@@ -30,15 +28,20 @@ const PARTS_PLACEHOLDER = "SIDEEYE_EMBEDDED_PARTS";
 
 export function bundle(output: string, { target, remark }: BundleOptions = {}): Promise<void> {
   return inTemporaryDirectory(async (staging) => {
-    const [parts, pages, modules] = await Promise.all([embed(staging, target), packPages(), packModules(staging)]);
+    const [parts, pages, modules] = await Promise.all([
+      embeddedPartsFor(target).then(withGetters),
+      packPages(),
+      packModules(staging),
+    ]);
     Deno.writeTextFileSync(`${staging}/entry.ts`, await entryPoint(pages, modules, remark));
     await minify(`${staging}/entry.ts`, `${staging}/entry.js`);
     // The script is profiled by running it, which takes parts for this machine.
-    const ownParts = !target || target.triple === Deno.build.target ? parts : await embed(staging, undefined);
+    const ownParts = !target || target.triple === Deno.build.target ? parts : withGetters(await embeddedPartsFor());
     const script = Deno.readTextFileSync(`${staging}/entry.js`).replace(PARTS_PLACEHOLDER, ownParts);
     const eager = compilingEagerly(script, await functionsThatRun(script, `${staging}/profile`));
     Deno.mkdirSync(dirname(output), { recursive: true });
-    Deno.writeTextFileSync(output, eager.replace(ownParts, parts));
+    // V8 creates the script's thousands of functions faster inside a function than at the top of a module.
+    Deno.writeTextFileSync(output, `await(async function(){${eager.replace(ownParts, parts)}\n})();\n`);
   });
 }
 
@@ -64,30 +67,6 @@ async function packPages(): Promise<PackedPages> {
     pages[name] = await pack(JSON.stringify(await buildAssets(name)));
   }
   return pages;
-}
-
-async function pack(text: string): Promise<string> {
-  const stream = new Blob([text]).stream().pipeThrough(new CompressionStream("gzip"));
-  return btoa(fromArray(new Uint8Array(await new Response(stream).arrayBuffer())));
-}
-
-/** Builds the native parts, and returns them as JavaScript. */
-async function embed(directory: string, target: Target | undefined): Promise<string> {
-  await buildParts(directory, target && { os: target.os, compiler: await crossCompiler(target) });
-  const files = Object.fromEntries(
-    await Promise.all(
-      Object.entries(PART_FILES).map(async ([part, file]) => {
-        const bytes = Deno.readFileSync(`${directory}/${file}`);
-        return [part, { sha256: await sha256(bytes), base64: btoa(fromArray(bytes)) }];
-      }),
-    ),
-  );
-  const parts: EmbeddedParts = {
-    target: target?.triple ?? Deno.build.target,
-    hash: await sha256(new TextEncoder().encode(JSON.stringify(files))),
-    files,
-  };
-  return withGetters(parts);
 }
 
 async function entryPoint(

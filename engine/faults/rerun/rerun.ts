@@ -23,89 +23,83 @@ import { needsNewState } from "../../judge/rules/rulebook.ts";
 import { covers, edgesOf, type Window, WindowLog } from "../../judge/rules/windows.ts";
 import { asRefusalOrThrow, Refusal } from "../../support/refusal.ts";
 import { listing } from "../../support/words.ts";
-import { judgementOfKills, KILL, pointsOf } from "../kill/kill.ts";
+import { judgementOfKills, pointsOf } from "../kill/kill.ts";
 import { killSwitchAfter } from "../kill/kill_switch.ts";
-import type { Exploration, FaultModel } from "../model/fault_model.ts";
+import type { Exploration, Judgement } from "../model/fault_model.ts";
 import { callShaper, isSameShape } from "../model/opener.ts";
 
 const KILL_ATTEMPTS = 3;
 const MOST_EXTRA_RUNS = 12;
 
-export const RERUN: FaultModel = {
-  ...KILL,
-  fields: { crash_model: "process-kill", strategy: "rerun" },
-  reachStart: (exploration) => killAt(exploration, 1),
-
-  async judge(given, focus) {
-    const { recording, show, slicer } = given, workspace = given.workspace!, checks = given.checks!;
-    /** The paths that a whole run leaves otherwise than the first did. */
-    const unstable = new Set<Bytes>(), last = baselinePoint(recording);
-    const runWhole = async (): Promise<Killed> => {
-      const run = await workspace.operation.recordWhole();
-      for (const path of given.policy.differingPaths(run.final)) unstable.add(path);
-      return { run, left: run.final, journal: recording };
-    };
-    await runWhole();
-    const policy = given.policy.withUnstable(new Set(unstable)), exploration = { ...given, policy };
-    const { windows: recorded, excused } = await slicer.run(judgeJournal(recording, given.policy));
-    const points = pointsOf(recording, focus) ?? Array.from({ length: last }, (_, index) => index + 1);
-    const log = new WindowLog(), journals = new Map<number, Journal>(), seen = new Set<string>();
-    const judgeKill = async (
-      { run, left, journal, isAligned }: Killed,
-      point: number,
-      early?: number,
-    ): Promise<void> => {
-      const builtIn = run.wasKilled ? judgeTree(left, policy, acknowledgementsBy(recording, run.markers)) : [];
-      const halfWritten = isAligned ? recorded.filter((window) => isHalfWritten(window, point, left, policy)) : [];
-      const others = builtIn.filter(({ subject }) => !halfWritten.some((window) => window.subject === subject));
-      const ofCommands = await checks.judge(() => workspace.state.show(left), undefined, { stdout: run.stdout });
-      for (const violation of [...halfWritten, ...others, ...ofCommands]) {
-        log.add(violation, point, point, edgesOf(early, positionOf(recording, point, early)));
-        // Only a violation's first world can be reported, so only that run is kept.
-        const key = `${violation.rule} ${violation.subject}`;
-        if (!seen.has(key)) seen.add(key), journals.set(point, journal);
-      }
-    };
-    let explored = 0, cutShort: Refusal | undefined;
-    try {
-      for (const point of points) {
-        workspace.progress({ phase: "judging", done: explored, total: points.length + recording.storeCount });
-        const parts = partsInto(recording, point);
-        for (let early = point > 1 ? 0 : 1; early < parts.length - 1; early++) {
-          let calls = 0;
-          const isOpener = point > 1 ? () => pointAfter(++calls) === point : undefined;
-          const killed = await workspace.operation.recordUntilKilled(
-            killSwitchAfter(isOpener, early, parts[early].some(isPrinting)),
-          );
-          if (killed) await judgeKill({ ...killed, journal: recording }, point, early);
-        }
-        await judgeKill(point < last ? await killAt(exploration, point) : await runWhole(), point);
-        explored += 1 + storesAmong(parts.flat()).length;
-      }
-    } catch (error) {
-      cutShort = asRefusalOrThrow(error);
+export async function judgeByRerun(given: Exploration, focus?: number): Promise<Judgement> {
+  const { recording, show, slicer } = given, workspace = given.workspace!, checks = given.checks!;
+  /** The paths that a whole run leaves otherwise than the first did. */
+  const unstable = new Set<Bytes>(), last = baselinePoint(recording);
+  const runWhole = async (): Promise<Killed> => {
+    const run = await workspace.operation.recordWhole();
+    for (const path of given.policy.differingPaths(run.final)) unstable.add(path);
+    return { run, left: run.final, journal: recording };
+  };
+  await runWhole();
+  const policy = given.policy.withUnstable(new Set(unstable)), exploration = { ...given, policy };
+  const { windows: recorded, excused } = await slicer.run(judgeJournal(recording, given.policy));
+  const points = pointsOf(recording, focus) ?? Array.from({ length: last }, (_, index) => index + 1);
+  const log = new WindowLog(), journals = new Map<number, Journal>(), seen = new Set<string>();
+  const judgeKill = async (
+    { run, left, journal, isAligned }: Killed,
+    point: number,
+    early?: number,
+  ): Promise<void> => {
+    const builtIn = run.wasKilled ? judgeTree(left, policy, acknowledgementsBy(recording, run.markers)) : [];
+    const halfWritten = isAligned ? recorded.filter((window) => isHalfWritten(window, point, left, policy)) : [];
+    const others = builtIn.filter(({ subject }) => !halfWritten.some((window) => window.subject === subject));
+    const ofCommands = await checks.judge(() => workspace.state.show(left), undefined, { stdout: run.stdout });
+    for (const violation of [...halfWritten, ...others, ...ofCommands]) {
+      log.add(violation, point, point, edgesOf(early, positionOf(recording, point, early)));
+      // Only a violation's first world can be reported, so only that run is kept.
+      const key = `${violation.rule} ${violation.subject}`;
+      if (!seen.has(key)) seen.add(key), journals.set(point, journal);
     }
-    const found = cutShort ? log.windows() : await withoutUnstable(log.windows(), recorded, unstable, runWhole);
-    // One kill cannot show how far its window reaches.
-    const windows = focus === undefined ? found : found.map((window) => widened(window, recorded));
-    const judgement = await judgementOfKills(exploration, windows, focus, (point) => journals.get(point) ?? recording);
-    if (workspace.jobs > 1) {
-      judgement.warnings.unshift("--jobs has no effect on --strategy rerun, whose checks see what each real kill left");
+  };
+  let explored = 0, cutShort: Refusal | undefined;
+  try {
+    for (const point of points) {
+      workspace.progress({ phase: "judging", done: explored, total: points.length + recording.storeCount });
+      const parts = partsInto(recording, point);
+      for (let early = point > 1 ? 0 : 1; early < parts.length - 1; early++) {
+        let calls = 0;
+        const isOpener = point > 1 ? () => pointAfter(++calls) === point : undefined;
+        const killed = await workspace.operation.recordUntilKilled(
+          killSwitchAfter(isOpener, early, parts[early].some(isPrinting)),
+        );
+        if (killed) await judgeKill({ ...killed, journal: recording }, point, early);
+      }
+      await judgeKill(point < last ? await killAt(exploration, point) : await runWhole(), point);
+      explored += 1 + storesAmong(parts.flat()).length;
     }
-    const unjudged = [...unstable].filter((path) => policy.rulebook.isJudged(path) || policy.rulebook.isCreated(path));
-    const notTested = listing("content that differs from run to run", unjudged, show, "it must only be whole");
-    return {
-      ...judgement,
-      explored,
-      runs: explored,
-      distinctWorlds: explored,
-      cutShort,
-      excused,
-      notTested,
-      proof: "seen",
-    };
-  },
-};
+  } catch (error) {
+    cutShort = asRefusalOrThrow(error);
+  }
+  const found = cutShort ? log.windows() : await withoutUnstable(log.windows(), recorded, unstable, runWhole);
+  // One kill cannot show how far its window reaches.
+  const windows = focus === undefined ? found : found.map((window) => widened(window, recorded));
+  const judgement = await judgementOfKills(exploration, windows, focus, (point) => journals.get(point) ?? recording);
+  if (workspace.jobs > 1) {
+    judgement.warnings.unshift("--jobs has no effect on --strategy rerun, whose checks see what each real kill left");
+  }
+  const unjudged = [...unstable].filter((path) => policy.rulebook.isJudged(path) || policy.rulebook.isCreated(path));
+  const notTested = listing("content that differs from run to run", unjudged, show, "it must only be whole");
+  return {
+    ...judgement,
+    explored,
+    runs: explored,
+    distinctWorlds: explored,
+    cutShort,
+    excused,
+    notTested,
+    proof: "seen",
+  };
+}
 
 interface Killed {
   run: Recording;
@@ -150,7 +144,7 @@ async function withoutUnstable(
 }
 
 /** The journal is the killed run's up to the point, and goes on as the whole run did. */
-async function killAt(
+export async function killAt(
   { recording: whole, workspace }: Exploration,
   point: number,
 ): Promise<Killed> {

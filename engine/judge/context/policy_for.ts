@@ -6,12 +6,11 @@ import type { Recording } from "../../journal/journal.ts";
 import { getOrMake } from "../../support/maps.ts";
 import { baseName, below, dirname, isWithin, join } from "../../support/paths.ts";
 import type { TimeSlicer } from "../../support/time_slicer.ts";
-import { changesOf } from "../rules/changes.ts";
-import { Databases } from "../rules/databases.ts";
+import { type Changes, changesOf } from "../rules/changes.ts";
+import type { Databases } from "../rules/databases.ts";
 import { distrustedIn } from "../rules/failed_writes.ts";
 import { Policy, type Terms, wasRead } from "../rules/policy.ts";
 import { Repositories } from "./git.ts";
-import { sqliteReader } from "./sqlite_reader.ts";
 
 export interface Surroundings {
   /** Where Sideeye finds an absolute path. The disk is as the run left it. */
@@ -42,11 +41,16 @@ export async function policyFor(recording: Recording, terms: Terms, around: Surr
     ...terms,
     distrusted: terms.isWatched ? distrustedIn(recording, changes) : undefined,
     databases: changes.databases.size && terms.judge !== "check"
-      ? new Databases(recording, changes.databases, await sqliteReader(around.work))
+      ? await databasesOf(recording, changes, around.work)
       : undefined,
     isInCache: (path) => isCache(join(root, path)),
     isIgnored: (path) => !ignored.has(anyName) && ignored.has(join(root, path)),
   });
+}
+
+async function databasesOf(recording: Recording, { databases }: Changes, work: string): Promise<Databases> {
+  const { Databases } = await import("../rules/databases.ts"), { sqliteReader } = await import("./sqlite_reader.ts");
+  return new Databases(recording, databases, await sqliteReader(work));
 }
 
 function cacheTest(

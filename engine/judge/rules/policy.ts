@@ -6,7 +6,7 @@ import { diffTrees, isSame } from "../../journal/tree/diff.ts";
 import type { Tree } from "../../journal/tree/tree.ts";
 import { baseName } from "../../support/paths.ts";
 import type { Changes } from "./changes.ts";
-import { Databases } from "./databases.ts";
+import type { Databases } from "./databases.ts";
 import { type Version, wholeVersionsIn } from "./intermediate_versions.ts";
 import { Promises } from "./promises.ts";
 import { Rulebook, type RuleOptions } from "./rulebook.ts";

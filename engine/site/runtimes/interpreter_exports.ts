@@ -1,8 +1,9 @@
 // Finds an interpreter in a process, by what its executable or its shared library exports.
 import { fromArray } from "../../../ffi/bytes.ts";
 import { readAll } from "../../../ffi/files.ts";
+import type { Process } from "../../journal/journal.ts";
 import { orUndefined } from "../../support/fallible.ts";
-import { getOrMake } from "../../support/maps.ts";
+import { getOrMake, RecentMap } from "../../support/maps.ts";
 import { baseName } from "../../support/paths.ts";
 import { type Elf, SegmentType, withElf } from "../elf.ts";
 import { Reader } from "../reader.ts";
@@ -12,6 +13,9 @@ export type Exports = ReadonlyMap<string, number>;
 
 const FIRST_MAPPING = /^([\da-f]+)-\S+ \S+ 0+ (\S+ \d+) +(\/.*)$/gm;
 const SYMBOL_SIZE = 24, MAX_FILES = 64;
+
+/** The finders all ask about a process at its first call. */
+const listings = new RecentMap<Process, string>(1);
 
 export class InterpreterFinder {
   readonly #fileName: RegExp;
@@ -27,7 +31,9 @@ export class InterpreterFinder {
 
   /** The symbols' addresses in the thread's process. */
   find(thread: StoppedThread): Exports | undefined {
-    const listing = readAll(`/proc/${thread.tid}/maps`);
+    const process = thread.process(), listing = listings.get(process) ?? readAll(`/proc/${thread.tid}/maps`);
+    listings.set(process, listing);
+    if (!this.#fileName.test(listing)) return undefined;
     for (const [, start, identity, path] of listing.matchAll(FIRST_MAPPING)) {
       if (!this.#fileName.test(baseName(path))) continue;
       if (this.#files.size >= MAX_FILES) this.#files.clear();
