@@ -1,30 +1,30 @@
-// Deno.dlopen compiles a stub for every function at once, which takes as long as a hundred calls without one.
+// Deno.dlopen compiles a stub for every function at once, which takes as long as a thousand calls without one.
 
-const CALLS_WITHOUT_STUB = 100;
+const CALLS_WITHOUT_STUB = 1000;
+/** Deno makes no stub for a function that takes a struct. A C function never notices an argument after its last. */
+const SPARE = { type: { struct: ["u8"] }, value: new Uint8Array(1) } as const;
 
 type Call = (...parameters: unknown[]) => unknown;
 
-/** Like `Deno.dlopen`, but only a function that is called often gets its stub. */
+/** Like `Deno.dlopen`, but a function is bound at its first call, and only one that is called often gets its stub. */
 export function openLazily<Symbols extends Record<string, Deno.ForeignFunction>>(
   path: string,
   definitions: Symbols,
 ): Pick<Deno.DynamicLibrary<Symbols>, "symbols" | "close"> {
-  const entries = Object.entries(definitions), symbols: Record<string, Call> = {};
-  const addresses = Deno.dlopen(
-    path,
-    Object.fromEntries(entries.map(([key, { name = key }]) => [key, { name, type: "pointer" } as const])),
-  );
-  const opened: { close(): void }[] = [addresses];
-  for (const [key, definition] of entries) {
-    let calls = 0, direct: { call: Call } | undefined;
+  // Held open, so that later bindings find the library in memory even where its file has gone.
+  const opened: { close(): void }[] = [Deno.dlopen(path, {})], symbols: Record<string, Call> = {};
+  const bind = (key: string, definition: Deno.ForeignFunction): Call => {
+    const library = Deno.dlopen(path, { [key]: definition });
+    opened.push(library);
+    return library.symbols[key] as Call;
+  };
+  for (const key in definitions) {
+    let calls = 0, plain: Call | undefined;
     symbols[key] = (...parameters) => {
-      if (++calls === CALLS_WITHOUT_STUB) {
-        const library = Deno.dlopen(path, { [key]: definition });
-        opened.push(library);
-        symbols[key] = library.symbols[key] as Call;
-      }
-      direct ??= new Deno.UnsafeFnPointer(addresses.symbols[key] as never, definition) as { call: Call };
-      return direct.call(...parameters);
+      const definition = definitions[key];
+      if (++calls === CALLS_WITHOUT_STUB) symbols[key] = bind(key, definition);
+      plain ??= bind(key, { ...definition, parameters: [...definition.parameters, SPARE.type] });
+      return plain(...parameters, SPARE.value);
     };
   }
   return {
