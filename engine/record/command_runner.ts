@@ -135,16 +135,9 @@ export class CommandRunner {
 
   async #runOnce(role: Role, argv: readonly string[], manner: Manner): Promise<Ran> {
     const state = this.#state, directory = this.#directory;
-    const port = this.server && { [PORT_VARIABLE]: String(this.server.ports.of(this.#job)) };
-    const setting = {
-      ...this.#setting,
-      environment: withVariables(this.#setting.environment, { ...port, ...manner.variables }),
-      timeoutSeconds: manner.timeoutSeconds ?? this.#setting.timeoutSeconds,
-      server: this.serverLaunch(manner.server),
-    };
     if (this.#unwatched.has(role)) {
       state.ownWrites!.hasBlindSpot = true;
-      return await new Command({ role, argv, watchdog: state.watchdog }, setting).run();
+      return await new Command({ role, argv, watchdog: state.watchdog }, this.#settingFor(manner)).run();
     }
     // Where others may write to the same files, only the very bytes tell whose a change is.
     const needsBytes = (directory.isolation === "in-place" && directory.isShared) ||
@@ -152,8 +145,8 @@ export class CommandRunner {
     const watcher = this.#watcher === "keeper" && needsBytes ? "kernel gate" : this.#watcher;
     try {
       return watcher === "keeper"
-        ? await this.#runUnderKeeper(role, argv, setting, JSON.stringify([role, manner]))
-        : await this.#runUnderRecorder(role, argv, setting, watcher === "shim");
+        ? await this.#runUnderKeeper(role, argv, manner)
+        : await this.#runUnderRecorder(role, argv, this.#settingFor(manner), watcher === "shim");
     } catch (error) {
       if (!(error instanceof GateDenied)) throw error;
       this.#watcher = watcher === "keeper" ? "kernel gate" : "shim";
@@ -161,7 +154,17 @@ export class CommandRunner {
     }
   }
 
-  async #runUnderKeeper(role: Role, argv: readonly string[], setting: CommandSetting, key: string): Promise<Ran> {
+  #settingFor(manner: Manner): CommandSetting {
+    const port = this.server && { [PORT_VARIABLE]: String(this.server.ports.of(this.#job)) };
+    return {
+      ...this.#setting,
+      environment: withVariables(this.#setting.environment, { ...port, ...manner.variables }),
+      timeoutSeconds: manner.timeoutSeconds ?? this.#setting.timeoutSeconds,
+      server: this.serverLaunch(manner.server),
+    };
+  }
+
+  async #runUnderKeeper(role: Role, argv: readonly string[], manner: Manner): Promise<Ran> {
     const directory = this.#directory, repeats = role === "check" || role === "repeated operation";
     const mount = directory.isolation === "private-copy" ? directory.mount : undefined;
     // Where someone replaces the real directory, the copy comes unmounted for a keeper that was there before.
@@ -177,13 +180,14 @@ export class CommandRunner {
       answer: () => answerCall(this.#guard!),
     };
     const make = (): Command => {
+      const setting = this.#settingFor(manner);
       const filter = commandFilter(false, !repeats), environment = forTracing(setting.environment);
       return new Command({ ...launch, filter }, { ...setting, environment });
     };
     const isOperation = role === "repeated operation";
     const guard = this.newGuard(role, { isOperation, seesEnds: false, seesReads: !repeats });
     try {
-      return await (repeats ? getOrMake(this.#commands, key, make) : make()).run();
+      return await (repeats ? getOrMake(this.#commands, JSON.stringify([role, manner]), make) : make()).run();
     } finally {
       guard.end();
     }
