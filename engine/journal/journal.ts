@@ -124,8 +124,24 @@ export interface Observations {
   outsideWrites: Bytes[];
   /** Those too that it only opened for writing, or made and removed again. */
   outsideNames: Bytes[];
-  /** For each file of the start whose old bytes were opened for reading, the first such point. Absent where unseen. */
-  firstReads?: Map<InodeId, number>;
+  /** For each file of the start whose old bytes were opened for reading, the first such moment. Absent where unseen. */
+  firstReads?: Map<InodeId, Moment>;
+  /** Earliest first. */
+  outsideOutputs?: OutsideOutput[];
+}
+
+/** When something happened that is no call of the journal's. */
+export interface Moment {
+  /** That of the next call. */
+  point: number;
+  /** Rises from one moment to the next, within a point too. */
+  order: number;
+}
+
+/** A file outside the state that the run filled. */
+export interface OutsideOutput {
+  path: Bytes;
+  lastWrite: Moment;
 }
 
 /** How one command ended. */

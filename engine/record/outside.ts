@@ -2,6 +2,7 @@
 import type { Bytes } from "../../ffi/bytes.ts";
 import { tolerating } from "../../ffi/errno.ts";
 import { BY_PATH, type FileStatus, stat } from "../../ffi/files.ts";
+import type { Moment, OutsideOutput } from "../journal/journal.ts";
 import { absolutePathOf, type Place } from "./place.ts";
 import type { Request } from "./request.ts";
 
@@ -10,25 +11,37 @@ export const NOT_FILES = /^(?!\/)|^\/(proc|sys|dev(?!\/shm\/))\/|^\/memfd:| \(de
 
 export class Outside {
   /** What was at each path before the run first touched it. */
-  readonly #touched = new Map<Bytes, { before?: FileStatus; isWritten: boolean }>();
-  readonly #writtenIdentities = new Set<string>();
+  readonly #touched = new Map<Bytes, { before?: FileStatus; isWritten: boolean; isOutput?: boolean }>();
+  /** By identity. */
+  readonly #lastWrites = new Map<string, Moment>();
 
-  note(request: Request, place: Place): void {
+  note(request: Request, place: Place, moment: Moment): void {
     const { status } = place, isWrite = ["write", "rework", "resize"].includes(request.action);
-    if (request.action === "fsync" || request.action === "attributes" || this.#touched.size >= MOST_PATHS) return;
-    if (isWrite && status) {
-      if (this.#writtenIdentities.has(status.identity)) return;
-      this.#writtenIdentities.add(status.identity);
-    }
+    if (request.action === "fsync" || request.action === "attributes") return;
+    const written = isWrite ? status?.identity : undefined, isFull = this.#touched.size >= MOST_PATHS;
+    const isKnown = written !== undefined && this.#lastWrites.has(written);
+    if (written !== undefined && (isKnown || !isFull)) this.#lastWrites.set(written, moment);
+    if (isKnown || isFull) return;
     const path = absolutePathOf(place);
     if (NOT_FILES.test(path)) return;
     const touch = this.#touched.get(path) ?? { before: status, isWritten: false };
     touch.isWritten ||= isWrite;
+    // A stream that it inherits, or a file that it appends to, takes messages.
+    touch.isOutput ||= request.action === "rename" || (request.action === "open" && !request.appends);
     this.#touched.set(path, touch);
   }
 
   get paths(): Bytes[] {
     return [...this.#touched.keys()];
+  }
+
+  /** The files that the run opened and filled itself, and that are still there. Earliest first. */
+  outputs(): OutsideOutput[] {
+    return [...this.#touched].flatMap(([path, { isOutput }]) => {
+      const after = isOutput ? tolerating(() => stat(BY_PATH, path)) : undefined;
+      const lastWrite = after?.kind === "file" && after.size ? this.#lastWrites.get(after.identity) : undefined;
+      return lastWrite ? { path, lastWrite } : [];
+    }).sort((a, b) => a.lastWrite.order - b.lastWrite.order);
   }
 
   /** The paths that the run left other than it found them. Its own temporary files are not among them. */

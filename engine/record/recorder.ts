@@ -6,6 +6,7 @@ import {
   type Call,
   type Journal,
   journalOf,
+  type Moment,
   type Observations,
   pointAfter,
   type Step,
@@ -105,6 +106,7 @@ export class Recorder {
   #callCount = 0;
   #printed: Printed = { size: 0, markers: 0 };
   #metadataCalls = 0;
+  #moments = 0;
   readonly #stores = { trapped: 0, changing: 0 };
 
   constructor(mirror: Mirror, scope: Scope, hooks: RecorderHooks) {
@@ -143,9 +145,13 @@ export class Recorder {
     return !place || isStream(request, place);
   }
 
+  moment(): Moment {
+    return { point: pointAfter(this.#callCount), order: this.#moments++ };
+  }
+
   noteRead(caller: Caller, target: Target): void {
     const status = statusOfTarget(caller, target);
-    if (status) this.reads!.note(status, pointAfter(this.#callCount));
+    if (status) this.reads!.note(status, this.moment());
   }
 
   plan(caller: Caller, request: Request): Plan {
@@ -182,6 +188,7 @@ export class Recorder {
       outsideWrites: this.#outside.changedPaths(),
       outsideNames: this.#outside.paths,
       firstReads: this.reads?.finish(),
+      outsideOutputs: this.#outside.outputs(),
     };
   }
 
@@ -219,7 +226,9 @@ export class Recorder {
     const turn = request.action === "fsync" && this.#syncs.planOutsideFsync(request, places[0].status);
     if (turn) return turn;
     this.#syncs.noteChange(caller, request, places[0]);
-    for (const place of request.action === "link" ? places.slice(1) : places) this.#outside.note(request, place);
+    for (const place of request.action === "link" ? places.slice(1) : places) {
+      this.#outside.note(request, place, this.moment());
+    }
     const afterCall = this.#hooks.guard?.before(request, places, sides);
     return afterCall ? { imports: false, cancel: () => {}, begin: () => "run", end: afterCall } : "outside";
   }
@@ -254,7 +263,7 @@ export class Recorder {
         afterCall = guard?.before(request, places, sides);
         if (isUnjudged) this.#absorbDrift(operands);
         else this.#refuseDrift(operands, caller, request);
-        if (foreign && op === "rename") this.#outside.note(request, foreign.place);
+        if (foreign && op === "rename") this.#outside.note(request, foreign.place, this.moment());
         observe = observerFor(this.mirror, this.#scope.storage, caller, request, operands);
         noteSyncs = call && this.#syncs.annotate(call, caller, request, operands);
         return "run";

@@ -4,6 +4,7 @@ import type { Define } from "../../define/define.ts";
 import type { Journal, Observations } from "../../journal/journal.ts";
 import { diffTrees, isSame } from "../../journal/tree/diff.ts";
 import type { Tree } from "../../journal/tree/tree.ts";
+import { isCache } from "../../state/caches.ts";
 import { baseName } from "../../support/paths.ts";
 import type { Changes } from "./changes.ts";
 import type { Databases } from "./databases.ts";
@@ -45,7 +46,11 @@ export class Policy {
   #promises?: Promises;
   #wholeVersions?: Map<Bytes, Version[]>;
 
-  constructor(journal: Journal & Pick<Observations, "firstReads">, changes: Changes, terms: Terms = {}) {
+  constructor(
+    journal: Journal & Pick<Observations, "firstReads" | "outsideOutputs">,
+    changes: Changes,
+    terms: Terms = {},
+  ) {
     const { scratch, invariants = [], judge, isWatched, distrusted } = terms, { touched } = changes;
     this.#journal = journal;
     this.#terms = terms;
@@ -62,7 +67,10 @@ export class Policy {
     const mayBeSource = (path: Bytes): boolean =>
       !rulebook.leavesAll && !rulebook.isExempt(path) && !this.isLockOrPid(path) && !IN_GIT.test(path);
     const maySucceed = (path: Bytes): boolean => mayBeSource(path) && !LOG.test(baseName(path));
-    this.successors = new Successors({ journal, touched, databases, distrusted, mayBeSource, maySucceed });
+    const outputs = (journal.outsideOutputs ?? []).filter(({ path }) =>
+      !LOG.test(baseName(path)) && !LOCK_OR_PID.test(baseName(path)) && !IN_GIT.test(path) && !isCache(path)
+    );
+    this.successors = new Successors({ journal, touched, databases, distrusted, outputs, mayBeSource, maySucceed });
   }
 
   /** The same for worlds that come from other runs, in which these paths end otherwise. */

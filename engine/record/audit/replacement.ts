@@ -168,7 +168,7 @@ export class Replacement {
       ...journalOf({ root: "/", start, final }, this.#steps),
       ...{ writers: 1, metadataCalls: 0, wasIoUringDenied: false, mapped: [], storedUnseen: [] },
       ...{ outsideWrites: [], outsideNames: [], survivors: [], heldOpen: [], output: "", wasKilled: false },
-      firstReads: new Map(this.wasRead ? [[this.#oldId, 1]] : []),
+      firstReads: new Map(this.wasRead ? [[this.#oldId, { point: 1, order: 0 }]] : []),
       observe: "supervised",
       ending: { code: 0 },
     };

@@ -44,7 +44,7 @@ export async function watch(plan: WatchPlan): Promise<Watched> {
     scheduler = new CallScheduler(recorder);
   const stdin = tryStat(0, "");
   // The shell opened it, so no call will show that it is read.
-  if (typeof stdin === "object") recorder.reads!.note(stdin, 1);
+  if (typeof stdin === "object") recorder.reads!.note(stdin, recorder.moment());
   const launch = {
     role: "command",
     argv: plan.argv,

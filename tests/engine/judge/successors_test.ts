@@ -12,6 +12,8 @@ const SOUND = {
   "packs each source onto one archive": "for f in a b; do gzip -c $f >> all; rm $f; done",
   "replaces one file after each source": "for f in a b; do cat all $f | tr a-z A-Z > t; mv t all; rm $f; done",
   "keeps a copy meanwhile": "cp a a.bak; rm a; tr a-z A-Z < a.bak > t; mv t c; rm a.bak",
+  "copies its source out of the state first": `cp a ../exported; rm a; ${BUMP}`,
+  "packs its sources out of the state first": `tar czf ../t a b; mv ../t ../all.tgz; rm a b; ${BUMP}`,
   "never reads what it removes": `rm a; ${BUMP}`,
   "writes nothing after reading": `${BUMP}; cat a; rm a`,
 };
@@ -21,6 +23,11 @@ const UNSOUND = {
   "removes its source halfway": "tr a-z A-Z < a > c; rm a; echo end >> c",
   "had only written something before it read": `${BUMP}; d=$(cat a); rm a; echo $d! > c`,
   "only logs before it removes": "d=$(cat a); echo moving >> run.log; rm a; echo $d! > c",
+  "had only written outside before it read": "echo busy > ../status; d=$(cat a); rm a; echo $d! > c",
+  "finishes its copy outside too late": `exec 3> ../exported; d=$(cat a); echo head >&3; rm a; echo $d >&3; ${BUMP}`,
+  "only appends outside before it removes": "d=$(cat a); echo moving >> ../history; rm a; echo $d! > c",
+  "only fills a cache before it removes": "d=$(cat a); mkdir -p ../.cache; echo $d > ../.cache/a; rm a; echo $d! > c",
+  "had a copy outside only for a while": "cp a ../t; rm a; d=$(cat ../t); rm ../t; echo $d! > c",
   "converts its only copy in place": "cat a; printf FIR 1<> a; printf 'FIRST!' 1<> a; mv a c",
   "gives up its copy too soon": "cp a a.bak; rm a; d=$(cat a.bak); rm a.bak; echo $d! > c",
 };
