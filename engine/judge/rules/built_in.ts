@@ -2,6 +2,7 @@
 import type { Bytes } from "../../../ffi/bytes.ts";
 import { Change, type Position, WorldCursor } from "../../journal/cursor.ts";
 import { type Journal, stepsInto, storesAmong } from "../../journal/journal.ts";
+import { endsWith } from "../../journal/tree/compare.ts";
 import { diffTrees } from "../../journal/tree/diff.ts";
 import type { Tree } from "../../journal/tree/tree.ts";
 import { getOrMake } from "../../support/maps.ts";
@@ -94,8 +95,12 @@ export class BuiltInJudge {
       isAfterExit: violation.rule === "not_durable" && this.#losesWrites && !policy.acknowledgements || undefined,
       survives: violation.rule === "hybrid" && policy.isWholeVersion(subject, world)
         ? "whole version"
-        : !isHopeless && this.#hasCopy(violation, world)
+        : isHopeless
+        ? undefined
+        : this.#hasCopy(violation, world)
         ? "copy"
+        : violation.rule === "hybrid" && this.#holdsOldBytes(subject, world)
+        ? "joined"
         : undefined,
     };
     const excuse = policy.excuse(found, this.#isAfterLast);
@@ -120,6 +125,12 @@ export class BuiltInJudge {
     if (this.#rely(subject, this.#copies.find(rulebook.before.lookup(subject), world, () => true))) return false;
     this.#lost.add(subject);
     return true;
+  }
+
+  #holdsOldBytes(subject: Bytes, world: Tree): boolean {
+    const { rulebook } = this.#policy, found = world.lookup(subject), old = rulebook.before.lookup(subject)?.content;
+    if (!found || !old?.size || rulebook.isDatabase(subject)) return false;
+    return this.#comparisons.startsWith(found, old) || endsWith(found.content, old);
   }
 
   #hasCopy({ rule, subject = "" }: Violation, world: Tree): boolean {

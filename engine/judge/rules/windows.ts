@@ -5,7 +5,7 @@ import { getOrMake } from "../../support/maps.ts";
 import { parentOf } from "../../support/paths.ts";
 import { type Rule, RULES } from "./rulebook.ts";
 
-export const SURVIVALS = ["copy", "whole version", "old content"] as const;
+export const SURVIVALS = ["copy", "whole version", "old content", "joined"] as const;
 
 export interface Window {
   first: number;
@@ -24,8 +24,8 @@ export interface Window {
   /** Whether it is a marker other than the last, which promises only what the files held then. */
   isAfterEarlierMarker?: boolean;
   /**
-   * What is left of the subject in all these worlds: its old or new content in another file, or a whole version; or,
-   * where the new content was promised, the old.
+   * What is left of the subject in all these worlds: its old or new content in another file, a whole version, or its
+   * old bytes joined to others; or, where the new content was promised, the old.
    */
   survives?: typeof SURVIVALS[number];
   /** Where it starts with an early world for which the point's own cannot stand, which. See {@link WorldCursor}. */

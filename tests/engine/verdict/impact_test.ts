@@ -23,6 +23,7 @@ const CASES = {
   recoverable: [
     ["a backup", ":", "cp f f.bak; echo new > f"],
     ["a staged new version", ":", "cat f; echo new > t; cp t f; rm t"],
+    ["an append that is then rewritten safely", ":", "echo more >> f; sort f > t; mv t f"],
     ["a committed file", `git init -q; ${COMMIT}`, EDIT],
     ["a file in the index", "git init -q; git add f", EDIT],
     ["a whole intermediate version", ":", "sed -i s/old/mid/ f; sed -i s/mid/new/ f"],
