@@ -2,7 +2,7 @@
 import { VERSION } from "../support/version.ts";
 import type * as found from "./model/analysis.ts";
 import type { EngineHashes } from "./engine_hashes.ts";
-import { type Reference, referenceTo as at } from "./model/entry.ts";
+import { briefReferenceTo as at, type Reference } from "./model/entry.ts";
 import type { Log } from "./model/log.ts";
 import { deferList } from "./report_lists.ts";
 import { publicToolName } from "./report_tools.ts";

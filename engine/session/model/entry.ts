@@ -17,6 +17,11 @@ export function referenceTo({ line, messageIndex }: Reference): Reference {
   return { line, messageIndex };
 }
 
+/** For one that is soon dropped. V8 learns that those of `referenceTo` last, and frees them only in a full collection. */
+export function briefReferenceTo({ line, messageIndex }: Reference): Reference {
+  return { line, messageIndex };
+}
+
 interface Common extends Reference {
   /** 0 for the main transcript. Children that are inline in the same file count from 1. */
   transcript: number;

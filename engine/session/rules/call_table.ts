@@ -72,7 +72,7 @@ export class CallTable {
   readonly #signer: Signer;
   readonly #shellCalls: ShellCalls;
   /** By its call, and once it is a background job by its process id. */
-  readonly #unfinished = new Map<Call | number | undefined, Unfinished>();
+  #unfinished = new Map<Call | number | undefined, Unfinished>();
   #project: string | undefined;
   #turn = 0;
 
@@ -150,6 +150,8 @@ export class CallTable {
     this.#unfinished.delete(key);
     if (state === "success" || state === "failure") call.shell = shell.judge(state === "success" && !exitCode, output);
     else this.#unfinished.set(processId ?? key, { call, shell, output: output.slice(-MOST_OUTPUT) });
+    // A map that is kept would hold on to what was deleted from it until a full collection.
+    if (!this.#unfinished.size) this.#unfinished = new Map();
   }
 }
 

@@ -1,7 +1,7 @@
 // Later calls that may have dealt with a failure in another way. They never close an event.
 import { getOrMake } from "../../support/maps.ts";
 import type { Candidate } from "../model/analysis.ts";
-import { referenceTo, type ResultState } from "../model/entry.ts";
+import { briefReferenceTo, type ResultState } from "../model/entry.ts";
 import { type Call, resultOf } from "./call_table.ts";
 import { countAfter, countUpTo } from "./order.ts";
 
@@ -105,5 +105,5 @@ export class FollowUps {
 
 function candidateOf(call: Call, relation: Candidate["relation"]): Candidate {
   const result = resultOf(call)!;
-  return { relation, state: result.state, call: referenceTo(call), result: referenceTo(result) };
+  return { relation, state: result.state, call: briefReferenceTo(call), result: briefReferenceTo(result) };
 }

@@ -1,5 +1,5 @@
 // The checks and edits in one call of a shell tool, and what its exit status and output prove of each.
-import { getOrMake, RecentMap } from "../../support/maps.ts";
+import { getOrMake } from "../../support/maps.ts";
 import type { Fields } from "../adapters/fields.ts";
 import type { Check } from "../model/analysis.ts";
 import { isAbsolute } from "./shell/paths.ts";
@@ -35,7 +35,7 @@ export interface ShellOutcome {
 const MOST_RECENT = 64;
 
 export class ShellCalls {
-  readonly #recent = new RecentMap<string, ShellCall | "unclassified" | false>(MOST_RECENT);
+  #recent = new Map<string, ShellCall | "unclassified" | false>();
 
   constructor(readonly own: OwnCheck[]) {}
 
@@ -47,6 +47,8 @@ export class ShellCalls {
     const key = `${place.project}\0${place.directory}\0${
       typeof source === "string" ? source : `\0${source.join("\0")}`
     }`;
+    // Replaced, since the tables that a map outgrows keep what was deleted from it alive until a full collection.
+    if (this.#recent.size >= MOST_RECENT) this.#recent = new Map();
     return getOrMake(this.#recent, key, () => {
       const script = scriptOf(source), call = script && new ShellCall(script, this.own, place);
       return !call ? "unclassified" : (call.unproven.checks.length > 0 || call.unproven.namesEdits) && call;
