@@ -19,15 +19,21 @@ const UNUSED_BY_A_KILL = [
   /^engine\/(session|api\/(audit|run)|record\/(audit|watch)|faults\/(errors|injected|race|signals))\//,
   /^engine\/shadow\/(?!git\/repository)/,
   /^engine\/faults\/power\/(?!power_loss)/,
-  /^engine\/report\/(cases\/)?schema/,
+  /^engine\/report\/(cases\/|schema|exhibit|advice|world_map)/,
+  /^engine\/(api\/failures|verdict\/confirmation|faults\/(rerun\/|kill\/(check_worlds|real_kill)))/,
+  /^engine\/(record\/shim_gate|judge\/(rules\/databases|checks\/falsification)|site\/(describe|line_table))/,
+  /^cli\/(commands\/shared\/suite|output\/text\/(suite|preflight))/,
 ];
 
-scratchTest("a plain exploration loads nothing of Node's library, of other commands or of other faults", async (s) => {
-  s.write({ "state/a": "old\n", "sideeye.toml": configFor("PASS") });
-  const modules = await modulesOf(s, ["explore"]);
-  assert.ok(modules.includes("engine/faults/kill/kill.ts"), modules.join("\n"));
-  assert.deepEqual(modules.filter((name) => UNUSED_BY_A_KILL.some((pattern) => pattern.test(name))), []);
-});
+scratchTest(
+  "a plain exploration loads nothing of Node's library, of other commands, of other faults or of a failure",
+  async (s) => {
+    s.write({ "state/a": "old\n", "sideeye.toml": configFor("PASS") });
+    const modules = await modulesOf(s, ["explore"]);
+    assert.ok(modules.includes("engine/faults/kill/kill.ts"), modules.join("\n"));
+    assert.deepEqual(modules.filter((name) => UNUSED_BY_A_KILL.some((pattern) => pattern.test(name))), []);
+  },
+);
 
 scratchTest("version loads neither the engine nor a library", async (s) => {
   const modules = await modulesOf(s, ["version"]);

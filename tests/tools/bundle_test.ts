@@ -35,6 +35,12 @@ scratchTest("the bundle runs alone, with no compiler, no checkout and empty cach
   assert.deepEqual(logged.stderr.match(/(?<=code cache .*: )(\S*sideeye\.js|ext:deno_node)/g), [
     `file://${s.path("sideeye.js")}`,
   ]);
+  // Over a thousand functions run, and the build has had V8 compile most of them with the script.
+  const flags = "--v8-flags=--log-function-events,--logfile=v8.log,--no-logfile-per-isolate";
+  await s.run([...bundle.toSpliced(2, 0, flags), "explore", "a.toml"], { env: { DENO_DIR: env.DENO_DIR } });
+  const log = s.read("v8.log"), [id] = log.match(/(?<=^script-details,)\d+(?=,file:.*sideeye\.js)/m);
+  const late = log.split(`\nfunction,parse-function,${id},`).length - 1;
+  assert.ok(late > 0 && late < 400, `${late} functions were compiled at their first call`);
 });
 
 scratchTest("a project with its own deno.json can assert on a report from mod.ts", async (s) => {

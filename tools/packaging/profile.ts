@@ -13,9 +13,11 @@ interface Coverage {
   functions: { ranges: { endOffset: number; count: number }[] }[];
 }
 
-/** The offset at which each of them ends. `directory` is an empty one, which holds all that the run writes. */
+/** The offset at which each of them ends. `directory` is made, and holds all that the run writes. */
 export async function functionsThatRun(script: string, directory: string): Promise<Set<number>> {
-  for (const name of ["project/state", "home", "tmp"]) Deno.mkdirSync(`${directory}/${name}`, { recursive: true });
+  for (const name of ["project/state", "home", "tmp", "coverage"]) {
+    Deno.mkdirSync(`${directory}/${name}`, { recursive: true });
+  }
   Deno.writeTextFileSync(`${directory}/project/state/log`, "first\n");
   Deno.writeTextFileSync(`${directory}/project/sideeye.toml`, CONFIG);
   Deno.writeTextFileSync(`${directory}/profiled.js`, script);
