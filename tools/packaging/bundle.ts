@@ -1,6 +1,6 @@
 // One script with the native parts inside.
 import { FORMATS } from "../../cli/arguments/grammar.ts";
-import { MANUAL_PAGES, schemaFile } from "../../cli/support/packed_files.ts";
+import { type embeddedFiles, MANUAL_PAGES, schemaFile } from "../../cli/support/packed_files.ts";
 import { buildAssets } from "../../cli/web/assets.ts";
 import { type PackedPages, type PageName, PAGES } from "../../cli/web/pages.ts";
 import { type embeddedModules, PACKED_MODULES } from "../../engine/support/packed_modules.ts";
@@ -69,17 +69,20 @@ async function packPages(): Promise<PackedPages> {
   return pages;
 }
 
+async function packFiles(): Promise<typeof embeddedFiles> {
+  const files: typeof embeddedFiles = {};
+  for (const path of [...MANUAL_PAGES, ...FORMATS.map(schemaFile)]) {
+    files[path] = await pack(Deno.readTextFileSync(`${ROOT}/${path}`));
+  }
+  return files;
+}
+
 async function entryPoint(
   pages: PackedPages,
   modules: typeof embeddedModules,
   remark: string | undefined,
 ): Promise<string> {
   const module = (path: string): string => JSON.stringify(`${ROOT}/${path}`);
-  const files = await Promise.all(
-    [...MANUAL_PAGES, ...FORMATS.map(schemaFile)].map(async (
-      path,
-    ) => [path, await pack(Deno.readTextFileSync(`${ROOT}/${path}`))]),
-  );
   return `import { useEmbeddedParts } from ${module("ffi/native_parts.ts")};
 import { embeddedModules } from ${module("engine/support/packed_modules.ts")};
 import { useEmbeddedHashes } from ${module("engine/session/engine_hashes.ts")};
@@ -93,7 +96,7 @@ useEmbeddedParts(${PARTS_PLACEHOLDER});
 embed(embeddedModules, ${withGetters(modules)});
 useEmbeddedHashes(${JSON.stringify(await engineHashes())});
 embed(embeddedPages, ${withGetters(pages)});
-embed(embeddedFiles, ${withGetters(Object.fromEntries(files))});
+embed(embeddedFiles, ${withGetters(await packFiles())});
 build.remark = ${JSON.stringify(remark)};
 Deno.exit(await dispatch(Deno.args));
 `;
