@@ -40,7 +40,6 @@ enum action {
 
 enum request_flags {
   FOLLOWS = 1,
-  APPENDS = 2,
   TRUNCATES = 4,
   PREALLOCATES = 8,
   IN_ROOT = 16,

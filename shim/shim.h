@@ -94,8 +94,7 @@ static inline int can_change_file(int flags) {
 
 static inline int request_flags_of_open(int flags) {
   int exclusive = flags & O_CREAT && flags & O_EXCL;
-  return (flags & O_NOFOLLOW || exclusive ? 0 : FOLLOWS) | (flags & O_TRUNC ? TRUNCATES : 0) |
-         (flags & O_APPEND ? APPENDS : 0);
+  return (flags & O_NOFOLLOW || exclusive ? 0 : FOLLOWS) | (flags & O_TRUNC ? TRUNCATES : 0);
 }
 
 // The engine only takes note of a read, so the open itself runs outside the gate.

@@ -89,6 +89,7 @@ export async function exploreRecording(
       chosen: [recording.root],
       state: recording.root,
       cacheHome: variableOf(workspace.environment, "XDG_CACHE_HOME"),
+      losesWrites: settings.powerLoss !== undefined,
       ...{ work, slicer },
     });
   const policy = await policyOf(recording), checks = new CheckRunner(workspace, recording, policy.touched);

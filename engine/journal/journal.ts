@@ -126,8 +126,7 @@ export interface Observations {
   outsideNames: Bytes[];
   /** For each file of the start whose old bytes were opened for reading, the first such moment. Absent where unseen. */
   firstReads?: Map<InodeId, Moment>;
-  /** Earliest first. */
-  outsideOutputs?: OutsideOutput[];
+  outsideFiles?: OutsideFile[];
 }
 
 /** When something happened that is no call of the journal's. */
@@ -138,10 +137,14 @@ export interface Moment {
   order: number;
 }
 
-/** A file outside the state that the run filled. */
-export interface OutsideOutput {
+/** A file outside the state that the run wrote, or moved or linked there, as it is at the end. */
+export interface OutsideFile {
   path: Bytes;
-  lastWrite: Moment;
+  size: number;
+  /** When it got the last of its bytes. */
+  filled: Moment;
+  /** The first sync since then. */
+  synced?: Moment;
 }
 
 /** How one command ended. */

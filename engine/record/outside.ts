@@ -2,46 +2,71 @@
 import type { Bytes } from "../../ffi/bytes.ts";
 import { tolerating } from "../../ffi/errno.ts";
 import { BY_PATH, type FileStatus, stat } from "../../ffi/files.ts";
-import type { Moment, OutsideOutput } from "../journal/journal.ts";
+import type { Moment, OutsideFile } from "../journal/journal.ts";
+import { below, isWithin, join } from "../support/paths.ts";
 import { absolutePathOf, type Place } from "./place.ts";
 import type { Request } from "./request.ts";
 
-const MOST_PATHS = 10_000;
+const MOST_PATHS = 10_000, MOST_MOVED = 100;
 export const NOT_FILES = /^(?!\/)|^\/(proc|sys|dev(?!\/shm\/))\/|^\/memfd:| \(deleted\)$/;
 
 export class Outside {
   /** What was at each path before the run first touched it. */
-  readonly #touched = new Map<Bytes, { before?: FileStatus; isWritten: boolean; isOutput?: boolean }>();
+  readonly #touched = new Map<Bytes, { before?: FileStatus; isWritten: boolean }>();
   /** By identity. */
-  readonly #lastWrites = new Map<string, Moment>();
+  readonly #filled = new Map<string, Pick<OutsideFile, "filled" | "synced">>();
+  /** By path. */
+  readonly #arrivals = new Map<Bytes, Moment>();
+  readonly #movedDirectories: [from: Bytes, to: Bytes][] = [];
 
   note(request: Request, place: Place, moment: Moment): void {
     const { status } = place, isWrite = ["write", "rework", "resize"].includes(request.action);
     if (request.action === "fsync" || request.action === "attributes") return;
     const written = isWrite ? status?.identity : undefined, isFull = this.#touched.size >= MOST_PATHS;
-    const isKnown = written !== undefined && this.#lastWrites.has(written);
-    if (written !== undefined && (isKnown || !isFull)) this.#lastWrites.set(written, moment);
+    const isKnown = written !== undefined && this.#filled.has(written);
+    if (written !== undefined && (isKnown || !isFull)) this.#filled.set(written, { filled: moment });
     if (isKnown || isFull) return;
     const path = absolutePathOf(place);
     if (NOT_FILES.test(path)) return;
     const touch = this.#touched.get(path) ?? { before: status, isWritten: false };
     touch.isWritten ||= isWrite;
-    // A stream that it inherits, or a file that it appends to, takes messages.
-    touch.isOutput ||= request.action === "rename" || (request.action === "open" && !request.appends);
     this.#touched.set(path, touch);
+  }
+
+  /** A file of the state is about to get a name outside it. Its bytes are as lasting as they were. */
+  noteArrival(from: Place, to: Place, moment: Moment): void {
+    if (this.#arrivals.size < MOST_PATHS && from.status?.kind === "file") {
+      this.#arrivals.set(absolutePathOf(to), moment);
+    }
+  }
+
+  noteRename(from: Place, to: Place): void {
+    if (from.status?.kind !== "directory" || this.#movedDirectories.length >= MOST_MOVED) return;
+    this.#movedDirectories.push([absolutePathOf(from), absolutePathOf(to)]);
+  }
+
+  /** Of one file, or of all. */
+  noteSync(moment: Moment, only?: FileStatus): void {
+    for (const file of only ? [this.#filled.get(only.identity)] : this.#filled.values()) {
+      if (file) file.synced ??= moment;
+    }
   }
 
   get paths(): Bytes[] {
     return [...this.#touched.keys()];
   }
 
-  /** The files that the run opened and filled itself, and that are still there. Earliest first. */
-  outputs(): OutsideOutput[] {
-    return [...this.#touched].flatMap(([path, { isOutput }]) => {
-      const after = isOutput ? tolerating(() => stat(BY_PATH, path)) : undefined;
-      const lastWrite = after?.kind === "file" && after.size ? this.#lastWrites.get(after.identity) : undefined;
-      return lastWrite ? { path, lastWrite } : [];
-    }).sort((a, b) => a.lastWrite.order - b.lastWrite.order);
+  files(): OutsideFile[] {
+    return [...new Set([...this.#touched.keys(), ...this.#arrivals.keys()])].flatMap((touched) => {
+      const path = this.#movedDirectories.reduce(
+        (path, [from, to]) => isWithin(path, from) ? join(to, below(from, path)) : path,
+        touched,
+      );
+      const status = tolerating(() => stat(BY_PATH, path)), arrived = this.#arrivals.get(touched);
+      if (status?.kind !== "file" || !status.size) return [];
+      const moments = this.#filled.get(status.identity) ?? (arrived && { filled: arrived, synced: arrived });
+      return moments ? { path, size: status.size, ...moments } : [];
+    });
   }
 
   /** The paths that the run left other than it found them. Its own temporary files are not among them. */

@@ -155,6 +155,7 @@ export class Recorder {
   }
 
   plan(caller: Caller, request: Request): Plan {
+    if (request.action === "sync" || request.action === "syncfs") this.#outside.noteSync(this.moment());
     if (isFlush(request)) return this.#syncs.planFlush(caller, request);
     if (request.action === "store") return this.#turnOfStore(caller, request);
     if (request.action === "open") this.#syncs.noteOpen(request);
@@ -188,7 +189,7 @@ export class Recorder {
       outsideWrites: this.#outside.changedPaths(),
       outsideNames: this.#outside.paths,
       firstReads: this.reads?.finish(),
-      outsideOutputs: this.#outside.outputs(),
+      outsideFiles: this.#outside.files(),
     };
   }
 
@@ -223,6 +224,8 @@ export class Recorder {
   }
 
   #planOutside(caller: Caller, request: Request, places: Place[], sides: Side[]): Turn | "outside" {
+    if (request.action === "fsync" && places[0].status) this.#outside.noteSync(this.moment(), places[0].status);
+    if (request.action === "rename") this.#outside.noteRename(places[0], places[1]);
     const turn = request.action === "fsync" && this.#syncs.planOutsideFsync(request, places[0].status);
     if (turn) return turn;
     this.#syncs.noteChange(caller, request, places[0]);
@@ -264,6 +267,7 @@ export class Recorder {
         if (isUnjudged) this.#absorbDrift(operands);
         else this.#refuseDrift(operands, caller, request);
         if (foreign && op === "rename") this.#outside.note(request, foreign.place, this.moment());
+        if (foreign && foreign === second) this.#outside.noteArrival(places[0], foreign.place, this.moment());
         observe = observerFor(this.mirror, this.#scope.storage, caller, request, operands);
         noteSyncs = call && this.#syncs.annotate(call, caller, request, operands);
         return "run";

@@ -32,8 +32,7 @@ const ACTIONS = [
   "exec",
 ] as const;
 
-const FOLLOWS = 1, APPENDS = 2, TRUNCATES = 4, PREALLOCATES = 8, IN_ROOT = 16, WRITABLE = 32;
-const SYNCS_ALL = 64, SYNCS_DATA = 128;
+const FOLLOWS = 1, TRUNCATES = 4, PREALLOCATES = 8, IN_ROOT = 16, WRITABLE = 32, SYNCS_ALL = 64, SYNCS_DATA = 128;
 const NO_PATH = -1, NAME_AT = 56, SIZE_AT = 80, THREAD_AT = 88, PATHS_AT = 96;
 
 export type ShimMessage =
@@ -73,7 +72,6 @@ export function parseShimMessage(bytes: Uint8Array, descriptors: number[]): Shim
       target,
       second,
       follows: (flags & FOLLOWS) !== 0,
-      appends: (flags & APPENDS) !== 0,
       truncates: (flags & TRUNCATES) !== 0,
       isWritableMapping: (flags & WRITABLE) !== 0,
       offset: offset < 0 ? undefined : offset,

@@ -47,7 +47,7 @@ function flagFor(untried: Fault[], define: Define | undefined): string {
 }
 
 function leftByTheRules(
-  { rulebook, touched, bindsCreated, successors, databases }: Policy,
+  { rulebook, touched, bindsCreated, successors, databases, exports }: Policy,
   define: Define | undefined,
   show: ShowPath,
 ): string[] {
@@ -60,6 +60,7 @@ function leftByTheRules(
     ...listing("appended tails", where((path) => rulebook.isLog(path)), show, "only the old part must survive"),
     ...listing("created files", created, show, define && !define.check ? 'add invariant = ["created"]' : undefined),
     ...listing("deleted files", where((path) => rulebook.isDeleted(path) && !successors.subjects.has(path)), show),
+    ...listing("files outside the state that were taken to succeed deleted ones", new Set(exports.values()), toText),
     ...listing("databases that SQLite cannot open", databases?.unreadable ?? [], show, "only the check judged them"),
   ];
 }

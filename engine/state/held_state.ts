@@ -101,7 +101,6 @@ export class HeldState {
       try {
         store.noteTemporaryPlace();
         await state.#isolate();
-        state.#watchdog.awaitStart();
         return await use(state);
       } finally {
         state.#giveBack();

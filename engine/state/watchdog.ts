@@ -25,13 +25,7 @@ export class Watchdog {
       environment: ownEnvironment(),
       cwd: "/",
       isWatchdog: true,
-      isAwaitedLater: true,
     });
-  }
-
-  /** From then on, a signal to Sideeye's process group does not reach it. */
-  awaitStart(): void {
-    this.#keeper?.awaitStart();
   }
 
   /** It waits for every process that holds this open, so that no command still runs when it restores. */

@@ -53,7 +53,8 @@ export async function assessor(exploration: Exploration, judgement: Judgement): 
       return recoverable("it is as it was, and only the change is missing");
     }
     if (survives === "copy") return recoverable(`the ${isClaim ? "" : "old or the "}new content is in another file`);
-    if (survives === "joined") return recoverable("its old bytes are in it, joined to others");
+    if (survives === "old bytes within") return recoverable("its old bytes are in it, joined to others");
+    if (survives === "by turns") return recoverable("each of these worlds keeps a whole version of it somewhere");
     if (rule === "too_open" || (isClaim && !final.lookup(path))) return recoverable("its content is unharmed");
     if (!isClaim && old?.kind === "file" && !old.content.size) return recoverable("it was empty before");
     const [ofOld, ofNew] = inGit.get(path) ?? [];

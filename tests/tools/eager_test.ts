@@ -15,7 +15,7 @@ const SCRIPTS = {
     `const a = () => 1, b = function () {}, c = function own(n) { return n ? own(n - 1) : "end"; };
     export default [a.name, b.name, c(2), ((x) => (y) => x + y)(1)(2), new function () { this.x = 1; }().x]`,
   "an object's methods":
-    "const x = 1, o = { x, m() { return this.x; }, get g() { return 2; }, f: () => 3 }; export default [o.m(), o.g, o.f()]",
+    "const x = 1, o = { x, m() { return this.x; }, get g() { return 2; }, f: () => 3, __proto__() {} }; export default [o.m(), o.g, o.f(), Object.keys(o)]",
   "a declaration in a function": "function f() { return g(); function g() { return 1; } } export default f()",
   "methods that a static field calls":
     `class A { static one = new A().m(); m() { return 1; } async n() { return 2; } *o() { yield 3; } }

@@ -39,6 +39,7 @@ export function bundle(output: string, { target, remark }: BundleOptions = {}): 
     const ownParts = !target || target.triple === Deno.build.target ? parts : withGetters(await embeddedPartsFor());
     const script = Deno.readTextFileSync(`${staging}/entry.js`).replace(PARTS_PLACEHOLDER, ownParts);
     const eager = compilingEagerly(script, await functionsThatRun(script, `${staging}/profile`));
+    if (!eager.includes(ownParts)) throw new Error("The rewrite has changed the text of the native parts");
     Deno.mkdirSync(dirname(output), { recursive: true });
     // V8 creates the script's thousands of functions faster inside a function than at the top of a module.
     Deno.writeTextFileSync(output, `await(async function(){${eager.replace(ownParts, parts)}\n})();\n`);

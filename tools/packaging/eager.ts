@@ -21,6 +21,7 @@ export function compilingEagerly(script: string, chosen: ReadonlySet<number>): s
 
   const isChosenMethod = (member: MethodDefinition | Property | AssignmentProperty): boolean =>
     chosen.has(member.end) && !member.computed && member.key.type !== "Literal" &&
+    script.slice(member.key.start, member.key.end) !== "__proto__" &&
     !holds(member, ({ type }) => type === "Super");
   const canMove = (member: AnyNode): member is MethodDefinition =>
     member.type === "MethodDefinition" && ["method", "get"].includes(member.kind) && isChosenMethod(member);

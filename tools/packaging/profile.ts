@@ -13,25 +13,22 @@ interface Coverage {
   functions: { ranges: { endOffset: number; count: number }[] }[];
 }
 
-/** The offset at which each of them ends. `directory` is made, and holds all that the run writes. */
+/** The offset at which each of them ends. `directory` is made for the run's files. */
 export async function functionsThatRun(script: string, directory: string): Promise<Set<number>> {
-  for (const name of ["project/state", "home", "tmp", "coverage"]) {
-    Deno.mkdirSync(`${directory}/${name}`, { recursive: true });
-  }
+  for (const name of ["project/state", "home", "tmp"]) Deno.mkdirSync(`${directory}/${name}`, { recursive: true });
   Deno.writeTextFileSync(`${directory}/project/state/log`, "first\n");
   Deno.writeTextFileSync(`${directory}/project/sideeye.toml`, CONFIG);
   Deno.writeTextFileSync(`${directory}/profiled.js`, script);
   // The verdict does not matter: where a machine cannot watch the program, the functions up to that point still count.
-  const { stderr } = await new Deno.Command(Deno.execPath(), {
+  const { stdout, stderr } = await new Deno.Command(Deno.execPath(), {
     args: ["run", "-A", "--no-config", "--coverage=../coverage", "../profiled.js", "explore"],
     cwd: `${directory}/project`,
     clearEnv: true,
     env: { PATH: "/usr/bin:/bin", HOME: `${directory}/home`, TMPDIR: `${directory}/tmp` },
   }).output();
-  for (const { name } of Deno.readDirSync(`${directory}/coverage`)) {
-    const { url, functions }: Coverage = JSON.parse(Deno.readTextFileSync(`${directory}/coverage/${name}`));
-    if (!url.endsWith("/profiled.js")) continue;
-    return new Set(functions.flatMap(({ ranges: [{ count, endOffset }] }) => count ? [endOffset] : []));
-  }
-  throw new TaskError(`The bundle does not start:\n${new TextDecoder().decode(stderr)}`);
+  if (!stdout.length) throw new TaskError(`The bundle does not start:\n${new TextDecoder().decode(stderr)}`);
+  const { functions } = [...Deno.readDirSync(`${directory}/coverage`)]
+    .map(({ name }): Coverage => JSON.parse(Deno.readTextFileSync(`${directory}/coverage/${name}`)))
+    .find(({ url }) => url.endsWith("/profiled.js"))!;
+  return new Set(functions.flatMap(({ ranges: [{ count, endOffset }] }) => count ? [endOffset] : []));
 }

@@ -38,6 +38,7 @@ export async function judgeWatched(watched: Watched, run: WatchedRun): Promise<O
     chosen: [run.top, homeDirectory()].flatMap((path) => path ? fromText(realPath(path)) : []),
     state: origin.isNarrowed ? fromText(run.top) : undefined,
     cacheHome: cacheHome && fromText(cacheHome),
+    losesWrites: options.powerLoss !== undefined,
     ...{ work: origin.work, slicer },
   });
   const exploration = { recording, policy, settings: options, slicer, cwd: origin.cwd, show };

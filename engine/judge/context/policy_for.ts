@@ -1,4 +1,4 @@
-// Gathers what the rules must know of the world around a run: its caches, what Git ignores, and what SQLite reads.
+// Gathers what the rules must know of the world around a run: its caches and exports, what Git ignores, and what SQLite reads.
 import type { Bytes } from "../../../ffi/bytes.ts";
 import { tolerating } from "../../../ffi/errno.ts";
 import { BY_PATH, stat } from "../../../ffi/files.ts";
@@ -10,6 +10,7 @@ import { type Changes, changesOf } from "../rules/changes.ts";
 import type { Databases } from "../rules/databases.ts";
 import { distrustedIn } from "../rules/failed_writes.ts";
 import { Policy, type Terms, wasRead } from "../rules/policy.ts";
+import { exportsOf } from "./exports.ts";
 import { Repositories } from "./git.ts";
 
 export interface Surroundings {
@@ -21,6 +22,8 @@ export interface Surroundings {
   state?: Bytes;
   /** Absolute. */
   cacheHome?: Bytes;
+  /** Whether the fault can take back what was written and not synced. */
+  losesWrites?: boolean;
   work: string;
   slicer: TimeSlicer;
 }
@@ -43,6 +46,7 @@ export async function policyFor(recording: Recording, terms: Terms, around: Surr
     databases: changes.databases.size && terms.judge !== "check"
       ? await databasesOf(recording, changes, around.work)
       : undefined,
+    exports: exportsOf(recording, { touched: changes.touched, losesWrites: around.losesWrites, isInCache: isCache }),
     isInCache: (path) => isCache(join(root, path)),
     isIgnored: (path) => !ignored.has(anyName) && ignored.has(join(root, path)),
   });
@@ -61,7 +65,7 @@ function cacheTest(
   const known = new Map<Bytes, boolean>();
   const isTagged = (directory: Bytes): boolean => {
     const tag = join(directory, "CACHEDIR.TAG");
-    return !!start.lookup(below(root, tag)) || !!tolerating(() => stat(BY_PATH, onDisk(tag)));
+    return (isWithin(tag, root) && !!start.lookup(below(root, tag))) || !!tolerating(() => stat(BY_PATH, onDisk(tag)));
   };
   const isCache = (path: Bytes): boolean =>
     getOrMake(known, path, () =>
@@ -70,5 +74,7 @@ function cacheTest(
         isTagged(path) || isCache(dirname(path))));
   // Asked now, since worlds will take the place of what is on disk.
   for (const path of touched) isCache(dirname(join(root, path)));
-  return (path) => isCache(dirname(path)) || (start.lookup(below(root, path))?.kind === "directory" && isCache(path));
+  return (path) =>
+    isCache(dirname(path)) ||
+    (isWithin(path, root) && start.lookup(below(root, path))?.kind === "directory" && isCache(path));
 }

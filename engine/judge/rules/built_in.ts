@@ -100,7 +100,7 @@ export class BuiltInJudge {
         : this.#hasCopy(violation, world)
         ? "copy"
         : violation.rule === "hybrid" && this.#holdsOldBytes(subject, world)
-        ? "joined"
+        ? "old bytes within"
         : undefined,
     };
     const excuse = policy.excuse(found, this.#isAfterLast);
@@ -127,9 +127,10 @@ export class BuiltInJudge {
     return true;
   }
 
+  /** Once anything is acknowledged, the old bytes are no longer all that must be kept. */
   #holdsOldBytes(subject: Bytes, world: Tree): boolean {
     const { rulebook } = this.#policy, found = world.lookup(subject), old = rulebook.before.lookup(subject)?.content;
-    if (!found || !old?.size || rulebook.isDatabase(subject)) return false;
+    if (this.#claims || !found || !old?.size || rulebook.isDatabase(subject)) return false;
     return this.#comparisons.startsWith(found, old) || endsWith(found.content, old);
   }
 

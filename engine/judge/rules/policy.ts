@@ -4,7 +4,6 @@ import type { Define } from "../../define/define.ts";
 import type { Journal, Observations } from "../../journal/journal.ts";
 import { diffTrees, isSame } from "../../journal/tree/diff.ts";
 import type { Tree } from "../../journal/tree/tree.ts";
-import { isCache } from "../../state/caches.ts";
 import { baseName } from "../../support/paths.ts";
 import type { Changes } from "./changes.ts";
 import type { Databases } from "./databases.ts";
@@ -22,6 +21,8 @@ export interface Terms
   /** For `sideeye run`, whose trees have the directories above a file only to hold it. */
   isWatched?: boolean;
   databases?: Databases;
+  /** For a file that was read and removed, its successor outside the state. */
+  exports?: ReadonlyMap<Bytes, Bytes>;
   isInCache?(path: Bytes): boolean;
   isIgnored?(path: Bytes): boolean;
 }
@@ -36,6 +37,7 @@ export class Policy {
   readonly changes: Changes;
   readonly successors: Successors;
   readonly databases?: Databases;
+  readonly exports: ReadonlyMap<Bytes, Bytes>;
   /** Whether a new file that is not whole fails. */
   readonly bindsCreated: boolean;
   /** Whether the exit claims success, as a marker does. */
@@ -46,15 +48,12 @@ export class Policy {
   #promises?: Promises;
   #wholeVersions?: Map<Bytes, Version[]>;
 
-  constructor(
-    journal: Journal & Pick<Observations, "firstReads" | "outsideOutputs">,
-    changes: Changes,
-    terms: Terms = {},
-  ) {
+  constructor(journal: Journal & Pick<Observations, "firstReads">, changes: Changes, terms: Terms = {}) {
     const { scratch, invariants = [], judge, isWatched, distrusted } = terms, { touched } = changes;
     this.#journal = journal;
     this.#terms = terms;
     this.changes = changes;
+    this.exports = terms.exports ?? new Map();
     this.bindsCreated = invariants.includes("created");
     this.isExitAClaim = invariants.includes("durable");
     const databases = this.databases = terms.databases;
@@ -64,13 +63,11 @@ export class Policy {
       leavesAll: judge === "check",
       only: isWatched ? touched : undefined,
     });
-    const mayBeSource = (path: Bytes): boolean =>
+    const isData = (path: Bytes): boolean =>
       !rulebook.leavesAll && !rulebook.isExempt(path) && !this.isLockOrPid(path) && !IN_GIT.test(path);
-    const maySucceed = (path: Bytes): boolean => mayBeSource(path) && !LOG.test(baseName(path));
-    const outputs = (journal.outsideOutputs ?? []).filter(({ path }) =>
-      !LOG.test(baseName(path)) && !LOCK_OR_PID.test(baseName(path)) && !IN_GIT.test(path) && !isCache(path)
-    );
-    this.successors = new Successors({ journal, touched, databases, distrusted, outputs, mayBeSource, maySucceed });
+    const mayBeSource = (path: Bytes): boolean => isData(path) && !this.exports.has(path);
+    const maySucceed = (path: Bytes): boolean => isData(path) && !LOG.test(baseName(path));
+    this.successors = new Successors({ journal, touched, databases, distrusted, mayBeSource, maySucceed });
   }
 
   /** The same for worlds that come from other runs, in which these paths end otherwise. */

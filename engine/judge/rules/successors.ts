@@ -3,7 +3,7 @@
 // goes on to its next source.
 import type { Bytes } from "../../../ffi/bytes.ts";
 import { WorldCursor } from "../../journal/cursor.ts";
-import type { Journal, Moment, Observations, OutsideOutput } from "../../journal/journal.ts";
+import type { Journal, Observations } from "../../journal/journal.ts";
 import { sameBytes, startsWith } from "../../journal/tree/compare.ts";
 import type { Content } from "../../journal/tree/content.ts";
 import type { InodeId, Tree } from "../../journal/tree/tree.ts";
@@ -17,8 +17,6 @@ export interface Succession {
   databases?: Databases;
   /** The files that a failure left unfinished. */
   distrusted?: ReadonlyMap<Bytes, unknown>;
-  /** Those that may be successors, earliest first. */
-  outputs: OutsideOutput[];
   maySucceed(path: Bytes): boolean;
   mayBeSource(path: Bytes): boolean;
 }
@@ -48,16 +46,14 @@ export class Successors {
   readonly #versions: Version[] = [];
   readonly #bySize: Map<number, Version[]>;
 
-  constructor({ journal, touched, databases, distrusted, outputs, maySucceed, mayBeSource }: Succession) {
-    const { start, final, firstReads } = journal, reads = new Map<Bytes, Moment>(), opened = new Map<Bytes, number>();
+  constructor({ journal, touched, databases, distrusted, maySucceed, mayBeSource }: Succession) {
+    const { start, final, firstReads } = journal, opened = new Map<Bytes, number>();
     this.#start = start;
     this.#databases = databases;
     for (const path of firstReads?.size ? touched : []) {
-      const old = start.lookup(path), read = old?.content.size ? firstReads!.get(old.id) : undefined;
-      if (read && !final.lookup(path) && mayBeSource(path)) reads.set(path, read);
+      const old = start.lookup(path), point = old?.content.size ? firstReads!.get(old.id)?.point : undefined;
+      if (point !== undefined && !final.lookup(path) && mayBeSource(path)) opened.set(path, point);
     }
-    const exported = exportedAmong(reads, outputs, journal);
-    for (const [path, { point }] of reads) if (!exported.has(path)) opened.set(path, point);
     const lasting = [...opened.size ? touched : []].filter((path) =>
       final.lookup(path)?.kind === "file" && maySucceed(path)
     );
@@ -126,22 +122,6 @@ export class Successors {
     take(this.paths, Infinity);
     return left;
   }
-}
-
-/** The sources that stay until an output outside the state, written since they were read, is complete. */
-function exportedAmong(reads: Map<Bytes, Moment>, outputs: OutsideOutput[], journal: Journal): Set<Bytes> {
-  const completions = new Map<Bytes, number>();
-  let next = 0;
-  for (const [path, read] of outputs.length ? [...reads].sort(([, a], [, b]) => a.order - b.order) : []) {
-    while (next < outputs.length && outputs[next].lastWrite.order < read.order) next++;
-    if (next < outputs.length) completions.set(path, outputs[next].lastWrite.point);
-  }
-  const cursor = completions.size ? new WorldCursor(journal) : undefined;
-  for (let change; (change = cursor?.advance());) {
-    // The world at a point holds only the calls before it.
-    for (const path of change.paths) if (cursor!.point <= completions.get(path)!) completions.delete(path);
-  }
-  return new Set(completions.keys());
 }
 
 function succeeds({ written, taken }: Version, { opened, left }: Source): boolean {

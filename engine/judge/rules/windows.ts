@@ -5,7 +5,7 @@ import { getOrMake } from "../../support/maps.ts";
 import { parentOf } from "../../support/paths.ts";
 import { type Rule, RULES } from "./rulebook.ts";
 
-export const SURVIVALS = ["copy", "whole version", "old content", "joined"] as const;
+export const SURVIVALS = ["copy", "whole version", "old content", "old bytes within", "by turns"] as const;
 
 export interface Window {
   first: number;
@@ -25,7 +25,8 @@ export interface Window {
   isAfterEarlierMarker?: boolean;
   /**
    * What is left of the subject in all these worlds: its old or new content in another file, a whole version, or its
-   * old bytes joined to others; or, where the new content was promised, the old.
+   * old bytes beside others; one of these in some worlds and another in the rest; or, where the new content was
+   * promised, the old.
    */
   survives?: typeof SURVIVALS[number];
   /** Where it starts with an early world for which the point's own cannot stand, which. See {@link WorldCursor}. */
@@ -85,7 +86,7 @@ function extend(pieces: Window[], next: Window): void {
   if (!follows || (start > endOf(latest) && latest.survives && !next.survives)) return void pieces.push(next);
   if (latest.survives !== next.survives) {
     latest.survives &&= next.survives &&
-      ([latest.survives, next.survives].includes("old content") ? "old content" : "copy");
+      ([latest.survives, next.survives].includes("old content") ? "old content" : "by turns");
   }
   if (start === startOf(latest) && next.early === undefined) latest.early = undefined;
   if (endOf(next) < endOf(latest)) return;

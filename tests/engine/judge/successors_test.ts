@@ -14,6 +14,11 @@ const SOUND = {
   "keeps a copy meanwhile": "cp a a.bak; rm a; tr a-z A-Z < a.bak > t; mv t c; rm a.bak",
   "copies its source out of the state first": `cp a ../exported; rm a; ${BUMP}`,
   "packs its sources out of the state first": `tar czf ../t a b; mv ../t ../all.tgz; rm a b; ${BUMP}`,
+  "compresses its source out of the state first": `gzip -c a > ../a.gz; rm a; ${BUMP}`,
+  "copies its source into a directory that it then renames":
+    `rm -rf ../sent; mkdir ../t; cp a ../t/x; mv ../t ../sent; rm a; ${BUMP}`,
+  "moves its source out of the state": `cat a; mv a ../x; ${BUMP}`,
+  "links its source out of the state": `cat a; ln -f a ../x; rm a; ${BUMP}`,
   "never reads what it removes": `rm a; ${BUMP}`,
   "writes nothing after reading": `${BUMP}; cat a; rm a`,
 };
@@ -23,9 +28,12 @@ const UNSOUND = {
   "removes its source halfway": "tr a-z A-Z < a > c; rm a; echo end >> c",
   "had only written something before it read": `${BUMP}; d=$(cat a); rm a; echo $d! > c`,
   "only logs before it removes": "d=$(cat a); echo moving >> run.log; rm a; echo $d! > c",
-  "had only written outside before it read": "echo busy > ../status; d=$(cat a); rm a; echo $d! > c",
-  "finishes its copy outside too late": `exec 3> ../exported; d=$(cat a); echo head >&3; rm a; echo $d >&3; ${BUMP}`,
-  "only appends outside before it removes": "d=$(cat a); echo moving >> ../history; rm a; echo $d! > c",
+  "only notes its progress outside": "d=$(cat a); echo ready > ../status; rm a; echo $d! > c",
+  "had only made an archive before it read": "tar cf ../b.tar b; d=$(cat a); rm a; echo $d! > c",
+  "copies only a part outside": `head -c 3 a > ../a; rm a; ${BUMP}`,
+  "exports only another source in time": `d=$(cat a); gzip -c b > ../b.gz; rm a b; echo $d > ../a; ${BUMP}`,
+  "moves its source out only for a while": "cat a; mv a ../t; d=$(cat ../t); rm ../t; echo $d! > c",
+  "finishes its copy outside too late": `exec 3> ../a; d=$(cat a); printf $d >&3; rm a; echo >&3; ${BUMP}`,
   "only fills a cache before it removes": "d=$(cat a); mkdir -p ../.cache; echo $d > ../.cache/a; rm a; echo $d! > c",
   "had a copy outside only for a while": "cp a ../t; rm a; d=$(cat ../t); rm ../t; echo $d! > c",
   "converts its only copy in place": "cat a; printf FIR 1<> a; printf 'FIRST!' 1<> a; mv a c",
@@ -45,6 +53,21 @@ for (const [way, options] of Object.entries(WAYS)) {
     });
   }
 }
+
+scratchTest(
+  "an export is named as an assumption, and under a power cut it counts only once it is synced",
+  async (s) => {
+    s.write(FILES);
+    const under = (name, sync) =>
+      s.explore({ operation: `cd state; cp a ../${name}; ${sync}; rm a; echo 2 > t; sync t; mv t version` }, {
+        powerLoss: "posix",
+      });
+    assert.equal((await under("unsynced", ":")).earliest.violation, "lost");
+    const report = await under("synced", "sync ../synced");
+    assertVerdict(report, "PASS");
+    assert.ok(report.not_tested.some((line) => line.endsWith(`taken to succeed deleted ones: ${s.path("synced")}`)));
+  },
+);
 
 scratchTest("a power cut loses the source of an archive that was not synced", async (s) => {
   s.write(FILES);

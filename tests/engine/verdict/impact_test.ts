@@ -94,3 +94,13 @@ scratchTest("a window is cut where its last copy goes", async (s) => {
   assert.deepEqual(windows.map(({ impact }) => impact), ["recoverable", "data_loss"]);
   assert.equal(worst.after.op, "unlink");
 });
+
+scratchTest("old bytes that are still there make up for no acknowledged ones, and are not called a copy", async (s) => {
+  s.write({ "state/f": "old\n" });
+  const spoil = "printf XX | dd of=f bs=1 seek=4 conv=notrunc", finish = "echo new > t; mv t f";
+  const operation = `cd state; cat f; echo more >> f; echo ACK; ${spoil}; ${finish}; echo ACK`;
+  const { earliest, worst = earliest } = await s.explore({ operation, marker: "ACK" });
+  assert.equal(worst.impact, "data_loss");
+  const mixed = await s.explore({ operation: `cd state; cp f f.bak; echo more >> f; rm f.bak; ${finish}` });
+  assert.match(mixed.earliest.impact_reason, /^each of these worlds keeps/);
+});
