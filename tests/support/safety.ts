@@ -1,5 +1,6 @@
 // For tests of the promise that nothing is lost: a state with one of everything, and proof that it came back.
 import assert from "node:assert/strict";
+import { orUndefined } from "../../engine/support/fallible.ts";
 import { refuseToSkip } from "./required.ts";
 import { exists, finished, isInstalled, ROOT, scratchTest, SIDEEYE, until } from "./scratch.ts";
 
@@ -172,7 +173,8 @@ function watchdogOf({ pid }) {
   const children = Array.from(Deno.readDirSync(`/proc/${pid}/task`)).flatMap(({ name }) =>
     Deno.readTextFileSync(`/proc/${pid}/task/${name}/children`).match(/\d+/g) ?? []
   );
-  return +children.find((child) => Deno.readLinkSync(`/proc/${child}/fd/1`) === "/dev/null");
+  // The mount probe, or a command's keeper, may have ended.
+  return +children.find((child) => orUndefined(() => Deno.readLinkSync(`/proc/${child}/fd/1`)) === "/dev/null");
 }
 
 function isRunning(pid) {
