@@ -11,7 +11,7 @@ export interface ToyExploration {
   program: string;
   args: string[];
   setup: string;
-  options: Pick<Options, "observe" | "strategy" | "confirm">;
+  options: Pick<Options, "observe" | "strategy" | "confirm" | "inPlace">;
   /** Given "probe", the program says whether this machine can run it. */
   isProbed: boolean;
 }

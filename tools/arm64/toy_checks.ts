@@ -15,7 +15,7 @@ interface Expected {
   omits?: RegExp;
 }
 
-interface Row extends Expected, Pick<Options, "strategy" | "confirm"> {
+interface Row extends Expected, Pick<Options, "strategy" | "confirm" | "inPlace"> {
   program: string;
   args?: string[];
   flags?: string[];
@@ -36,11 +36,11 @@ export function toyChecks(modes: readonly Mode[]): Check[] {
 }
 
 function checksOf(row: Row, modes: readonly Mode[]): Check[] {
-  const { program, args = [], flags = [], setup = "", strategy, confirm, isProbed = false } = row;
+  const { program, args = [], flags = [], setup = "", strategy, confirm, inPlace, isProbed = false } = row;
   return modes.map((observe): Check => ({
     name: ["toy", program, ...args, ...flags, ...setup ? [`after ${setup}`] : [], `(${observe})`].join(" "),
     program: { source: `tests/programs/${program}.c`, flags },
-    action: { program, args, setup, options: { observe, strategy, confirm }, isProbed },
+    action: { program, args, setup, options: { observe, strategy, confirm, inPlace }, isProbed },
     verify(outcome) {
       assertBehaviour(outcome, observe === "wrappers" && row.wrappers || row);
       const { report } = outcome;
