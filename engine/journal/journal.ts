@@ -126,6 +126,7 @@ export interface Observations {
   outsideNames: Bytes[];
   /** For each file of the start whose old bytes were opened for reading, the first such moment. Absent where unseen. */
   firstReads?: Map<InodeId, Moment>;
+  /** Only with `firstReads`, since they matter only as the successors of what was read. */
   outsideFiles?: OutsideFile[];
 }
 

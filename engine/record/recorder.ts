@@ -189,7 +189,7 @@ export class Recorder {
       outsideWrites: this.#outside.changedPaths(),
       outsideNames: this.#outside.paths,
       firstReads: this.reads?.finish(),
-      outsideFiles: this.#outside.files(),
+      outsideFiles: this.reads && this.#outside.files(),
     };
   }
 

@@ -85,23 +85,13 @@ export class BuiltInJudge {
   #judge(subject: Bytes, world: Tree): void {
     const policy = this.#policy, earlier = this.violations.get(subject), violation = this.#violationOf(subject, world);
     if (!violation) return void this.violations.delete(subject);
-    // A copy that turns up later does not make up for the worlds without one.
-    const isHopeless = earlier?.rule === violation.rule && !earlier.survives;
     const left = world.lookup(subject);
     const found: Violation = {
       ...violation,
       size: left?.kind === "file" ? left.content.size : undefined,
       outcome: violation.outcome ?? policy.rulebook.outcomeOf(subject, violation.rule, world),
       isAfterExit: violation.rule === "not_durable" && this.#losesWrites && !policy.acknowledgements || undefined,
-      survives: violation.rule === "hybrid" && policy.isWholeVersion(subject, world)
-        ? "whole version"
-        : isHopeless
-        ? undefined
-        : this.#hasCopy(violation, world)
-        ? "copy"
-        : violation.rule === "hybrid" && this.#holdsOldBytes(subject, world)
-        ? "old bytes within"
-        : undefined,
+      survives: this.#survivalOf(violation, world, earlier),
     };
     const excuse = policy.excuse(found, this.#isAfterLast);
     if (excuse) {
@@ -110,6 +100,15 @@ export class BuiltInJudge {
     } else if (!earlier || (["rule", "survives", "isAfterExit"] as const).some((key) => earlier[key] !== found[key])) {
       this.violations.set(subject, found);
     } else earlier.size = found.size;
+  }
+
+  #survivalOf(violation: Violation, world: Tree, earlier: Violation | undefined): Violation["survives"] {
+    const { rule, subject = "" } = violation;
+    if (rule === "hybrid" && this.#policy.isWholeVersion(subject, world)) return "whole version";
+    // A copy that turns up later does not make up for the worlds without one.
+    if (earlier?.rule === rule && !earlier.survives) return undefined;
+    if (this.#hasCopy(violation, world)) return "copy";
+    return rule === "hybrid" && this.#holdsOldBytes(subject, world) ? "old bytes within" : undefined;
   }
 
   #isLost(subject: Bytes, world: Tree): boolean {
