@@ -1,11 +1,29 @@
-// Many small files at once, on other threads. Linux only.
+// Many small files at once. Linux only.
 import { type Bytes, toArray } from "./bytes.ts";
-import { splitTime } from "./files.ts";
+import { type FileStatus, statusAt, statusBytes } from "./file_status.ts";
 import { helper, holding } from "./helper.ts";
+
+export interface SmallFiles {
+  /** For each name. Undefined where it was not read. */
+  statuses: (FileStatus | undefined)[];
+  /** Of those that were, one after the other. The next reading overwrites them. */
+  bytes: Uint8Array;
+}
+
+const smallBytes = new Uint8Array(1024 * 1024);
+
+/** Reads the small regular files with one name and no hole or extended attribute, among at most `MOST_STATUSES`. */
+export function readSmallFiles(directory: number, names: Bytes[]): SmallFiles {
+  const listing = toArray(`${names.join("\0")}\0`);
+  const size = helper().se_read_files(directory, listing, names.length, statusBytes, smallBytes, smallBytes.length);
+  const statuses = names.map((_, index) => statusAt(index)).map((status) => status.links ? status : undefined);
+  return { statuses, bytes: smallBytes.subarray(0, size) };
+}
 
 export interface NewFile {
   name: Bytes;
   mode: number;
+  /** Each of the two times passes {@link isUsualTime}. */
   atime: bigint;
   mtime: bigint;
   size: number;
@@ -13,19 +31,25 @@ export interface NewFile {
   read(into: Uint8Array): void;
 }
 
-const HEADER = 48;
+const HEADER = 32;
 const roomFor = ({ name, size }: NewFile): number => HEADER + (name.length + 1 + size + 7 & ~7);
 
-/** Resolves to the identity of each file that was made whole. */
+/** Whether it fits in 64 bits with no sign. */
+export function isUsualTime(time: bigint): boolean {
+  return BigInt.asUintN(64, time) === time;
+}
+
+/** Works on another thread. Resolves to the identity of each file that was made whole. */
 export async function createFiles(directory: Bytes, files: NewFile[]): Promise<(string | undefined)[]> {
   const batch = new Uint8Array(files.reduce((sum, file) => sum + roomFor(file), 0)), view = new DataView(batch.buffer);
   let at = 0;
   for (const file of files) {
     const { name, mode, size } = file, bytesAt = at + HEADER + name.length + 1;
-    [...splitTime(file.atime), ...splitTime(file.mtime)].forEach((part, index) =>
-      view.setBigInt64(at + 8 * index, part, true)
-    );
-    [mode, name.length + 1, size].forEach((word, index) => view.setUint32(at + 32 + 4 * index, word, true));
+    view.setBigUint64(at, file.atime, true);
+    view.setBigUint64(at + 8, file.mtime, true);
+    view.setUint32(at + 16, mode, true);
+    view.setUint32(at + 20, name.length + 1, true);
+    view.setUint32(at + 24, size, true);
     for (let index = 0; index < name.length; index++) batch[at + HEADER + index] = name.charCodeAt(index);
     file.read(batch.subarray(bytesAt, bytesAt + size));
     at += roomFor(file);

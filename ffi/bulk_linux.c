@@ -1,16 +1,43 @@
-// Making and removing a private copy's many small files. Both are the kernel's work, and go quicker on several cores.
+// Reading, making and removing many small files, which costs far more through one call from JavaScript for each step.
 #include "files.h"
 
 #include <dirent.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
+
+enum { LARGEST_SMALL_FILE = 64 * 1024 };
+
+static int is_small_file(int dir, const char *name, struct file_status *s, int room) {
+  return se_stat(dir, name, 0, s) == 0 && S_ISREG(s->mode) && s->links == 1 && s->size <= s->allocated &&
+         s->size <= LARGEST_SMALL_FILE && s->size <= room;
+}
+
+// Returns how many bytes it stored. The status of a name that it did not read has no links.
+EXPORT int se_read_files(int dir, const char *name, int count, struct file_status *s, char *bytes, int capacity) {
+  int used = 0;
+  for (; count--; name += strlen(name) + 1, s++) {
+    // Merely opening a FIFO or a device has effects.
+    int fd = is_small_file(dir, name, s, capacity - used) ? se_open(dir, name, READ, 0) : -1;
+    int is_whole = fd >= 0 && is_small_file(fd, "", s, capacity - used) && flistxattr(fd, NULL, 0) <= 0 &&
+                   read(fd, bytes + used, (size_t)s->size) == (ssize_t)s->size;
+    if (fd >= 0) close(fd);
+    if (is_whole) used += (int)s->size;
+    else s->links = 0;
+  }
+  return used;
+}
 
 // As `createFiles` in bulk.ts lays it out. The name, its NUL and the bytes follow, padded to a multiple of 8.
 struct new_file {
-  struct timespec times[2];
+  uint64_t atime, mtime;
   uint32_t mode, name_size, size, padding;
 };
+
+static struct timespec from_nanoseconds(uint64_t time) {
+  return (struct timespec){time / 1000000000, time % 1000000000};
+}
 
 // Stores the device and inode number of each file that it made whole, and leaves the others' alone.
 EXPORT void se_create_files(const char *directory, const char *batch, int count, int64_t *identities) {
@@ -21,9 +48,10 @@ EXPORT void se_create_files(const char *directory, const char *batch, int count,
     batch = name + ((file->name_size + file->size + 7) & ~7u);
     int fd = openat(dir, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, file->mode);
     struct stat s;
+    struct timespec times[] = {from_nanoseconds(file->atime), from_nanoseconds(file->mtime)};
     int is_whole = fd >= 0 && write(fd, name + file->name_size, file->size) == (ssize_t)file->size &&
                    fstat(fd, &s) == 0 && ((s.st_mode & 07777) == file->mode || fchmod(fd, file->mode) == 0) &&
-                   futimens(fd, file->times) == 0;
+                   futimens(fd, times) == 0;
     if (fd >= 0 && close(fd) == 0 && is_whole) identities[2 * i] = s.st_dev, identities[2 * i + 1] = s.st_ino;
   }
   if (dir >= 0) close(dir);

@@ -17,16 +17,20 @@ EXPORT int se_stat(int dir, const char *name, int follow, struct file_status *ou
   struct stat s;
   if (descriptor_named(name) >= 0) dir = descriptor_named(name), name = "";
   if ((*name ? fstatat(dir, name, &s, follow ? 0 : AT_SYMLINK_NOFOLLOW) : fstat(dir, &s)) < 0) return -errno;
-  *out = (struct file_status){
-      s.st_mode,
-      s.st_uid,
-      s.st_gid,
-      s.st_nlink,
-      s.st_size,
-      s.st_blocks * 512.0,
-      s.st_dev,
-      s.st_ino,
-      {s.st_atim.tv_sec, s.st_atim.tv_nsec, s.st_mtim.tv_sec, s.st_mtim.tv_nsec, s.st_ctim.tv_sec, s.st_ctim.tv_nsec}};
+  *out = (struct file_status){.mode = s.st_mode,
+                              .uid = s.st_uid,
+                              .gid = s.st_gid,
+                              .links = s.st_nlink,
+                              .size = s.st_size,
+                              .allocated = s.st_blocks * 512.0,
+                              .device = s.st_dev,
+                              .inode = s.st_ino};
+  const struct timespec times[] = {s.st_atim, s.st_mtim, s.st_ctim};
+  for (int i = 0; i < 3; i++) {
+    __int128 time = (__int128)times[i].tv_sec * 1000000000 + times[i].tv_nsec;
+    out->low_times[i] = (int64_t)time;
+    out->high_times[i] = (int32_t)((time - out->low_times[i]) >> 64);
+  }
   return 0;
 }
 

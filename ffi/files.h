@@ -6,14 +6,19 @@
 enum { READ = 1, WRITE = 2, CREATE = 4, EXCLUSIVE = 8, DIRECTORY = 16, FOLLOW = 32, HANDLE = 64 };
 
 struct file_status {
-  double mode, uid, gid, links, size, allocated;
-  int64_t device, inode, times[6];
+  uint32_t mode, uid, gid, links;
+  double size, allocated;
+  int64_t device, inode;
+  // Nanoseconds, as low + high * 2^64 with a signed low. Within 292 years of 1970, high is zero.
+  int64_t low_times[3];
+  int32_t high_times[3];
 };
 
 // The same numbers as `lease` in files.ts passes.
 enum lease { NO_OTHER_WRITER, NO_OTHER_OPENER };
 
 EXPORT int se_open(int dir, const char *name, int how, int mode);
+EXPORT int se_stat(int dir, const char *name, int follow, struct file_status *out);
 
 static inline int open_flags(int how) {
   // O_NONBLOCK: a FIFO met by surprise must not hang the engine.

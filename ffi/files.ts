@@ -1,8 +1,11 @@
 // File calls relative to a directory descriptor, with names as bytes. No name's last part is followed unless asked.
 import { type Bytes, cStringBuffer, fromArray, readStrings, toArray } from "./bytes.ts";
 import { checked, Errno, SystemError } from "./errno.ts";
+import { type FileStatus, statusAt, statusBytes } from "./file_status.ts";
 import { helper } from "./helper.ts";
 import { IS_MACOS } from "./system.ts";
+
+export type { FileKind, FileStatus } from "./file_status.ts";
 
 /** In place of a directory descriptor: the name is a path. */
 export const BY_PATH = IS_MACOS ? -2 : -100;
@@ -12,33 +15,11 @@ export const STREAM = -1;
 /** `HANDLE` opens a file only to refer to it, and on Linux needs no permission on it. */
 export const Open = { READ: 1, WRITE: 2, CREATE: 4, EXCLUSIVE: 8, DIRECTORY: 16, FOLLOW: 32, HANDLE: 64 } as const;
 
-export type FileKind = "file" | "directory" | "symlink" | "fifo" | "socket" | "device";
-
-export interface FileStatus {
-  kind: FileKind;
-  /** Device and inode number. */
-  identity: string;
-  mode: number;
-  uid: number;
-  gid: number;
-  links: number;
-  size: number;
-  allocated: number;
-  /** Nanoseconds since the epoch. */
-  atime: bigint;
-  mtime: bigint;
-  ctime: bigint;
-}
-
-const KINDS: Record<number, FileKind> = { 8: "file", 4: "directory", 10: "symlink", 1: "fifo", 12: "socket" };
 const BILLION = 1_000_000_000n;
 
 const first = cStringBuffer();
 const second = cStringBuffer();
 const scratch = new Uint8Array(65536);
-const statusBytes = new Uint8Array(14 * 8);
-const statusNumbers = new Float64Array(statusBytes.buffer);
-const statusIntegers = new BigInt64Array(statusBytes.buffer);
 
 /** Returns a descriptor, or a negated errno. */
 export function tryOpen(directory: number, name: Bytes, how: number, mode = 0o600): number {
@@ -70,21 +51,7 @@ export function pathThrough(fd: number): Bytes {
 /** Returns the status, or a negated errno. An empty name means `directory` itself. */
 export function tryStat(directory: number, name: Bytes, follow = false): FileStatus | number {
   const result = helper().se_stat(directory, first(name), +follow, statusBytes);
-  if (result < 0) return result;
-  const integers = statusIntegers;
-  return {
-    kind: KINDS[statusNumbers[0] >> 12] ?? "device",
-    identity: `${integers[6]}:${integers[7]}`,
-    mode: statusNumbers[0] & 0o7777,
-    uid: statusNumbers[1],
-    gid: statusNumbers[2],
-    links: statusNumbers[3],
-    size: statusNumbers[4],
-    allocated: statusNumbers[5],
-    atime: integers[8] * BILLION + integers[9],
-    mtime: integers[10] * BILLION + integers[11],
-    ctime: integers[12] * BILLION + integers[13],
-  };
+  return result < 0 ? result : statusAt(0);
 }
 
 /** Returns undefined where there is no such name. */

@@ -31,9 +31,7 @@ export function buildReport(account: Account, conclusion: Conclusion): Report {
   const faults = decisions.map((one) => faultVerdictOf(one, account, windows.get(one.model)?.length));
   const total = (key: "explored" | "violations" | "windows_omitted"): number =>
     faults.reduce((sum, fault) => sum + (fault[key] ?? 0), 0);
-  const judged = rulebook
-    ? Array.from(rulebook.before.walk(), ([path]) => path).filter((path) => rulebook.isJudged(path)).sort()
-    : [];
+  const judged = rulebook?.judgedPaths() ?? [];
   const listedJudged = listedPaths(judged);
   const ifAny = <T>(items: T[] | undefined): T[] | undefined => items?.length ? items : undefined;
   return {

@@ -1,6 +1,6 @@
 // Makes a private copy's plain small files on other threads, while the real directory is still being read. Whatever it
 // leaves out or fails to make, the writer makes afterwards.
-import { createFiles, type NewFile } from "../../ffi/bulk.ts";
+import { createFiles, isUsualTime, type NewFile } from "../../ffi/bulk.ts";
 import type { Bytes } from "../../ffi/bytes.ts";
 import { Errno, tolerating } from "../../ffi/errno.ts";
 import {
@@ -18,7 +18,7 @@ import { join, parentOf } from "../support/paths.ts";
 
 /** A state with fewer files is copied before a thread has started. */
 const FILES_BEFORE_THREADS = 256;
-const BATCH = 250, LARGEST_FILE = 64 * 1024, MOST_BYTES_WAITING = 64 * 2 ** 20;
+const BATCH = 1000, LARGEST_FILE = 64 * 1024, MOST_BYTES_WAITING = 64 * 2 ** 20;
 
 export class CopyAhead {
   /** For each file that is in the copy, its identity there. */
@@ -45,7 +45,7 @@ export class CopyAhead {
   ): void {
     const { mode, uid, gid, atime, mtime, xattrs } = attributes, { size } = content;
     const isPlain = kind === "file" && links === 1 && !xattrs && mode <= 0o777 &&
-      size <= Math.min(LARGEST_FILE, allocated);
+      size <= Math.min(LARGEST_FILE, allocated) && isUsualTime(atime) && isUsualTime(mtime);
     if (!isPlain || uid !== this.#owner?.uid || gid !== this.#owner.gid) return;
     if (++this.#seen <= FILES_BEFORE_THREADS || this.#bytesWaiting > MOST_BYTES_WAITING) return;
     if (directory !== this.#batch.directory || this.#batch.files.length === BATCH) this.#send(directory);

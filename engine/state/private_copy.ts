@@ -75,10 +75,11 @@ export function storagePathOf({ root, storage }: Pick<BackEnd, "root" | "storage
 
 /** What a copy of `tree` could not show as the state itself would, as a clause. */
 export function obstacleToCopying(tree: Tree): string | undefined {
-  for (const [path, { kind, attributes }] of tree.walk()) {
-    if (kind === "socket") return `${quoted(path)} is a socket`;
-    if (!canRecreate(attributes)) return `${quoted(path || ".")} belongs to another user`;
+  const ownGroup = Deno.gid(), nameOf = (id: InodeId): string => quoted(tree.pathsOf(id)[0] || ".");
+  for (const { id, kind, attributes } of tree.inodes()) {
+    if (kind === "socket") return `${nameOf(id)} is a socket`;
+    if (!canRecreate(attributes)) return `${nameOf(id)} belongs to another user`;
     // An ordinary user's namespace knows one group.
-    if (OWN_UID !== 0 && attributes.gid !== Deno.gid()) return `${quoted(path || ".")} belongs to another group`;
+    if (OWN_UID !== 0 && attributes.gid !== ownGroup) return `${nameOf(id)} belongs to another group`;
   }
 }

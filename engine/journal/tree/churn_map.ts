@@ -42,11 +42,11 @@ export class ChurnMap<Key, Value extends NonNullable<unknown>> extends Map<Key, 
   }
 
   override *keys(): MapIterator<Key> {
-    for (const [key] of this.entries()) yield key;
+    for (const key of super.keys()) if (!this.#vacant || this.has(key)) yield key;
   }
 
   override *values(): MapIterator<Value> {
-    for (const [, value] of this.entries()) yield value;
+    for (const value of super.values()) if (value !== undefined) yield value;
   }
 
   override forEach(visit: (value: Value, key: Key, map: Map<Key, Value>) => void): void {

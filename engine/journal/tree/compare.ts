@@ -75,5 +75,5 @@ export function endsWith(content: Content, suffix: Content): boolean {
 }
 
 export function sameBytes(a: Content, b: Content): boolean {
-  return a === b || (a.size === b.size && startsWith(a, b));
+  return a === b || a.isPlainlySame(b) || (a.size === b.size && startsWith(a, b));
 }

@@ -56,6 +56,12 @@ export class Content {
     return copy;
   }
 
+  /** Whether both are the same one extent, as a small file is in two trees that share it. */
+  isPlainlySame(other: Content): boolean {
+    const [own] = this.#chunks, [others] = other.#chunks;
+    return this.#size === other.#size && own?.[0].length === this.#size && own[0] === others?.[0];
+  }
+
   write(extent: Extent): void {
     this.#replace(extent.at, endOf(extent), extent);
     this.#size = Math.max(this.#size, endOf(extent));
@@ -94,11 +100,12 @@ export class Content {
     let filled = offset;
     this.#visit(offset, end, (extent) => {
       const from = Math.max(offset, extent.at), to = Math.min(end, endOf(extent));
-      into.fill(0, filled - offset, from - offset);
-      extent.store.read(extent.from + from - extent.at, into.subarray(from - offset, to - offset));
+      if (from > filled) into.fill(0, filled - offset, from - offset);
+      const part = to - from === into.length ? into : into.subarray(from - offset, to - offset);
+      extent.store.read(extent.from + from - extent.at, part);
       filled = to;
     });
-    into.fill(0, filled - offset);
+    if (filled < end) into.fill(0, filled - offset);
   }
 
   /** Up to `limit` bytes from the start. */

@@ -129,6 +129,13 @@ export class Tree {
     }
   }
 
+  /** As {@link walk}, but without the cost of the paths. */
+  inodes(): Inode[] {
+    const top = this.lookup(""), inodes = top ? [top] : [];
+    for (const { entries } of inodes) for (const id of entries?.values() ?? []) inodes.push(this.get(id));
+    return inodes;
+  }
+
   apply(effect: Effect): void {
     switch (effect.type) {
       case "create":

@@ -3,6 +3,7 @@ import type { Bytes } from "../../../ffi/bytes.ts";
 import { scratchTest } from "../../define/scratch.ts";
 import { startsWith } from "../../journal/tree/compare.ts";
 import type { Inode, Tree } from "../../journal/tree/tree.ts";
+import { join } from "../../support/paths.ts";
 import type { Comparisons } from "./comparisons.ts";
 import type { Databases } from "./databases.ts";
 import { databaseOfSidecar } from "./sqlite_files.ts";
@@ -88,8 +89,28 @@ export class Rulebook {
 
   /** Whether built-in atomicity judges a path. The state itself is judged through what it holds. */
   isJudged(path: Bytes): boolean {
-    if (this.leavesAll || this.#options.only?.has(path) === false) return false;
-    return path !== "" && !this.isExempt(path) && !!this.before.lookup(path) && !!this.after.lookup(path);
+    return this.#wouldJudge(path) && !!this.before.lookup(path) && !!this.after.lookup(path);
+  }
+
+  /** Sorted. */
+  judgedPaths(): Bytes[] {
+    const { before, after } = this,
+      paths: Bytes[] = [],
+      pending = [{ path: "", old: before.lookup(""), now: after.lookup("") }];
+    for (const { path, old, now } of pending) {
+      for (const name of old?.entries?.keys() ?? []) {
+        const id = now?.entries?.get(name);
+        if (id === undefined) continue;
+        const inner = join(path, name), inode = after.get(id);
+        if (this.#wouldJudge(inner)) paths.push(inner);
+        if (inode.entries) pending.push({ path: inner, old: before.at({ directory: old!.id, name }), now: inode });
+      }
+    }
+    return paths.sort();
+  }
+
+  #wouldJudge(path: Bytes): boolean {
+    return !this.leavesAll && this.#options.only?.has(path) !== false && path !== "" && !this.isExempt(path);
   }
 
   /** Whether it is there before the run or after it, and is not exempt. */

@@ -1,22 +1,30 @@
 // Reading many small files one by one from a cold disk spends its time waiting. Asking for a batch at once overlaps that.
 import type { Bytes } from "../../../ffi/bytes.ts";
+import { MOST_STATUSES } from "../../../ffi/file_status.ts";
 import { closing, Open, startReading, tryOpen, tryStat } from "../../../ffi/files.ts";
 import { IS_MACOS } from "../../../ffi/system.ts";
 
-const BATCH = 256;
 /** One file in this many tells whether a batch is in the page cache. */
 const STRIDE = 32;
 const FEWEST_WORTH_IT = 8;
 
-/** Yields the names in a directory, each after the kernel has been asked to fetch its first bytes. */
-export function* readingAhead(directory: number, names: Bytes[]): Generator<Bytes> {
-  if (IS_MACOS || names.length < FEWEST_WORTH_IT) return yield* names;
-  for (let start = 0; start < names.length; start += BATCH) {
-    const batch = names.slice(start, start + BATCH);
+export function isWorthBatching(names: Bytes[]): boolean {
+  return !IS_MACOS && names.length >= FEWEST_WORTH_IT;
+}
+
+/** Yields the names in a directory, each batch after the kernel has been asked to fetch its first bytes. */
+export function* batchesReadAhead(directory: number, names: Bytes[]): Generator<Bytes[]> {
+  if (!isWorthBatching(names)) return yield names;
+  for (let start = 0; start < names.length; start += MOST_STATUSES) {
+    const batch = names.slice(start, start + MOST_STATUSES);
     const isCold = batch.some((name, at) => at % STRIDE === 0 && !isCachedOrFetch(directory, name));
     if (isCold) { for (const name of batch) isCachedOrFetch(directory, name); }
-    yield* batch;
+    yield batch;
   }
+}
+
+export function* readingAhead(directory: number, names: Bytes[]): Generator<Bytes> {
+  for (const batch of batchesReadAhead(directory, names)) yield* batch;
 }
 
 function isCachedOrFetch(directory: number, name: Bytes): boolean {

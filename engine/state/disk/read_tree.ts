@@ -1,4 +1,5 @@
 // From the disk to a tree.
+import { readSmallFiles } from "../../../ffi/bulk.ts";
 import type { Bytes } from "../../../ffi/bytes.ts";
 import { Errno, hasErrno, SystemError, tolerating } from "../../../ffi/errno.ts";
 import { BY_PATH, close, type FileStatus, list, Open, readLink, stat, statOpen } from "../../../ffi/files.ts";
@@ -18,7 +19,7 @@ import { Refusal } from "../../support/refusal.ts";
 import type { Interruptible } from "../../support/time_slicer.ts";
 import { quoted } from "../../support/words.ts";
 import { attributesOf, openAsOwner, Visit } from "./access.ts";
-import { readingAhead } from "./read_ahead.ts";
+import { batchesReadAhead, isWorthBatching } from "./read_ahead.ts";
 import { Forecast, Tally } from "./size_limits.ts";
 import { contentOfFile, type Spool } from "./stores.ts";
 
@@ -93,6 +94,12 @@ export function identitiesOnDisk(root: Bytes, tree: Tree): Snapshot["known"] {
 
 type NewInode = Omit<Extract<Effect, { type: "create" }>, "type" | "inode">;
 
+/** One that has been read with others. */
+interface SmallFile {
+  status: FileStatus;
+  content: Content;
+}
+
 const NO_BYTES = new Content();
 
 class Reader {
@@ -105,9 +112,9 @@ class Reader {
     this.#forecast = new Forecast(top);
   }
 
-  *read(slot: Slot, entry: Entry, like: Inode | undefined, depth: number): Interruptible<void> {
+  *read(slot: Slot, entry: Entry, like: Inode | undefined, depth: number, small?: SmallFile): Interruptible<void> {
     try {
-      const status = stat(entry.directory, entry.name);
+      const status = small?.status ?? stat(entry.directory, entry.name);
       if (!status) return;
       this.#tally.addEntry(entry, depth);
       if (!like) yield* this.#forecast.copyingEntry();
@@ -115,6 +122,15 @@ class Reader {
       if (known !== undefined) return this.#reading.emit({ type: "name", slot, inode: known });
       if (status.kind === "device") throw deviceNode(entry);
       if (status.kind === "directory") return yield* this.#directory(slot, entry, status, like, depth);
+      if (small) {
+        this.#tally.addBytes(entry, status.size);
+        yield* this.#forecast.copyingBytes(status.size);
+        return void this.#add(slot, entry, status, {
+          kind: "file",
+          attributes: attributesOf(status),
+          content: small.content,
+        });
+      }
       const same = status.kind === "file" ? this.#reading.unchanged?.(status) : undefined;
       if (same) {
         const { attributes, content } = same;
@@ -140,15 +156,31 @@ class Reader {
     const visit = new Visit(entry.directory, entry.name, 0o500);
     try {
       const id = this.#add(slot, entry, status, { kind: "directory", attributes: attributesOf(status, visit.fd) });
-      for (const name of readingAhead(visit.fd, list(visit.fd))) {
-        const likeChild = like?.entries && this.#reading.like!.at({ directory: like.id, name });
-        const child = { directory: visit.fd, name, path: join(entry.path, name) };
-        yield* this.read({ directory: id, name }, child, likeChild, depth + 1);
-        if (this.#tally.entries % 64 === 0) yield;
+      for (const names of batchesReadAhead(visit.fd, list(visit.fd))) {
+        const isAllNew = !like && !this.#reading.unchanged;
+        const small = isAllNew && isWorthBatching(names) ? this.#smallFiles(visit.fd, names) : [];
+        for (const [index, name] of names.entries()) {
+          const likeChild = like?.entries && this.#reading.like!.at({ directory: like.id, name });
+          const child = { directory: visit.fd, name, path: join(entry.path, name) };
+          yield* this.read({ directory: id, name }, child, likeChild, depth + 1, small[index]);
+          if (this.#tally.entries % 64 === 0) yield;
+        }
       }
     } finally {
       visit.leave();
     }
+  }
+
+  #smallFiles(directory: number, names: Bytes[]): (SmallFile | undefined)[] {
+    const { statuses, bytes } = readSmallFiles(directory, names);
+    const all = this.#reading.spool.take(Content.of(bytes), 0, bytes.length);
+    let from = all.from;
+    return statuses.map((status) => {
+      if (!status) return undefined;
+      const { size } = status, extent = { at: 0, length: size, store: all.store, from };
+      from += size;
+      return { status, content: new Content(size, size ? [extent] : []) };
+    });
   }
 
   *#file(slot: Slot, entry: Entry, like: Inode | undefined): Interruptible<void> {
