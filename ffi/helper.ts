@@ -75,6 +75,7 @@ const LINUX = {
   se_step_block_faults: { parameters: ["i32", "i32"], result: "i32" },
   se_step_refused_address: { parameters: ["i32"], result: "f64" },
   se_page_size: { parameters: [], result: "i32" },
+  se_read_blocks: { parameters: ["i32", "buffer", "i32", "buffer", "i32"], result: "i32" },
   se_read_memory: { parameters: ["i32", "f64", "buffer", "i32"], result: "i32" },
 } as const;
 

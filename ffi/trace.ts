@@ -107,3 +107,8 @@ export function frameOf(tid: number): Frame | undefined {
 export function readMemory(tid: number, address: number, into: Uint8Array, length = into.length): number {
   return helper().se_read_memory(tid, address, into as Uint8Array<ArrayBuffer>, length);
 }
+
+/** Reads `size` bytes at each address in one call. Returns how many it read before the first that it could not. */
+export function readBlocks(tid: number, addresses: number[], size: number, into: Uint8Array<ArrayBuffer>): number {
+  return addresses.length && helper().se_read_blocks(tid, Float64Array.from(addresses), addresses.length, into, size);
+}

@@ -157,3 +157,11 @@ EXPORT int se_read_memory(int tid, double address, void *out, int length) {
   close(fd);
   return got == -EIO ? -EFAULT : got;
 }
+
+// Returns how many blocks it read before the first that it could not.
+EXPORT int se_read_blocks(int tid, const double *addresses, int count, void *out, int size) {
+  struct iovec from[count], into = {out, (size_t)count * size};
+  for (int i = 0; i < count; i++) from[i] = (struct iovec){(void *)(uintptr_t)addresses[i], size};
+  ssize_t got = process_vm_readv(tid, &into, 1, from, count, 0);
+  return got < 0 ? 0 : got / size;
+}

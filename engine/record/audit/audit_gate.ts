@@ -88,6 +88,7 @@ export class AuditGate implements TracedTree {
       ? Resume.TO_SYSCALL
       : Resume.CONTINUE;
     resume(tid, how, kind === Stop.SIGNAL ? detail : 0);
+    if (how === Resume.CONTINUE) this.#following(thread, () => this.#replacements.report());
   }
 
   /** The filter cannot be taken off, and without a tracer its calls would fail. So what is still running is killed. */

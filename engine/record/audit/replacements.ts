@@ -51,6 +51,7 @@ export class Replacements {
   /** By identity. No call shows a close, so one is finished when its file is next touched, or is crowded out. */
   readonly #opened = new RecentMap<string, Opened>(MOST_OPENED, (opened) => this.#finish(opened));
   readonly #removed = new Removals();
+  readonly #finished: Replaced[] = [];
 
   constructor(origins: Origins, listener: Listener) {
     this.#origins = origins;
@@ -106,9 +107,15 @@ export class Replacements {
     };
   }
 
+  /** Tells the listener of those that are finished. That takes time, which is best spent while no thread waits. */
+  report(): void {
+    for (let replaced; (replaced = this.#finished.shift());) this.#listener.onReplaced(replaced);
+  }
+
   /** Once the command has ended. */
   finishAll(): void {
     for (const identity of this.#opened.keys()) this.#finishFile(identity);
+    this.report();
   }
 
   #beforeOpening(request: Request, place: Place, madeBy: () => MadeBy): AfterCall | undefined {
@@ -131,7 +138,7 @@ export class Replacements {
 
   /** A safe save may open its temporary file again, only to sync it. */
   #reopen(opened: Opened, opener: MadeBy): void {
-    if (opened.earlier) this.#listener.onReplaced(opened.earlier);
+    if (opened.earlier) this.#finished.push(opened.earlier);
     Object.assign(opened, { path: opener.path, opener, earlier: resultOf(opened), replacement: undefined });
   }
 
@@ -286,7 +293,7 @@ export class Replacements {
 
   #finish(opened: Opened): void {
     for (const replaced of [opened.earlier, closing(opened.fd, () => resultOf(opened))]) {
-      if (replaced) this.#listener.onReplaced(replaced);
+      if (replaced) this.#finished.push(replaced);
     }
   }
 

@@ -1,6 +1,6 @@
 // A waiting thread's memory, read a block at a time. Whatever cannot be read throws.
 import { type Bytes, fromArray } from "../../../ffi/bytes.ts";
-import { readMemory } from "../../../ffi/trace.ts";
+import { readBlocks, readMemory } from "../../../ffi/trace.ts";
 
 /** It divides every page size, so a block is readable as a whole or not at all. */
 const BLOCK_SIZE = 1024, MAX_BLOCKS = 256;
@@ -13,12 +13,19 @@ export class ProcessMemory {
   readonly #slots: Uint8Array[] = [];
   /** Where in `#bytes` each block lies. */
   readonly #blocks = new Map<number, number>();
+  /** For each slot, the address of its block where that has been asked for since `enter`. */
+  #used: (number | undefined)[] = [];
   #tid = 0;
 
   /** The process has run since it was last read, and is now waiting in this thread. */
   enter(tid: number): void {
+    // One stack is much like the last, and one read of many blocks costs far less than a read for each.
+    const likely = tid === this.#tid ? this.#used.filter((address) => address !== undefined) : [];
+    likely.length = readBlocks(tid, likely, BLOCK_SIZE, this.#bytes);
     this.#tid = tid;
+    this.#used = [];
     this.#blocks.clear();
+    likely.forEach((address, slot) => this.#blocks.set(address / BLOCK_SIZE, slot * BLOCK_SIZE));
   }
 
   has(address: number): boolean {
@@ -66,12 +73,13 @@ export class ProcessMemory {
     const within = address % BLOCK_SIZE, block = (address - within) / BLOCK_SIZE;
     let at = this.#blocks.get(block);
     if (at === undefined) {
-      if (this.#blocks.size === MAX_BLOCKS) this.#blocks.clear();
+      if (this.#blocks.size === MAX_BLOCKS) this.#blocks.clear(), this.#used = [];
       const slot = this.#blocks.size;
       at = slot * BLOCK_SIZE;
       if (!this.#read(address - within, this.#slots[slot] ??= this.#bytes.subarray(at, at + BLOCK_SIZE))) return -1;
       this.#blocks.set(block, at);
     }
+    this.#used[at / BLOCK_SIZE] = address - within;
     return at + within;
   }
 
