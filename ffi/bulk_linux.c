@@ -23,8 +23,10 @@ EXPORT int se_read_files(int dir, const char *name, int count, struct file_statu
     int is_whole = fd >= 0 && is_small_file(fd, "", s, capacity - used) && flistxattr(fd, NULL, 0) <= 0 &&
                    read(fd, bytes + used, (size_t)s->size) == (ssize_t)s->size;
     if (fd >= 0) close(fd);
-    if (is_whole) used += (int)s->size;
-    else s->links = 0;
+    if (is_whole)
+      used += (int)s->size;
+    else
+      s->links = 0;
   }
   return used;
 }

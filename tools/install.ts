@@ -1,32 +1,7 @@
 import { lstatIfPresent } from "../engine/support/places.ts";
-import { bundle } from "./packaging/bundle.ts";
 import { compile, RuntimeDownloadError } from "./packaging/compile.ts";
-import { capture, inTemporaryDirectory, placeExecutable, runTask, TaskError, userPath } from "./task.ts";
-
-/** It finds its files from its own real place, so the root may be moved and the launcher linked to. */
-const LAUNCHER = `#!/bin/sh
-case $0 in */*) self=$0 ;; *) self=./$0 ;; esac
-while [ -h "$self" ]; do
-  link=$(command -p readlink "$self")
-  case $link in /*) self=$link ;; *) self=\${self%/*}/$link ;; esac
-done
-lib=\${self%/*}/../lib/sideeye
-# Deno would itself run what NODE_OPTIONS preloads.
-if [ -n "$NODE_OPTIONS" ]; then
-  export SIDEEYE_NODE_OPTIONS="$NODE_OPTIONS"
-  unset NODE_OPTIONS
-fi
-exec "$lib/deno" run --quiet -A --no-config --no-lock "$lib/sideeye.js" "$@"
-`;
-
-async function installLauncher(root: string): Promise<void> {
-  await inTemporaryDirectory(async (staging) => {
-    await bundle(`${staging}/sideeye.js`);
-    placeExecutable(`${root}/lib/sideeye/sideeye.js`, Deno.readFileSync(`${staging}/sideeye.js`));
-  });
-  placeExecutable(`${root}/lib/sideeye/deno`, Deno.readFileSync(Deno.execPath()));
-  placeExecutable(`${root}/bin/sideeye`, new TextEncoder().encode(LAUNCHER));
-}
+import { installLauncher } from "./packaging/launcher.ts";
+import { capture, runTask, TaskError, userPath } from "./task.ts";
 
 await runTask("install [--root DIR]", { options: { root: { type: "string" } } }, async ({ values }) => {
   const home = Deno.env.get("HOME");

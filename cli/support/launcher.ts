@@ -2,20 +2,34 @@ import { scriptOf } from "../../engine/support/launcher.ts";
 import { baseName } from "../../engine/support/paths.ts";
 import { lstatIfPresent } from "../../engine/support/places.ts";
 
+/**
+ * What the executable and the launcher script start Deno with. V8's first work on another thread has it measure the
+ * processor's clock for 3 ms, so a short command should need no collection and no compiler but the first.
+ */
+export const V8_FLAGS = "--v8-flags=--min-semi-space-size=4,--no-sparkplug," +
+  "--invocation-count-for-maglev=2000,--invocation-count-for-maglev-osr=500";
+
 /** The words that start this Sideeye again, from any directory. */
 export function ownLauncher(): string[] {
   const executable = Deno.execPath(), name = baseName(executable);
   const program = firstOnPath(name) === executable ? name : executable;
   const script = scriptOf(new URL(Deno.mainModule));
   const isCompiled = Deno.build.standalone ?? !/^deno/.test(name);
-  return isCompiled ? [program] : [program, "run", "-A", ...script.endsWith(".js") ? ["--no-config"] : [], script];
+  if (isCompiled) return [program];
+  // Deno's code cache holds a script for one set of flags only.
+  const flags = [...script.endsWith(".js") ? ["--no-config"] : [], ...installedRoot() === undefined ? [] : [V8_FLAGS]];
+  return [program, "run", "-A", ...flags, script];
 }
 
 /** The same for a person to type. Where `deno task install` left a launcher script, that is shorter. */
 export function printedLauncher(): string[] {
-  const root = /^(.*)\/lib\/sideeye\/deno$/.exec(Deno.execPath())?.[1], script = `${root}/bin/sideeye`;
+  const root = installedRoot(), script = `${root}/bin/sideeye`;
   if (root === undefined || !lstatIfPresent(script)) return ownLauncher();
   return [firstOnPath("sideeye") === script ? "sideeye" : script];
+}
+
+function installedRoot(): string | undefined {
+  return /^(.*)\/lib\/sideeye\/deno$/.exec(Deno.execPath())?.[1];
 }
 
 function firstOnPath(name: string): string | undefined {

@@ -101,7 +101,7 @@ export function makeLastingDirectory(work: string): string {
   try {
     if (!path) return work;
     Deno.mkdirSync(`${path}/states`, { recursive: true, mode: 0o700 });
-    Deno.removeSync(Deno.makeTempDirSync({ dir: path }));
+    Deno.removeSync(Deno.makeTempFileSync({ dir: path }));
     return Deno.statSync(path).uid === OWN_UID ? path : work;
   } catch {
     return work;

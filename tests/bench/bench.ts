@@ -5,11 +5,11 @@ const RERUN_PATIENCE_SECONDS = 20;
 const TIMED_OUT = 124;
 
 export class Bench {
-  /** `directory` holds the bundle and the compiled workload. */
+  /** `directory` holds Sideeye as `installLauncher` leaves it, and the compiled workload. */
   constructor(directory) {
     this.directory = directory;
-    this.deno = [Deno.execPath(), "run", "-A", "--no-config"];
-    this.sideeye = [...this.deno, `${directory}/sideeye.js`];
+    this.deno = [`${directory}/lib/sideeye/deno`, "run", "-A", "--no-config"];
+    this.sideeye = [`${directory}/bin/sideeye`];
   }
 
   /** A state that holds a one-line log, and whatever the workload makes of `words`. */

@@ -1,6 +1,6 @@
 // `deno task bench [WORKLOAD...]`: prints a Markdown table. It measures, and never fails on a figure.
 import { cpus, release } from "node:os";
-import { bundle } from "../../tools/packaging/bundle.ts";
+import { installLauncher } from "../../tools/packaging/launcher.ts";
 import { capture, inTemporaryDirectory, ROOT, runTask, TaskError } from "../../tools/task.ts";
 import { Bench } from "./bench.ts";
 import { WORKLOADS } from "./workloads.ts";
@@ -15,7 +15,7 @@ await runTask(
       const names = positionals.length ? positionals : Object.keys(WORKLOADS),
         unknown = names.find((name) => !WORKLOADS[name]);
       if (unknown) throw new TaskError(`There is no workload "${unknown}": use ${Object.keys(WORKLOADS).join(", ")}`);
-      await bundle(`${directory}/sideeye.js`);
+      await installLauncher(directory);
       for (const program of ["workload", "stores"]) {
         const source = `${ROOT}/tests/bench/${program}.c`;
         await capture(["cc", "-O2", "-Wall", "-Wextra", "-Werror", source, "-o", `${directory}/${program}`]);

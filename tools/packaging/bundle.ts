@@ -9,6 +9,7 @@ import { engineHashes } from "../../engine/session/engine_hashes.ts";
 import { VERSION } from "../../engine/support/version.ts";
 import { pack } from "../../ffi/packed.ts";
 import { capture, inTemporaryDirectory, ROOT } from "../task.ts";
+import { deferringUnused } from "./deferred.ts";
 import { compilingEagerly } from "./eager.ts";
 import { embeddedPartsFor } from "./parts.ts";
 import { functionsThatRun } from "./profile.ts";
@@ -38,7 +39,8 @@ export function bundle(output: string, { target, remark }: BundleOptions = {}): 
     // The script is profiled by running it, which takes parts for this machine.
     const ownParts = !target || target.triple === Deno.build.target ? parts : withGetters(await embeddedPartsFor());
     const script = Deno.readTextFileSync(`${staging}/entry.js`).replace(PARTS_PLACEHOLDER, ownParts);
-    const eager = compilingEagerly(script, await functionsThatRun(script, `${staging}/profile`));
+    const deferred = deferringUnused(script, await functionsThatRun(script, `${staging}/profile`));
+    const eager = compilingEagerly(deferred, await functionsThatRun(deferred, `${staging}/profile`));
     if (!eager.includes(ownParts)) throw new Error("The rewrite has changed the text of the native parts");
     Deno.mkdirSync(dirname(output), { recursive: true });
     // V8 creates the script's thousands of functions faster inside a function than at the top of a module.

@@ -1,4 +1,5 @@
 // One executable, from the bundle.
+import { V8_FLAGS } from "../../cli/support/launcher.ts";
 import { capture, inTemporaryDirectory, placeExecutable, TaskError } from "../task.ts";
 import { bundle } from "./bundle.ts";
 import type { Target } from "./targets.ts";
@@ -7,7 +8,7 @@ import { OFFLINE_DENO, toolPath } from "./toolchain.ts";
 /** `sideeye version` prints it, and `release` looks for it in an executable's bytes. */
 export const PACKAGING_CHECK = "a packaging check on an old Deno, not for release";
 
-const COMPILE = ["compile", "--no-check", "--no-config", "--no-lock", "-A"];
+const COMPILE = ["compile", "--no-check", "--no-config", "--no-lock", "-A", V8_FLAGS];
 
 export class RuntimeDownloadError extends TaskError {}
 

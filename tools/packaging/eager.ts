@@ -1,95 +1,107 @@
 // V8 compiles a function at its first call, and Deno fills its code cache before anything has been called. So every
 // start would compile the same functions again. A function expression in parentheses is compiled with its script, and
 // is cached with it, so this rewrites the chosen functions into that form.
-import {
-  type AnyNode,
-  type AssignmentProperty,
-  type ClassBody,
-  type Function as FunctionNode,
-  type FunctionExpression,
-  type MethodDefinition,
-  parse,
-  type Property,
+import type {
+  AnyNode,
+  AssignmentProperty,
+  ClassBody,
+  Function as FunctionNode,
+  FunctionDeclaration,
+  FunctionExpression,
+  MethodDefinition,
+  Property,
 } from "acorn";
+import { holds, programOf, spliced } from "./syntax.ts";
 
-/** `chosen` holds the offset at which each function ends. Constructors and a few rare forms stay as they are. */
+/** In characters. */
+const SHORT_CONSTRUCTOR = 80;
+
+/** `chosen` holds the offset at which each function ends. A few rare forms stay as they are. */
 export function compilingEagerly(script: string, chosen: ReadonlySet<number>): string {
-  const program = parse(script, { ecmaVersion: "latest", sourceType: "module" });
-  const hoisted: string[] = [];
   /** For each enclosing class, innermost first: what each of its private names has become. */
   const privateNames: Map<string, string>[] = [];
 
+  const inside = (node: AnyNode, start?: number): string =>
+    spliced(script, node, (child) => rewritten(child, node), start);
+
   const isChosenMethod = (member: MethodDefinition | Property | AssignmentProperty): boolean =>
     chosen.has(member.end) && !member.computed && member.key.type !== "Literal" &&
-    script.slice(member.key.start, member.key.end) !== "__proto__" &&
-    !holds(member, ({ type }) => type === "Super");
+    script.slice(member.key.start, member.key.end) !== "__proto__" && !holds(member, needsItsPlace);
   const canMove = (member: AnyNode): member is MethodDefinition =>
-    member.type === "MethodDefinition" && ["method", "get"].includes(member.kind) && isChosenMethod(member);
-
-  const spliced = (node: AnyNode, start = node.start): string => {
-    let text = "", position = start;
-    for (const child of childrenOf(node)) {
-      if (child.start < position) continue;
-      text += script.slice(position, child.start) + rewritten(child, node);
-      position = child.end;
-    }
-    return text + script.slice(position, node.end);
-  };
+    member.type === "MethodDefinition" && member.kind !== "set" && isChosenMethod(member);
 
   const asExpression = (node: FunctionNode & AnyNode): string =>
-    `(${node.async ? "async " : ""}function${node.generator ? "*" : ""}${spliced(node, node.id?.end)})`;
+    `(${node.async ? "async " : ""}function${node.generator ? "*" : ""}${inside(node, node.id?.end)})`;
 
-  // A class's method cannot stand in parentheses. An empty one keeps its place, and a static block then replaces it.
+  // A class's method cannot stand in parentheses, so a static block defines it. A constructor calls such a method.
   const classBody = (body: ClassBody): string => {
-    const names = new Map<string, string>(), replacements: string[] = [];
+    const names = new Map<string, string>(), definitions: string[] = [], suffix = `$${body.start.toString(36)}`;
     for (const member of body.body) {
       if (member.type === "StaticBlock" || member.key.type !== "PrivateIdentifier") continue;
       const { name } = member.key;
-      if (canMove(member) && !testsBrand(body, name)) names.set(name, `$${name}$${body.start.toString(36)}`);
+      if (canMove(member) && !testsBrand(body, name)) names.set(name, `$${name}${suffix}`);
       else if (!names.has(name)) names.set(name, `#${name}`);
     }
     privateNames.unshift(names);
-    const members = body.body.map((member) => {
+    const members = body.body.flatMap((member) => {
       if (!canMove(member)) return rewritten(member, body);
-      const name = rewritten(member.key, member);
-      if (name.startsWith("#")) return rewritten(member, body);
-      const owner = member.static ? "this" : "this.prototype", isGetter = member.kind === "get";
-      replacements.push(
-        `Object.defineProperty(${owner},"${name}",{${isGetter ? "get" : "value"}:${asExpression(member.value)}})`,
+      const isConstructor = member.kind === "constructor",
+        name = isConstructor ? suffix : rewritten(member.key, member);
+      if (name.startsWith("#") || (isConstructor && !gainsByMoving(member))) return inside(member);
+      const descriptor = member.kind === "get" ? "get" : "writable:true,value";
+      definitions.push(
+        `Object.defineProperty(this${member.static ? "" : ".prototype"},"${name}",` +
+          `{configurable:true,${descriptor}:${asExpression(member.value)}})`,
       );
-      return `${member.static ? "static " : ""}${isGetter ? "get " : ""}${name}(){}`;
+      const list = member.value.params.map((_, index) => `$${index}`).join();
+      return isConstructor ? `constructor(${list}){return this.${name}(${list})}` : [];
     });
     privateNames.shift();
-    return `{${replacements.length ? `static{${replacements.join(";")}}` : ""}${members.join(";")}}`;
+    return `{${definitions.length ? `static{${definitions.join(";")}}` : ""}${members.join(";")}}`;
+  };
+
+  // A declaration can be called from above, so its expression comes first in the body.
+  const withHoisted = (body: AnyNode & { body: AnyNode[] }, start: number): string => {
+    const hoisted = new Set<AnyNode>(
+      body.body.filter(({ type, end }) => type === "FunctionDeclaration" && chosen.has(end)),
+    );
+    return [...hoisted as Set<FunctionDeclaration>].map((node) => `var ${node.id.name}=${asExpression(node)};`).join(
+      "",
+    ) +
+      spliced(script, body, (child) => hoisted.has(child) ? ";" : rewritten(child, body), start);
   };
 
   const rewritten = (node: AnyNode, parent: AnyNode): string => {
     if (node.type === "ClassBody") return classBody(node);
     if (node.type === "PrivateIdentifier") return privateNames.find((names) => names.has(node.name))!.get(node.name)!;
-    if (!chosen.has(node.end)) return spliced(node);
-    if (node.type === "FunctionDeclaration" && parent === program) {
-      return hoisted.push(`var ${node.id!.name}=${asExpression(node)};`), ";";
-    }
+    if (!chosen.has(node.end)) return inside(node);
+    if (node.type === "BlockStatement" && "params" in parent) return `{${withHoisted(node, node.start + 1)}`;
     if (node.type === "Property" && node.method && isChosenMethod(node)) {
-      return `${spliced(node.key)}:${asExpression(node.value as FunctionExpression)}`;
+      return `${inside(node.key)}:${asExpression(node.value as FunctionExpression)}`;
+    }
+    // Parentheses do nothing for an async arrow function.
+    if (node.type === "ArrowFunctionExpression" && node.async && !holds(node, needsItsPlace)) {
+      const body = rewritten(node.body, node), parameters = node.params.map((one) => rewritten(one, node));
+      const text = `(async function(${parameters}){${node.expression ? `return(${body})}` : body.slice(1)})`;
+      return holds(node, ({ type }) => type === "ThisExpression") ? `((...$all)=>${text}.apply(this,$all))` : text;
     }
     const isExpression = node.type === "ArrowFunctionExpression" ||
       (node.type === "FunctionExpression" && script[node.start] !== "(");
-    return isExpression ? `(${spliced(node)})` : spliced(node);
+    return isExpression ? `(${inside(node)})` : inside(node);
   };
 
-  const rest = spliced(program, 0);
-  return hoisted.join("") + rest;
+  return withHoisted(programOf(script), 0);
 }
 
-/** In the order of the source. */
-function childrenOf(node: AnyNode): AnyNode[] {
-  return Object.values(node).flat().filter((value): value is AnyNode => typeof value?.type === "string")
-    .sort((a, b) => a.start - b.start || b.end - a.end);
+/** The constructor that is left in its place is still compiled late, and passes on only the named parameters. */
+function gainsByMoving({ value: { start, end, params } }: MethodDefinition): boolean {
+  return end - start > SHORT_CONSTRUCTOR && params.at(-1)?.type !== "RestElement";
 }
 
-function holds(node: AnyNode, isWanted: (node: AnyNode) => boolean): boolean {
-  return isWanted(node) || childrenOf(node).some((child) => holds(child, isWanted));
+/** `super`, `new.target` and `arguments` would mean something else in another kind of function. */
+function needsItsPlace(node: AnyNode): boolean {
+  return node.type === "Super" || (node.type === "MetaProperty" && node.meta.name === "new") ||
+    (node.type === "Identifier" && node.name === "arguments");
 }
 
 /** `#name in object` means something else for a public name. */
