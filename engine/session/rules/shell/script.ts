@@ -24,8 +24,13 @@ interface Context {
 
 const MOST_DEPTH = 40, MOST_COMMANDS = 1000;
 const SHELLS = setOf("sh bash zsh dash ksh"), SHELL_OPTIONS = /^[-+][a-z]*o$/;
+const TIMERS = setOf("timeout gtimeout");
 const NEVER_FAILS = setOf("true : cd pushd popd echo printf export unset set source . sleep");
 const SUCCESS: Step = { type: "list", steps: [] }, ANY_STATUS: Step = { type: "opaque", commands: [] };
+
+/** A program and its arguments, with no keyword, assignment or character that means anything to a shell. */
+const PLAIN_WORDS =
+  /^(?!(?:if|then|elif|else|fi|for|select|while|until|do|done|case|in|esac|function|coproc|time)\b)[\w./-]+(?: [\w./:,=@+ -]*)?$/;
 
 class Unreadable extends Error {}
 
@@ -40,7 +45,9 @@ export function scriptOf(source: string | string[]): Script | undefined {
     depth: 0,
   };
   try {
-    const root = typeof source === "string" ? reader.read(parse(source), context) : reader.run(source, [], context);
+    // Many commands are plain words, for which the parser would be most of the cost.
+    const given = typeof source === "string" && PLAIN_WORDS.test(source) ? source.split(" ").filter(Boolean) : source;
+    const root = typeof given === "string" ? reader.read(parse(given), context) : reader.run(given, [], context);
     return { root, commands: reader.commands };
   } catch (error) {
     if (error instanceof Unreadable) return undefined;
@@ -91,13 +98,13 @@ class ScriptReader {
     if (this.commands.length === MOST_COMMANDS) throw new Unreadable();
     const layers = layersOf(written), words = layers.at(-1)!, program = programOf(words[0]), { shell } = context;
     const output = redirected(context.output, redirects);
-    output.hasTimeLimit ||= layers.some(([first]) => /^g?timeout$/.test(programOf(first)));
+    output.hasTimeLimit ||= layers.some((layer) => TIMERS.has(programOf(layer[0])));
     const command: Command = {
       index: this.commands.length,
       layers,
       words,
       directory: shell.directory,
-      writes: redirects.flatMap((redirect) => fileWrittenBy(redirect) ?? []),
+      writes: redirects.map(fileWrittenBy).filter((file) => file !== undefined),
       input: redirects.find((redirect) => redirect.type === "HereDoc")?.body.text,
       output,
       isIndirect: context.isIndirect,
