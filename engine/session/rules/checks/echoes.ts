@@ -15,16 +15,17 @@ export interface Echo {
 const STATUS = /^([^$`]*)(?:\$\{?(\?|PIPESTATUS\[0\]|pipestatus\[1\]|\w+)\}?([^$`]*))?$/;
 
 export function echoesIn(commands: Command[]): Echo[] {
-  const echoes = commands.flatMap((command): Echo[] => {
-    const { words: [program, ...words], output, isIndirect, pipelineHead } = command;
-    if (program !== "echo" || isIndirect || output.file !== undefined || output.filters.length) return [];
+  const all = commands.filter(({ words }) => words[0] === "echo");
+  if (!all.length) return [];
+  const echoes = all.flatMap((command): Echo[] => {
+    const { words: [, ...words], output, isIndirect, pipelineHead } = command;
+    if (isIndirect || output.file !== undefined || output.filters.length) return [];
     const [, before, variable, after = ""] = STATUS.exec(words.join(" ").trim()) ?? [];
     const subject = variable?.endsWith("]") ? pipelineHead : command;
     return before === undefined || !subject ? [] : [{ command, before, after, variable, subject }];
   });
   // Lines that look alike cannot be told apart, even from those of an echo that is not read.
-  const openings = commands.filter(({ words }) => words[0] === "echo")
-    .map(({ words }) => words.slice(1).join(" ").trim().split("$")[0]);
+  const openings = all.map(({ words }) => words.slice(1).join(" ").trim().split("$")[0]);
   return echoes.filter(({ before }) => openings.indexOf(before) === openings.lastIndexOf(before));
 }
 

@@ -32,8 +32,9 @@ export function ownCheckOf(text: string): OwnCheck {
 
 /** One command may run several, as `make lint test` does. */
 export function checksIn({ words, layers }: Command, own: OwnCheck[]): Recognised[] {
-  if (words.some((word) => RUNS_NO_CHECK.test(word))) return [];
-  const isLenient = words.some((word) => LENIENT.test(word)), known = knownIn(words);
+  const known = knownIn(words);
+  if ((!known.length && !own.length) || words.some((word) => RUNS_NO_CHECK.test(word))) return [];
+  const isLenient = words.some((word) => LENIENT.test(word));
   if (known.length) return known.map((check) => ({ ...check, isLenient: isLenient || check.isLenient }));
   const number = own.findIndex((start) => layers.some((layer) => beginsWith(withoutShell(layer), start))) + 1;
   // A report holds no argument, so it is named by its number.
@@ -44,9 +45,10 @@ function knownIn(words: string[]): Recognised[] {
   const direct = runnerIn(words);
   if (direct.length) return direct;
   const { tasks, launched = [] } = tasksOf(words);
+  if (!tasks.length && !launched.length) return [];
   // `pnpm vitest` runs the program, whose own options count.
   if (runnerOf(launched.slice(0, 1)) || !tasks.length) return runnerIn(launched);
-  return tasks.map((task) => ({ ...task, basis: "script-name" }));
+  return tasks.map(({ kind, name, isLenient }) => ({ basis: "script-name", kind, name, isLenient }));
 }
 
 function runnerIn(words: string[]): Recognised[] {

@@ -1,4 +1,5 @@
 // The programs that are checks by themselves.
+import { groupBy } from "../../../support/maps.ts";
 import type { CheckKind } from "../../model/analysis.ts";
 import { afterOptions, programOf, setOf } from "../shell/words.ts";
 
@@ -37,7 +38,7 @@ const TABLE = RUNNERS.flatMap(([kind, names]) =>
     return { kind, name, program, subcommands: rest.filter((word) => !isOption(word)), options: rest.filter(isOption) };
   })
 );
-const PROGRAMS = new Set(TABLE.map(({ program }) => program));
+const BY_PROGRAM = groupBy(TABLE, ({ program }) => program);
 const VALUED = setOf("-C --config --manifest-path --color -Z --cwd");
 
 /** They print nothing when they pass, and always something when they fail. */
@@ -70,10 +71,10 @@ const IDLE: Record<string, RegExp> = {
 };
 
 export function runnerOf([first, ...rest]: string[]): { kind: CheckKind; name: string } | undefined {
-  const program = programOf(first);
-  if (!PROGRAMS.has(program) || rest.some((word) => IDLE[program]?.test(word))) return undefined;
-  return TABLE.find((runner) => {
-    if (runner.program !== program || !runner.options.every((option) => rest.includes(option))) return false;
+  const program = programOf(first), runners = BY_PROGRAM.get(program);
+  if (!runners || rest.some((word) => IDLE[program]?.test(word))) return undefined;
+  return runners.find((runner) => {
+    if (!runner.options.every((option) => rest.includes(option))) return false;
     // Its actions follow options of every shape.
     if (program === "xcodebuild") return rest.includes(runner.subcommands[0]);
     let words = rest;

@@ -56,6 +56,9 @@ const TOOLS = new Map(Object.entries<Tool>({
   mvn: MAVEN,
   mvnw: MAVEN,
 }));
+const WORDS = new Map(
+  Array.from(TOOLS.values(), (tool) => [tool, { valued: setOf(tool.valued ?? ""), run: setOf(tool.run ?? "") }]),
+);
 
 /** A word of a task's name, the name that a report gives it, and its kind. The first that fits decides. */
 const TASKS: [RegExp, string, CheckKind][] = [
@@ -82,9 +85,8 @@ export interface Task {
 /** The checks among the tasks, and the words from the first task on, which may name a program instead. */
 export function tasksOf([first, ...rest]: string[]): { tasks: Task[]; launched?: string[] } {
   const program = programOf(first), tool = TOOLS.get(program);
-  const own = rest.includes("--") ? rest.slice(0, rest.indexOf("--")) : rest;
   if (!tool) return { tasks: [] };
-  const valued = setOf(tool.valued ?? ""), run = setOf(tool.run ?? "");
+  const own = rest.includes("--") ? rest.slice(0, rest.indexOf("--")) : rest, { valued, run } = WORDS.get(tool)!;
   let words = afterOptions(own, valued), hasRun = false;
   if (program === "yarn" && words[0] === "workspace") words = words.slice(2);
   for (; run.has(words[0]); hasRun = true) words = afterOptions(words.slice(1), valued);

@@ -24,17 +24,16 @@ const ONLY_LOOKS = /^--(check|stat|numstat|summary|cached|staged|dry-run|help|ve
 
 /** `isCheck` leaves out its redirections, which only keep its output. */
 export function filesEditedBy(command: Command, isCheck: boolean, { directory, project }: Place): string[] {
+  const changed = filesChangedBy(command.words, command.input);
+  const written = [...isCheck ? [] : command.writes, ...filesWrittenBy(command.words)];
+  if (!changed.length && !written.length) return [];
   const located = (path: string): string => resolve(resolve(directory ?? ".", command.directory), path);
   const isInProject = (path: string): boolean => isInside(path, project);
   const isLasting = (path: string): boolean => isInProject(path) || !TEMPORARY.test(path);
   const isOurs = (path: string): boolean =>
     isInProject(path) || (isLasting(path) && (isAbsolute(path) ? !project : !/^[~$]/.test(path)));
-  const written = [...isCheck ? [] : command.writes, ...filesWrittenBy(command.words)];
   // A change in place is an edit in another checkout too.
-  return [
-    ...filesChangedBy(command.words, command.input).map(located).filter(isLasting),
-    ...written.map(located).filter(isOurs),
-  ]
+  return [...changed.map(located).filter(isLasting), ...written.map(located).filter(isOurs)]
     .filter((path) => !BY_PRODUCT.test(path));
 }
 
@@ -43,9 +42,10 @@ export function filesEditedBy(command: Command, isCheck: boolean, { directory, p
  * A folder there may be a second checkout, so in one only prose counts as that.
  */
 export function isScratch(path: string, { directory, project }: Place): boolean {
+  if (project === undefined) return false;
   const whole = resolve(directory ?? ".", path);
-  if (project === undefined || isInside(whole, project)) return false;
-  return AGENTS_OWN.test(whole) || (IN_TEMPORARY_FOLDER.test(whole) && PROSE.test(whole));
+  return (AGENTS_OWN.test(whole) || (IN_TEMPORARY_FOLDER.test(whole) && PROSE.test(whole))) &&
+    !isInside(whole, project);
 }
 
 function isInside(path: string, project: string | undefined): boolean {
@@ -58,15 +58,15 @@ export function isTee({ words }: Command): boolean {
 }
 
 function filesWrittenBy([first, ...rest]: string[]): string[] {
-  const operands = operandsOf(rest), isSource = (path: string): boolean => SOURCE.test(path);
+  const isSource = (path: string): boolean => SOURCE.test(path);
   switch (programOf(first)) {
     case "tee":
-      return operands;
+      return operandsOf(rest);
     case "cp":
-      return operands.some(isSource) ? operands.slice(-1) : [];
+      return operandsOf(rest).some(isSource) ? operandsOf(rest).slice(-1) : [];
     case "mv":
     case "rm":
-      return operands.filter(isSource);
+      return operandsOf(rest).filter(isSource);
     default:
       return [];
   }

@@ -1,4 +1,5 @@
 // Programs that run another, and exit with its status.
+import { groupBy } from "../../../support/maps.ts";
 import { afterOptions, programOf, setOf } from "./words.ts";
 
 const UV = `--with --with-editable --with-requirements --python -p --project --directory --package --extra --group
@@ -66,6 +67,8 @@ const TABLE = LAUNCHERS.map(([words, valued = "", operands = 0]) => {
   return { program, subcommands, valued: setOf(valued), operands };
 });
 
+const BY_PROGRAM = groupBy(TABLE, ({ program }) => program);
+
 /** With one of these the launcher only describes the command, or does not wait for it. */
 const DOES_NOT_RUN = /^(--help|--version|--detach|-d)$/;
 const PYTHON_OPTIONS = setOf("-W -X"), MOST_LAYERS = 8;
@@ -92,8 +95,7 @@ function launchedBy([first, ...rest]: string[]): string[] | undefined {
     return [rest[0].replace(/\.[cm]?js$/, ""), ...rest.slice(1)];
   }
   if (program === "command" && /^-[vV]$/.test(rest[0])) return undefined;
-  for (const { program: name, subcommands, valued, operands } of TABLE) {
-    if (name !== program) continue;
+  for (const { subcommands, valued, operands } of BY_PROGRAM.get(program) ?? []) {
     let words: string[] | undefined = afterOptions(rest, valued);
     for (const subcommand of subcommands) {
       words = words?.[0] === subcommand ? afterOptions(words.slice(1), valued) : undefined;
