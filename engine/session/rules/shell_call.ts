@@ -4,7 +4,7 @@ import type { Fields } from "../adapters/fields.ts";
 import type { Check } from "../model/analysis.ts";
 import { isAbsolute } from "./shell/paths.ts";
 import { type Echo, echoesIn, markShownBy } from "./checks/echoes.ts";
-import { type CheckRun, outcomeInOutput, printedIn } from "./checks/output.ts";
+import { type CheckRun, outcomeInOutput, printedIn, type Said } from "./checks/output.ts";
 import { checksIn, type OwnCheck } from "./checks/recognise.ts";
 import { filesEditedBy, isTee, type Place } from "./shell/edits.ts";
 import { scriptOf } from "./shell/script.ts";
@@ -31,6 +31,11 @@ export interface ShellOutcome {
   namesEdits: boolean;
 }
 
+interface Edit {
+  command: Command;
+  paths: string[];
+}
+
 /** An agent runs the same few commands again and again. */
 const MOST_RECENT = 64;
 
@@ -50,8 +55,10 @@ export class ShellCalls {
     // Replaced, since the tables that a map outgrows keep what was deleted from it alive until a full collection.
     if (this.#recent.size >= MOST_RECENT) this.#recent = new Map();
     return getOrMake(this.#recent, key, () => {
-      const script = scriptOf(source), call = script && new ShellCall(script, this.own, place);
-      return !call ? "unclassified" : (call.unproven.checks.length > 0 || call.unproven.namesEdits) && call;
+      const script = scriptOf(source);
+      if (!script) return "unclassified";
+      const checks = checkRunsIn(script, this.own), edits = editsIn(script, checks, place);
+      return (checks.length > 0 || edits.length > 0) && new ShellCall(script, checks, edits);
     }) || undefined;
   }
 }
@@ -60,83 +67,106 @@ function isWords(command: unknown): command is string[] {
   return Array.isArray(command) && command.length > 0 && command.every((word) => typeof word === "string");
 }
 
+function checkRunsIn({ commands }: Script, own: OwnCheck[]): CheckRun[] {
+  const runs: CheckRun[] = [];
+  for (const command of commands) {
+    for (const { basis, kind, name, isLenient } of checksIn(command, own)) {
+      runs.push({ basis, kind, name, isLenient, command });
+    }
+  }
+  return runs;
+}
+
+function editsIn({ commands }: Script, checks: CheckRun[], place: Place): Edit[] {
+  const edits: Edit[] = [], isCheck = (command?: Command): boolean => checks.some((check) => check.command === command);
+  for (const command of commands) {
+    const { pipelineHead: head, writes } = command;
+    if (isTee(command) && isCheck(head) && head!.output.filters.length) continue;
+    const paths = filesEditedBy(command, isCheck(command), place);
+    const keepsOutput = writes.length > 0 && checks.some((check) => writes.includes(check.command.output.file!));
+    if (paths.length && !keepsOutput) edits.push({ command, paths });
+  }
+  return edits;
+}
+
 export class ShellCall {
   /** What is known without an exit status. */
   readonly unproven: ShellOutcome;
   readonly #commands: Command[];
   readonly #checks: CheckRun[];
-  readonly #edits = new Map<Command, string[]>();
+  readonly #edits: Edit[];
   readonly #echoes: Echo[];
   readonly #places = new Map<Command, number>();
   readonly #traces: Trace[];
+  /** Outcomes that owe nothing to the output, and so hold for every run that ends in the same way. */
+  readonly #settled: { success?: ShellOutcome; failure?: ShellOutcome } = {};
 
-  constructor({ root, commands }: Script, own: OwnCheck[], place: Place) {
+  constructor({ root, commands }: Script, checks: CheckRun[], edits: Edit[]) {
     this.#commands = commands;
-    this.#checks = commands.flatMap((command) => checksIn(command, own).map((check) => ({ ...check, command })));
-    const checking = new Set(this.#checks.map(({ command }) => command));
-    for (const command of commands) {
-      const followsCheck = checking.has(command.pipelineHead!) && command.pipelineHead!.output.filters.length > 0;
-      const paths = isTee(command) && followsCheck ? [] : filesEditedBy(command, checking.has(command), place);
-      const keepsOutput = paths.length &&
-        this.#checks.some(({ command: { output } }) => command.writes.includes(output.file!));
-      if (paths.length && !keepsOutput) this.#edits.set(command, paths);
+    this.#checks = checks;
+    this.#edits = edits;
+    this.#echoes = checks.length ? echoesIn(commands) : [];
+    const places = this.#places, printed = new Map<Command, string>();
+    for (const { command } of checks) getOrMake(places, command, () => places.size);
+    for (const { command, variable, subject } of this.#echoes) {
+      getOrMake(places, subject, () => places.size);
+      if (variable) printed.set(command, variable);
     }
-    this.#echoes = checking.size ? echoesIn(commands) : [];
-    for (const command of new Set([...checking, ...this.#echoes.map(({ subject }) => subject)])) {
-      this.#places.set(command, this.#places.size);
-    }
-    const printed = new Map(
-      this.#echoes.flatMap(({ command, variable }) => variable ? [[command, variable] as const] : []),
-    );
-    const watch = { places: this.#places, printed, edits: new Set(this.#edits.keys()) };
-    this.#traces = (checking.size || this.#edits.size) && tracesOf(root, watch) || [];
-    this.unproven = this.#outcome(this.#checks.map((check) => this.#described(check)), []);
+    this.#traces = tracesOf(root, { places, printed, edits: edits.map(({ command }) => command) }) ?? [];
+    this.unproven = this.#outcome(checks.map((check) => this.#described(check)), []);
   }
 
   judge(isSuccess: boolean, text: string): ShellOutcome {
+    const status = isSuccess ? "success" : "failure", settled = this.#settled[status];
+    if (settled) return settled;
     const byStatus = this.#traces.filter((trace) => trace.isSuccess === isSuccess);
-    const isOpen = (check: CheckRun, traces: Trace[]): boolean => !this.#proven(check, traces);
-    const said = new Map<CheckRun, ReturnType<typeof outcomeInOutput>>();
+    if (this.#checks.every((check) => this.#proven(check, byStatus))) {
+      return this.#settled[status] = this.#concluded(isSuccess, byStatus, byStatus);
+    }
+    const printed = printedIn(text), said = new Map<CheckRun, Said>();
     let traces = byStatus;
-    if (this.#checks.some((check) => isOpen(check, byStatus))) {
-      const printed = printedIn(text);
-      for (const echo of this.#echoes) traces = this.#narrowed(traces, echo.subject, markShownBy(echo, printed.lines));
-      const open = this.#checks.filter((check) => isOpen(check, traces));
+    for (const echo of this.#echoes) traces = this.#narrowed(traces, echo.subject, markShownBy(echo, printed.lines));
+    const open = this.#checks.filter((check) => !this.#proven(check, traces));
+    for (const check of open) {
+      const place = this.#places.get(check.command)!;
+      const hasRunThrough = isSuccess && traces.length > 0 && traces.every(({ marks }) => marks[place] !== NOT_RUN);
+      said.set(check, outcomeInOutput(check, this.#checks, this.#commands, printed, hasRunThrough));
+    }
+    // Failures first: where the two disagree, the pass gives way.
+    for (const [outcome, mark] of [["failure", FAILED], ["success", PASSED]]) {
       for (const check of open) {
-        const hasRunThrough = isSuccess && traces.length > 0 && !this.#marks(check, traces).has(NOT_RUN);
-        said.set(check, outcomeInOutput(check, this.#checks, this.#commands, printed, hasRunThrough));
-      }
-      // Failures first: where the two disagree, the pass gives way.
-      for (const [outcome, mark] of [["failure", FAILED], ["success", PASSED]]) {
-        for (const check of open) {
-          if (said.get(check) === outcome && !this.#sharesCommand(check)) {
-            traces = this.#narrowed(traces, check.command, mark);
-          }
+        if (said.get(check) === outcome && !this.#sharesCommand(check)) {
+          traces = this.#narrowed(traces, check.command, mark);
         }
       }
     }
-    const checks = this.#checks.flatMap((check): ShellCheck[] => {
-      const marks = this.#marks(check, traces), ofOutput = said.get(check);
-      if (marks.size === 1 && marks.has(NOT_RUN)) return [];
-      const ofStatus = this.#proven(check, byStatus);
+    return this.#concluded(isSuccess, byStatus, traces, said);
+  }
+
+  /** `byStatus` are the traces that fit the exit status, and `traces` those of them that fit the output too. */
+  #concluded(isSuccess: boolean, byStatus: Trace[], traces: Trace[], said?: Map<CheckRun, Said>): ShellOutcome {
+    const checks = this.#checks.map((check, at): ShellCheck | undefined => {
+      if (this.#soleMark(check, traces) === NOT_RUN) return undefined;
+      const described = this.unproven.checks[at], ofStatus = this.#proven(check, byStatus), ofOutput = said?.get(check);
       const state = ofStatus ?? this.#proven(check, traces) ?? (ofOutput === "suspect" ? undefined : ofOutput);
       // A shell that was killed fails too, so a failure by itself proves no pass, even of `! check`.
       if (!state || (ofStatus === "success" && !isSuccess)) {
-        return [{ ...this.#described(check), isSuspect: !isSuccess || ofOutput === "suspect" }];
+        return { ...described, isSuspect: !isSuccess || ofOutput === "suspect" };
       }
-      return [{ ...this.#described(check), state, evidence: ofStatus ? "exit-status" : "output" }];
+      return { ...described, state, evidence: ofStatus ? "exit-status" : "output" };
     });
-    return this.#outcome(checks, traces);
+    // `filter` leaves room for 17, and a log's outcomes are all kept.
+    return this.#outcome(checks.filter((check) => check !== undefined).slice(), traces);
   }
 
-  #marks({ command }: CheckRun, traces: Trace[]): Set<string> {
-    const place = this.#places.get(command)!;
-    return new Set(traces.map(({ marks }) => marks[place]));
+  /** Undefined where the traces disagree. */
+  #soleMark({ command }: CheckRun, traces: Trace[]): string | undefined {
+    const place = this.#places.get(command)!, mark = traces[0]?.marks[place];
+    return traces.every(({ marks }) => marks[place] === mark) ? mark : undefined;
   }
 
   #proven(check: CheckRun, traces: Trace[]): "success" | "failure" | undefined {
-    const [mark, other] = this.#marks(check, traces);
-    if (other) return undefined;
+    const mark = this.#soleMark(check, traces);
     if (mark === PASSED) return check.isLenient ? undefined : "success";
     return mark === FAILED && !this.#sharesCommand(check) ? "failure" : undefined;
   }
@@ -158,19 +188,28 @@ export class ShellCall {
       other !== command && !/^(.*\/)?(ba|z|da|k)?sh$/.test(other.words[0])
     );
     const isPrefixed = others.length === 1 && others[0].words[0] === "cd" && others[0].index < command.index;
-    const form = !others.length ? "direct" : isPrefixed ? "directory-prefix" : "compound-fragment";
-    const directory = isAbsolute(command.directory) ? command.directory : undefined;
-    const isStashed = runsWhileStashed(command, this.#commands);
-    return { basis, kind, name, form, index: command.index, directory, state: "unknown", isSuspect: false, isStashed };
+    return {
+      basis,
+      kind,
+      name,
+      form: !others.length ? "direct" : isPrefixed ? "directory-prefix" : "compound-fragment",
+      index: command.index,
+      directory: isAbsolute(command.directory) ? command.directory : undefined,
+      state: "unknown",
+      evidence: undefined,
+      isSuspect: false,
+      isStashed: runsWhileStashed(command, this.#commands),
+    };
   }
 
   /** With no trace to go by, every edit may have happened. */
   #outcome(checks: ShellCheck[], traces: Trace[]): ShellOutcome {
-    const last = traces.length ? Math.max(...traces.map(({ lastEdit }) => lastEdit)) : Infinity;
-    const made = [...this.#edits].filter(([{ index }]) => index <= last);
+    const made = this.#edits.filter(({ command }) =>
+      !traces.length || traces.some(({ lastEdit }) => command.index <= lastEdit)
+    );
     const edit = made.length
-      ? { index: made.at(-1)![0].index, pathCount: new Set(made.flatMap(([, paths]) => paths)).size }
+      ? { index: made.at(-1)!.command.index, pathCount: new Set(made.flatMap(({ paths }) => paths)).size }
       : undefined;
-    return { checks, edit, namesEdits: this.#edits.size > 0 };
+    return { checks, edit, namesEdits: this.#edits.length > 0 };
   }
 }

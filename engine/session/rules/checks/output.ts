@@ -3,7 +3,7 @@ import type { Command } from "../shell/steps.ts";
 import type { Recognised } from "./recognise.ts";
 import { QUIET } from "./runners.ts";
 import { keepsLine } from "./search.ts";
-import { SUMMARIES, type Summary, TASK_FAILED, TROUBLE } from "./summaries.ts";
+import { ANY_FAILED, ANY_PASSED, SUMMARIES, type Summary, TASK_FAILED, TROUBLE } from "./summaries.ts";
 import { type View, viewOf } from "./view.ts";
 
 export interface CheckRun extends Recognised {
@@ -16,6 +16,9 @@ export interface Printed {
   lineCount: number;
   isTruncated: boolean;
 }
+
+/** "suspect" is a failure that may be another check's. */
+export type Said = "success" | "failure" | "suspect" | undefined;
 
 // deno-lint-ignore no-control-regex
 const COLOUR = /\x1b\[[0-9;?]*[A-Za-z]/g;
@@ -36,7 +39,7 @@ export function printedIn(text: string): Printed {
 }
 
 /**
- * "suspect" is a failure that may be another check's. `checks` and `commands` are all of the call's.
+ * `checks` and `commands` are all of the call's.
  * `hasRunThrough` is whether the call succeeded, and cannot have skipped the check.
  */
 export function outcomeInOutput(
@@ -45,7 +48,7 @@ export function outcomeInOutput(
   commands: Command[],
   printed: Printed,
   hasRunThrough: boolean,
-): "success" | "failure" | "suspect" | undefined {
+): Said {
   const lines = printed.lines.map((line) => line.replace(LABEL, ""));
   const mayPrint = ({ kind }: CheckRun, summary: Summary): boolean => kind === "other" || kind === summary.kind;
   const summaries = SUMMARIES.filter((summary) => mayPrint(check, summary));
@@ -58,12 +61,13 @@ export function outcomeInOutput(
       other.failed?.source === failed?.source && checks.some((run) => run !== check && mayPrint(run, other))
     );
 
-  const failures = summaries.filter(({ failed }) => isShown(failed));
+  const hasFailureLine = isShown(ANY_FAILED);
+  const failures = hasFailureLine ? summaries.filter(({ failed }) => isShown(failed)) : [];
   if (failures.length) return failures.every(isShared) ? "suspect" : "failure";
   if (isShown(TASK_FAILED)) return checks.length === 1 ? "failure" : "suspect";
   // A task may go on from its tests to a linter, whose failure is the task's.
   const isRunner = check.basis === "runner-command";
-  if (!isRunner && checks.length === 1 && SUMMARIES.some(({ failed }) => isShown(failed))) return "suspect";
+  if (!isRunner && checks.length === 1 && hasFailureLine) return "suspect";
 
   const view = viewOf(check.command, commands, printed.lineCount);
   if (!view.isFaithful || check.command.isIndirect || check.isLenient) return undefined;
@@ -76,12 +80,13 @@ export function outcomeInOutput(
     isUntroubled && isWhole && (!check.command.output.hasTimeLimit || (isRunner && !isPartial)) &&
     (!view.searches.length || onFailure.some((line) => view.searches.every((words) => keepsLine(words, line))));
   const isEchoed = (line: string): boolean => commands.some(({ words }) => words.includes(line));
+  if (!isShown(ANY_PASSED)) return undefined;
   const passes = summaries.map((summary) => {
     const { passed, isTotal, followsFileCount } = summary;
-    if (!hidesNoFailure(summary) && !(isTotal && isRunner && !isShown(/^!+ /))) return 0;
     const count = lines.filter((line, at) =>
       passed?.test(line) && !isEchoed(line) && !(followsFileCount && !at && !view.hasStart)
     ).length;
+    if (!count || (!hidesNoFailure(summary) && !(isTotal && isRunner && !isShown(/^!+ /)))) return 0;
     // One run prints many of the other lines, so those cannot be shared out among several.
     return isTotal ? count : Math.min(count, 1);
   });

@@ -161,6 +161,15 @@ export const SUMMARIES: Summary[] = [
   )),
 ];
 
+/** Most lines are no summary, which one pattern tells sooner than all of them in turn. */
+export const ANY_PASSED = anyOf(SUMMARIES.map(({ passed }) => passed));
+export const ANY_FAILED = anyOf(SUMMARIES.map(({ failed }) => failed));
+
+/** For patterns with no flags and no back-references. */
+function anyOf(patterns: (RegExp | undefined)[]): RegExp {
+  return new RegExp(patterns.flatMap((pattern) => pattern?.source ?? []).join("|"));
+}
+
 /** A task runner's own word that its task failed. */
 export const TASK_FAILED =
   /^(npm (ERR!|error) |g?make(\[\d+\])?: \*\*\* |ELIFECYCLE\b|ERR_PNPM_|error Command failed|error: (script|Recipe|recipe) .*(exited|failed)|task: Failed to run|(\[\S+\] |mise )?ERROR task failed|error: could not compile)/;
