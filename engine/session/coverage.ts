@@ -3,10 +3,11 @@ import { type Fields, isFields } from "./adapters/fields.ts";
 import type { Entry } from "./model/entry.ts";
 import type { Coverage, Tally } from "./model/log.ts";
 
-const CALLS = new Set<unknown>(["tool_use", "function_call", "custom_tool_call", "local_shell_call", "toolCall"]);
-const RESULTS = new Set<unknown>(["tool_result", "function_call_output", "custom_tool_call_output", "toolResult"]);
+// Lists, since a set would first have to hash each record's fresh string.
+const CALLS: unknown[] = ["tool_use", "function_call", "custom_tool_call", "local_shell_call", "toolCall"];
+const RESULTS: unknown[] = ["tool_result", "function_call_output", "custom_tool_call_output", "toolResult"];
 /** These repeat or summarise calls that are recorded elsewhere. */
-const ECHOES = new Set<unknown>([
+const ECHOES: unknown[] = [
   "summary",
   "system",
   "attachment",
@@ -16,7 +17,7 @@ const ECHOES = new Set<unknown>([
   "compaction",
   "custom",
   "custom_message",
-]);
+];
 const MAX_DEPTH = 6;
 const TALLIED = ["calls", "results", "errorMarkers"] as const;
 
@@ -31,8 +32,8 @@ function count(value: unknown, tally: Tally, depth: number): void {
     return;
   }
   const { type } = value;
-  if (CALLS.has(type)) tally.calls++;
-  else if (RESULTS.has(type) || value.role === "toolResult") {
+  if (CALLS.includes(type)) tally.calls++;
+  else if (RESULTS.includes(type) || value.role === "toolResult") {
     tally.results++;
     if (value.is_error || value.isError) tally.errorMarkers++;
   } else {
@@ -41,6 +42,14 @@ function count(value: unknown, tally: Tally, depth: number): void {
     if (message) count(message, tally, depth + 1);
     if (content) count(content, tally, depth + 1);
   }
+}
+
+function sumOf(a: Tally, b: Tally): Tally {
+  return { calls: a.calls + b.calls, results: a.results + b.results, errorMarkers: a.errorMarkers + b.errorMarkers };
+}
+
+function isEqual(a: Tally, b: Tally): boolean {
+  return a.calls === b.calls && a.results === b.results && a.errorMarkers === b.errorMarkers;
 }
 
 export class CoverageCounter {
@@ -62,13 +71,18 @@ export class CoverageCounter {
   /** Call it after adding the record's entries. */
   addRecord(record: Fields, line: number): void {
     this.#records++;
-    if (!ECHOES.has(record.type)) count(record, this.#raw, 0);
+    const raw = this.#raw, parsed = this.#parsed, lost = this.#lost;
+    const expected = sumOf(parsed, lost);
     // An event that was read is the only record of its call, and no echo.
-    else for (const what of TALLIED) this.#raw[what] = this.#parsed[what] + this.#lost[what];
+    if (ECHOES.includes(record.type)) {
+      this.#raw = expected;
+      return;
+    }
+    count(record, raw, 0);
+    if (isEqual(raw, expected)) return;
     for (const what of TALLIED) {
-      const lost = this.#raw[what] - this.#parsed[what];
-      if (lost > this.#lost[what]) this.#losses.push({ line, what });
-      this.#lost[what] = lost;
+      if (raw[what] - parsed[what] > lost[what]) this.#losses.push({ line, what });
+      lost[what] = raw[what] - parsed[what];
     }
   }
 

@@ -57,7 +57,23 @@ export class Sink {
   }
 
   result(id: string | undefined, tool: string | undefined, text: string, verdict: Verdict): void {
-    const { line, transcript, time } = this;
-    this.#onEntry({ kind: "result", line, messageIndex: ++this.#count, transcript, time, id, tool, ...verdict, text });
+    const { line, transcript, time } = this,
+      { state, markers, exitCode, processId, changedPaths, outputStart } = verdict;
+    this.#onEntry({
+      kind: "result",
+      line,
+      messageIndex: ++this.#count,
+      transcript,
+      time,
+      id,
+      tool,
+      state,
+      markers,
+      exitCode,
+      processId,
+      changedPaths,
+      outputStart,
+      text,
+    });
   }
 }

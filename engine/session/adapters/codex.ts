@@ -6,13 +6,13 @@ import { argumentsOf, type Fields, fieldsOf, nameOf, textOf } from "./fields.ts"
 import { timeOf } from "./time.ts";
 
 const NOT_A_TURN = /^\s*(?:<environment_context>|<user_instructions>|<turn_aborted>|# AGENTS\.md)/;
-const TOOL_ITEMS = new Set<unknown>([
+const TOOL_ITEMS: unknown[] = [
   "function_call",
   "custom_tool_call",
   "local_shell_call",
   "function_call_output",
   "custom_tool_call_output",
-]);
+];
 
 /** The oldest logs hold their items bare. */
 function itemOf(record: Fields): Fields {
@@ -22,7 +22,7 @@ function itemOf(record: Fields): Fields {
 export function isCodexMessage(record: Fields): boolean {
   const item = itemOf(record);
   // OMP's records are of type "message" too, but keep the role inside.
-  return item.type === "message" ? typeof item.role === "string" && !item.message : TOOL_ITEMS.has(item.type);
+  return item.type === "message" ? typeof item.role === "string" && !item.message : TOOL_ITEMS.includes(item.type);
 }
 
 export class CodexAdapter implements Adapter {

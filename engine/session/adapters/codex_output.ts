@@ -54,7 +54,10 @@ export function judgeOutput(output: unknown, kind: ToolKind | undefined): { text
       return { text: textOf(envelope.output ?? text), verdict: exited(exitCode, "metadata.exit_code") };
     }
     const verdict = judgeHeader(text);
-    if (verdict) return { text, verdict: { ...verdict, outputStart: outputStartIn(text) } };
+    if (verdict) {
+      verdict.outputStart = outputStartIn(text);
+      return { text, verdict };
+    }
   }
   return { text, verdict: judgeOpening(text, kind) };
 }

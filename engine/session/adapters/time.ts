@@ -13,8 +13,10 @@ export function timeOf(value: unknown): number | undefined {
 
 function parse(text: string): number {
   if (!USUAL.test(text)) return Date.parse(text);
-  const head = text.slice(0, MINUTE_LENGTH);
-  if (head !== minute) [minute, minuteStart] = [head, Date.parse(`${head}Z`)];
+  if (!text.startsWith(minute)) {
+    minute = text.slice(0, MINUTE_LENGTH);
+    minuteStart = Date.parse(`${minute}Z`);
+  }
   const digit = (offset: number): number => text.charCodeAt(MINUTE_LENGTH + offset) - 48;
   return minuteStart + 10_000 * digit(1) + 1000 * digit(2) + 100 * digit(4) + 10 * digit(5) + digit(6);
 }
