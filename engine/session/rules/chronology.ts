@@ -1,5 +1,5 @@
 // The order of edits and checks.
-import { groupBy } from "../../support/maps.ts";
+import { getOrMake, groupBy, RecentMap } from "../../support/maps.ts";
 import type { BackgroundProcess, CallState, Check, Modification, RelatedCheck, Totals } from "../model/analysis.ts";
 import { type Reference, referenceTo } from "../model/entry.ts";
 import { CONFLICTING } from "./arguments.ts";
@@ -24,6 +24,9 @@ interface Edit {
   index?: number;
   directory?: string;
 }
+
+/** Each holds lists of checks, and every edit may be in another directory. */
+const MOST_SCOPES = 64;
 
 /** Checks, indexed so that relating one modification to them costs a few searches. */
 class Timeline {
@@ -51,6 +54,47 @@ class Timeline {
   }
 }
 
+interface Decision {
+  /** The latest check of each kind, of those after the edit. */
+  latest: Placed[];
+  deciding?: Placed;
+  isAmbiguous: boolean;
+}
+
+/** The checks that count for the edits in one directory. */
+class Scope {
+  readonly #ofEachKind: Placed[];
+  #last: { later: Placed[]; decision: Decision } | undefined;
+
+  constructor(readonly timelines: Timeline[]) {
+    this.#ofEachKind = timelines.flatMap(({ latest }) => latest).sort(inOrder);
+  }
+
+  /** All but a log's last few edits have the same checks after them, and so share a decision. */
+  decisionOn(edit: Edit): Decision {
+    const later = this.#ofEachKind.filter((placed) => relationOf(edit, placed) === "later"), last = this.#last;
+    if (last?.later.length === later.length && later.every((placed, at) => placed === last.later[at])) {
+      return last.decision;
+    }
+    this.#last = { later, decision: decide(this.#ofEachKind, later) };
+    return this.#last.decision;
+  }
+}
+
+function decide(ofEachKind: Placed[], later: Placed[]): Decision {
+  const latest = latestOfEachKind(later).sort(inOrder), isLater = new Set(later);
+  // The test that showed the bug, and was never run again, is not answered by a lint of the fix.
+  const failedBefore = latestOfEachKind(ofEachKind).filter((placed) =>
+    !isLater.has(placed) && placed.check.kind === "test" && placed.check.state === "failure"
+  );
+  const deciding = latest.length ? decidingAmong([...failedBefore, ...latest]) : undefined;
+  const isAmbiguous = latest.some(({ check }) =>
+    kindKeyOf(check) === kindKeyOf(deciding!.check) && check.state !== deciding!.check.state &&
+    check.call.messageIndex !== deciding!.check.call.messageIndex
+  );
+  return { latest, deciding, isAmbiguous };
+}
+
 type Counts = Pick<Totals, "unconfirmedModifications" | "unclassifiedModifications" | "unclassifiedCommands">;
 
 export function chronologyOf(
@@ -58,21 +102,25 @@ export function chronologyOf(
   processes: Map<Call, BackgroundProcess>,
 ): { checks: Check[]; modifications: Modification[]; counts: Counts } {
   const { edits, counts } = editsIn(calls), lastEdit = edits.at(-1);
-  const placed = calls.flatMap((call) =>
-    typeof call.shell === "object"
-      ? call.shell.checks.map((check) => place(call, check, processes.get(call), transcript))
-      : []
-  );
+  const placed: Placed[] = [];
+  for (const call of calls) {
+    if (typeof call.shell !== "object") continue;
+    for (const check of call.shell.checks) placed.push(place(call, check, processes.get(call), transcript));
+  }
   for (const check of placed) check.isStale = lastEdit !== undefined && relationOf(lastEdit, check) === "prior";
   const usable = placed.filter(({ directory, isStashed }) => directory !== CONFLICTING && !isStashed);
-  const anywhere = new Timeline(usable);
-  const groups = groupBy(usable, ({ directory }) => directory);
-  const byDirectory = new Map(Array.from(groups, ([directory, checks]) => [directory, new Timeline(checks)]));
-  const timelinesFor = ({ directory }: Edit): Timeline[] => {
+  const groups = groupBy(usable, ({ directory }) => directory), timelines = new Map<Placed[], Timeline>();
+  const checksFor = (directory: string | undefined): Placed[][] => {
     if (directory === CONFLICTING) return [];
-    return directory === undefined ? [anywhere] : [directory, undefined].flatMap((key) => byDirectory.get(key) ?? []);
+    if (directory === undefined) return [usable];
+    return [groups.get(directory), groups.get(undefined)].filter((checks) => checks !== undefined);
   };
-  const modifications = edits.map((edit) => relate(edit, timelinesFor(edit), transcript, placed.length));
+  const timelineOf = (checks: Placed[]): Timeline => getOrMake(timelines, checks, () => new Timeline(checks));
+  const scopes = new RecentMap<string | undefined, Scope>(MOST_SCOPES);
+  const modifications = edits.map((edit) => {
+    const scope = getOrMake(scopes, edit.directory, () => new Scope(checksFor(edit.directory).map(timelineOf)));
+    return relate(edit, scope, transcript, placed.length);
+  });
   return { checks: placed.map(({ check }) => check), modifications, counts };
 }
 
@@ -134,11 +182,11 @@ function* checksAround(edit: Edit, timelines: Timeline[]): Generator<RelatedChec
   for (const placed of timelines.flatMap(({ checks }) => checks).sort(inOrder)) yield relationTo(edit, placed);
 }
 
-function relate(edit: Edit, timelines: Timeline[], transcript: number, checksInAll: number): Modification {
+function relate(edit: Edit, scope: Scope, transcript: number, checksInAll: number): Modification {
   const { call, pathCount } = edit, begun = call.messageIndex, ended = call.lastResult!.messageIndex;
   const isLater = (placed: Placed): boolean => relationOf(edit, placed) === "later";
   let prior = 0, later = 0, inScope = 0, success: Placed | undefined;
-  for (const timeline of timelines) {
+  for (const timeline of scope.timelines) {
     const own = timeline.within(call), ownPrior = own.filter((placed) => !isLater(placed));
     const passed = ownPrior.findLast(({ check }) => check.state === "success") ?? timeline.lastSuccessBefore(begun);
     prior += countUpTo(timeline.ends, begun) + ownPrior.length;
@@ -146,17 +194,7 @@ function relate(edit: Edit, timelines: Timeline[], transcript: number, checksInA
     inScope += timeline.checks.length;
     if (passed && (!success || byPosition(passed.end!, success.end!) > 0)) success = passed;
   }
-  const ofEachKind = timelines.flatMap(({ latest }) => latest).sort(inOrder);
-  const latest = latestOfEachKind(ofEachKind.filter(isLater)).sort(inOrder);
-  // The test that showed the bug, and was never run again, is not answered by a lint of the fix.
-  const failedBefore = latestOfEachKind(ofEachKind).filter((placed) =>
-    !isLater(placed) && placed.check.kind === "test" && placed.check.state === "failure"
-  );
-  const deciding = latest.length ? decidingAmong([...failedBefore, ...latest]) : undefined;
-  const isLatestAmbiguous = latest.some(({ check }) =>
-    kindKeyOf(check) === kindKeyOf(deciding!.check) && check.state !== deciding!.check.state &&
-    check.call.messageIndex !== deciding!.check.call.messageIndex
-  );
+  const { latest, deciding, isAmbiguous } = scope.decisionOn(edit);
   return {
     transcript,
     pathCount,
@@ -166,10 +204,10 @@ function relate(edit: Edit, timelines: Timeline[], transcript: number, checksInA
     lastPriorSuccess: success && relationTo(edit, success),
     latestLater: latest.length ? relationTo(edit, latest.at(-1)!) : undefined,
     deciding: deciding && relationTo(edit, deciding),
-    isLatestAmbiguous,
+    isLatestAmbiguous: isAmbiguous,
     changedAfterLastPassedCheck: success !== undefined && !later,
     isUnchecked: deciding?.check.state !== "success",
     counts: { prior, later, overlapping: inScope - prior - later, excluded: checksInAll - inScope },
-    checks: checksAround.bind(undefined, edit, timelines),
+    checks: checksAround.bind(undefined, edit, scope.timelines),
   };
 }
