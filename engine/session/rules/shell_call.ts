@@ -155,7 +155,7 @@ export class ShellCall {
       }
       return { ...described, state, evidence: ofStatus ? "exit-status" : "output" };
     });
-    // `filter` leaves room for 17, and a log's outcomes are all kept.
+    // Copied, since `filter` leaves room for 17 items, and every outcome is kept.
     return this.#outcome(checks.filter((check) => check !== undefined).slice(), traces);
   }
 

@@ -2,7 +2,7 @@
 
 /** The name without its folder, a package's version or a Windows suffix. Every Python is `python`. */
 export function programOf(word = ""): string {
-  if (!/[/\\@.]|^py/.test(word)) return word;
+  if (!/[/\\@.]|^py(thon|py|$)/.test(word)) return word;
   const name = word.slice(Math.max(word.lastIndexOf("/"), word.lastIndexOf("\\")) + 1);
   return name.replace(/@.*|\.(exe|cmd|bat)$/s, "").replace(/^(python|pypy)[\d.]*$|^py$/, "python");
 }
