@@ -7,7 +7,7 @@ import type { Coverage } from "./model/log.ts";
 /** JSON has null where an analysis leaves a field out. */
 type WithNulls<T> = { [Key in keyof T]-?: undefined extends T[Key] ? NonNullable<T[Key]> | null : T[Key] };
 
-export interface ReportedEvent extends Omit<found.FailureEvent, "signature" | "members" | "candidates"> {
+export interface ReportedEvent extends Omit<found.FailureEvent, "members" | "candidates"> {
   members: { call: Reference | null; result: Reference; markers: string[]; exitCode: number | null }[];
   /** The earliest few of `candidateCount`. */
   readonly candidates: found.Candidate[];

@@ -28,8 +28,6 @@ export interface FailureEvent {
   transcript: number;
   /** Empty where neither a call nor the result names it. */
   tool: string;
-  /** Opaque, and made from the arguments: it must not reach a report. */
-  signature?: string;
   /** How many user turns had begun. */
   turn: number;
   reason: "no-success" | "missing-call" | "unconfirmed-retry";

@@ -49,14 +49,16 @@ export function failuresIn(table: CallTable): { events: FailureEvent[]; recovere
     }
   }
 
-  const followUps = new FollowUps(table.calls, groups.flatMap(([first]) => callOf(first) ?? []));
+  const followUps = new FollowUps(
+    table.calls,
+    groups.map(([first]) => callOf(first)).filter((call) => call !== undefined),
+  );
   const events = groups.map((members): FailureEvent => {
     const [first] = members, last = members.at(-1)!, call: Call | undefined = callOf(first);
     const isRetried = (retries.get(call?.signature)?.lastBegun ?? 0) > last.messageIndex;
     return {
       transcript: table.transcript,
       tool: call?.tool ?? first.failure!.tool ?? "",
-      signature: call?.signature?.toString(36),
       turn: call?.turn ?? first.failure!.turn,
       reason: !call ? "missing-call" : isRetried ? "unconfirmed-retry" : "no-success",
       spanMs: spanOf(members),

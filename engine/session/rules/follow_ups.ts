@@ -5,49 +5,62 @@ import { briefReferenceTo, type ResultState } from "../model/entry.ts";
 import { type Call, resultOf } from "./call_table.ts";
 import { countAfter, countUpTo } from "./order.ts";
 
+interface Claim {
+  kind: number | undefined;
+  position: number;
+}
+
 /** Calls in record order, from which those of one kind can be left out without looking at each. */
 class Related {
   readonly calls: Call[] = [];
   readonly #kindOf: (call: Call) => number | undefined;
-  readonly #byKind = new Map<number | undefined, Call[]>();
-  /** For each call, where its run of calls of one kind ends. Shared within the run. */
-  readonly #runs: { end: number }[] = [];
-  /** For each kind, the earliest position after which an event asked for the others. */
-  readonly #asked = new Map<number | undefined, number>();
+  /** Only for the kinds that will be asked about. */
+  readonly #byKind = new Map<number | undefined, Call[] | undefined>();
+  /** For each call, the number of its run of calls of one kind; and for each run, where it ends. */
+  readonly #runs: number[] = [];
+  readonly #runEnds: number[] = [];
+  /** The earliest claim, and the earliest of another kind. Any call differs in kind from one of them. */
+  #earliest: Claim[] = [];
 
   constructor(kindOf: (call: Call) => number | undefined) {
     this.#kindOf = kindOf;
   }
 
+  /** Comes before any call is added. */
+  expect(failed: Call): void {
+    this.#byKind.set(this.#kindOf(failed), undefined);
+  }
+
   add(call: Call): void {
     const last = this.calls.at(-1), kind = this.#kindOf(call);
-    const run = last && this.#kindOf(last) === kind ? this.#runs.at(-1)! : { end: 0 };
-    run.end = this.calls.push(call);
+    const run = last && this.#kindOf(last) === kind ? this.#runs.at(-1)! : this.#runEnds.length;
+    this.#runEnds[run] = this.calls.push(call);
     this.#runs.push(run);
     // An array that starts empty takes room for 17 at its first push.
-    if (!this.#byKind.get(kind)?.push(call)) this.#byKind.set(kind, [call]);
+    if (this.#byKind.has(kind) && !this.#byKind.get(kind)?.push(call)) this.#byKind.set(kind, [call]);
   }
 
   /** Counts the calls after `position` that are of another kind than `failed`, and remembers that they are wanted. */
   claim(failed: Call, position: number): number {
     const kind = this.#kindOf(failed);
-    this.#asked.set(kind, Math.min(position, this.#asked.get(kind) ?? Infinity));
+    if (position < (this.#earliest[1]?.position ?? Infinity)) {
+      const [first, ...later] = [...this.#earliest, { kind, position }].sort((a, b) => a.position - b.position);
+      this.#earliest = [first, ...later.filter((claim) => claim.kind !== first.kind).slice(0, 1)];
+    }
     return countAfter(this.calls, position) - countAfter(this.#byKind.get(kind), position);
   }
 
   *others(failed: Call, position: number): Generator<Call, undefined> {
     const kind = this.#kindOf(failed);
     for (let at = countUpTo(this.calls, position); at < this.calls.length;) {
-      if (this.#kindOf(this.calls[at]) === kind) at = this.#runs[at].end;
+      if (this.#kindOf(this.calls[at]) === kind) at = this.#runEnds[this.#runs[at]];
       else yield this.calls[at++];
     }
   }
 
-  /** A call differs in kind from the earliest claim, or else from the next. */
   claimed(): Call[] {
-    const earliest = [...this.#asked].sort((a, b) => a[1] - b[1]).slice(0, 2);
     return this.calls.filter((call) =>
-      earliest.some(([kind, position]) => kind !== this.#kindOf(call) && call.messageIndex > position)
+      this.#earliest.some(({ kind, position }) => kind !== this.#kindOf(call) && call.messageIndex > position)
     );
   }
 }
@@ -63,9 +76,10 @@ export class FollowUps {
   /** `failed` are the calls that will be asked about. */
   constructor(calls: readonly Call[], failed: readonly Call[]) {
     const withIntent = new Set(calls.filter(({ request, signature }) => request !== signature).map(requestOf));
-    for (const { request, file } of failed) {
-      if (withIntent.has(request)) getOrMake(this.#byRequest, request!, () => new Related(signatureOf));
-      if (file !== undefined) getOrMake(this.#byFile, file, () => new Related(requestOf));
+    for (const call of failed) {
+      const { request, file } = call;
+      if (withIntent.has(request)) getOrMake(this.#byRequest, request!, () => new Related(signatureOf)).expect(call);
+      if (file !== undefined) getOrMake(this.#byFile, file, () => new Related(requestOf)).expect(call);
     }
     for (const call of this.#byRequest.size + this.#byFile.size ? calls : []) {
       if (call.request === undefined || !resultOf(call)) continue;
