@@ -1,6 +1,7 @@
 // On Linux the keeper is a subreaper, so every orphan of the command falls to it.
 #define _GNU_SOURCE
 #include "keeper.h"
+#include "turns_linux.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -104,12 +105,15 @@ static void kill_everything(pid_t command) {
 }
 
 // Returns whether any child is left.
-static int reap(volatile struct family *family, int traces) {
+static int reap(volatile struct family *family, struct round *round, int traces) {
+  enum { FLAGS = __WALL | WNOHANG | WUNTRACED };
   int status, command_status = -1;
   pid_t pid;
-  while ((pid = waitpid(-1, &status, __WALL | WNOHANG | WUNTRACED)) > 0) {
+  while ((pid = next_in_round(round, &status, FLAGS)) || (pid = waitpid(-1, &status, FLAGS)) > 0) {
     if (WIFSTOPPED(status)) {
       int is_parent = pid == family->parent;
+      // What the command left running may never fall quiet.
+      if (command_status >= 0 && !is_parent) notify(EXITED_LEAVING_OTHERS, command_status), command_status = -1;
       if (traces && !serve_stop(pid, status, is_parent)) return 1;
       if (is_parent && WSTOPSIG(status) != SIGTRAP) kill(pid, SIGCONT);
       continue;
@@ -144,7 +148,8 @@ void keep(struct command *command, const sigset_t *while_waiting) {
   if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0) return keep_group(command, while_waiting);
   volatile struct family *family = start(command);
   struct pollfd hang_up = {.fd = CONTROL_FD, .events = POLLRDHUP};
-  while (reap(family, command->flags & TRACES)) {
+  struct round round = {0};
+  while (reap(family, &round, command->flags & TRACES)) {
     if (ppoll(&hang_up, 1, NULL, while_waiting) <= 0) continue;
     kill_everything(family->command);
     return;

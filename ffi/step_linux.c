@@ -18,6 +18,8 @@ enum { CALL_INSTRUCTION_SIZE = 4 };
 #endif
 
 EXPORT int se_read_memory(int tid, double address, void *out, int length);
+// Whether the tracer has taken its stop and not yet reported it. No wait shows such a stop again.
+int awaits_turn(int tid);
 
 #define BIT(signal) (1ull << ((signal)-1))
 // The kernel resets the handler of one of these that is blocked when an instruction raises it.
@@ -170,7 +172,7 @@ EXPORT int se_step_rewind(int tid, int number, double first_argument) {
 
 // Keeps a thread from its own code until the tracer has seen its next stop. Returns whether that took an interrupt.
 EXPORT int se_step_halt(int tid) {
-  if (wait_for(tid, WNOHANG | WNOWAIT) || ptrace(PTRACE_INTERRUPT, tid, 0, 0) < 0) return 0;
+  if (awaits_turn(tid) || wait_for(tid, WNOHANG | WNOWAIT) || ptrace(PTRACE_INTERRUPT, tid, 0, 0) < 0) return 0;
   // One that has not stopped by then is not on a processor, or is in the kernel, and stops before it leaves that.
   for (int tries = 0; tries < 200 && !wait_for(tid, WNOHANG | WNOWAIT); tries++)
     if (tries < 180)

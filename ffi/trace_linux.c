@@ -1,6 +1,7 @@
 // ptrace for the kernel gate: attach, report each stop, read, resume. All calls come from one thread.
 #include "helper.h"
 #include "stops_linux.h"
+#include "turns_linux.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -103,8 +104,15 @@ static int await_tracee(int *status) {
   return tid;
 }
 
+static __thread struct round turns;
+
+int awaits_turn(int tid) {
+  return place_in_round(&turns, tid) >= 0;
+}
+
 EXPORT void se_trace_wait(struct stop *stop) {
-  int status, tid = await_tracee(&status);
+  int status, tid = next_in_round(&turns, &status, TRACEES);
+  if (!tid) tid = await_tracee(&status);
   *stop = (struct stop){.kind = tid == -ECHILD ? NONE_LEFT : TICK, .tid = tid};
   if (tid > 0) describe(stop, status);
 }
