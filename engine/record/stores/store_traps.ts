@@ -44,6 +44,11 @@ interface Follower {
   /** What the call is to write. It is failed once, so that those pages can be opened, and then made again. */
   buffers?: Range[];
   opened?: Region[];
+  /**
+   * Those pages stay open from when the call is interrupted until a handler starts. To close them takes a call in the
+   * thread, after which arm64 would start the interrupted one again where it should return EINTR.
+   */
+  interruption?: "before signal" | "after signal";
 }
 
 const MAP_SHARED = 1, MAP_ANONYMOUS = 0x20;
@@ -100,6 +105,7 @@ export class StoreTraps {
     const follower = this.#followerOf(thread), space = this.#spaceOf(thread), { tid } = thread;
     if (follower.call) return follower.buffers !== undefined && !follower.opened;
     const call = stoppedCall(), [address, size] = call.arguments;
+    follower.interruption = undefined;
     if (space || mapsFile(call)) follower.call = call;
     if (!space) return false;
     this.#restoreMask(thread);
@@ -144,9 +150,11 @@ export class StoreTraps {
     // An interrupted call still has a signal mask of its own. The thread pauses again before it runs any code.
     if (result !== -Errno.EINTR && !isRestart(result)) this.#unblockFaults(thread);
     if (!opened || !call || !space) return undefined;
-    leaveCall(tid);
+    if (isRestart(result)) follower.interruption = "before signal";
+    else leaveCall(tid);
     const perform = (): number => {
       this.#readWritten(thread, opened, follower.buffers!);
+      if (follower.interruption) return 0;
       this.#close(thread);
       this.#unblockFaults(thread);
       return 0;
@@ -157,6 +165,7 @@ export class StoreTraps {
   /** A new thread's first stop, the start of a signal handler, or the answer to a halt. */
   onPause(thread: Thread): void {
     this.#hideHalt(thread);
+    if (this.#followerOf(thread).interruption === "after signal") this.#close(thread);
     this.#unblockFaults(thread);
   }
 
@@ -232,8 +241,9 @@ export class StoreTraps {
   /** The handler's own mask is known only once it starts, so the thread pauses there. */
   #deliver(thread: Thread, signal: number): number {
     // A fault that the program had blocked comes again, and is then fatal, as it would have been.
-    const isFatal = signal === Signal.SIGSEGV && this.#followerOf(thread).blocksFaults;
-    this.#close(thread);
+    const follower = this.#followerOf(thread), isFatal = signal === Signal.SIGSEGV && follower.blocksFaults;
+    if (follower.interruption && !isFatal) follower.interruption = "after signal";
+    else this.#close(thread);
     this.#restoreMask(thread);
     if (!isFatal) resume(thread.tid, Resume.INTERRUPT);
     return signal;
@@ -271,7 +281,7 @@ export class StoreTraps {
   #close(thread: Thread): void {
     const follower = this.#followerOf(thread);
     if (follower.opened) this.#spaces.get(thread.process().pid)?.close(thread.tid, follower.opened);
-    follower.opened = follower.buffers = undefined;
+    follower.opened = follower.buffers = follower.interruption = undefined;
   }
 }
 
