@@ -37,7 +37,7 @@ export class CallScheduler {
   /** Calls on files outside. A rename or link that brings a file in must not overtake them. */
   readonly #runningOutside = new Set<PendingCall>();
   #importWaitsSince?: number;
-  /** Once one call is held, so is each later one of the same command. */
+  /** Once one call is held, so is each later one of the same command. To hold another command lets that one go. */
   #held: PendingCall[] = [];
   #heldGate?: Gate;
 
@@ -49,9 +49,12 @@ export class CallScheduler {
     return this.#heldGate !== undefined;
   }
 
+  holds(gate: Gate): boolean {
+    return this.#heldGate === gate;
+  }
+
   release(): void {
-    this.#heldGate = undefined;
-    this.#waiting.unshift(...this.#held.splice(0));
+    this.#holdOnly(undefined);
     this.admit();
   }
 
@@ -115,11 +118,16 @@ export class CallScheduler {
     try {
       const course = pending.gate === this.#heldGate ? "hold" : turn.begin();
       if (course === "run") this.#running = { pending, turn };
-      if (course === "hold") this.#heldGate = pending.gate, this.#held.push(pending);
+      if (course === "hold") this.#holdOnly(pending.gate), this.#held.push(pending);
     } finally {
       if (!this.#running) turn.cancel();
     }
     if (this.#running) pending.follow();
+  }
+
+  #holdOnly(gate: Gate | undefined): void {
+    if (gate !== this.#heldGate) this.#waiting.unshift(...this.#held.splice(0));
+    this.#heldGate = gate;
   }
 
   #mustWaitForOutside(): boolean {

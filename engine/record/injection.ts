@@ -110,7 +110,9 @@ export class Injection {
       ...named,
       home,
       point: point(),
+      role: thread.role,
       creates: makesName(request, places.at(-1)!),
+      truncates: request.truncates,
       file: file &&
         { ...file, content: mirror.tree.find(id ?? -1)?.content, contentAtStart: mirror.start.find(id ?? -1)?.content },
       range: file && (request.preallocates ?? rangeOfWrite(thread, request, file, descriptor)),

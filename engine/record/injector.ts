@@ -6,7 +6,7 @@ import type { Call, Op } from "../journal/journal.ts";
 import type { Content, Range } from "../journal/tree/content.ts";
 
 /** A call at which a fault can strike, stopped before it runs. */
-export interface StoppedCall extends Pick<Call, "path" | "to" | "function" | "process" | "stack"> {
+export interface StoppedCall extends Pick<Call, "path" | "to" | "function" | "process" | "stack" | "role"> {
   /** `read` takes in an open for reading. */
   op: Op | "read";
   /** The crash point that comes before it. A read, and a call outside the state, have no number of their own. */
@@ -17,6 +17,8 @@ export interface StoppedCall extends Pick<Call, "path" | "to" | "function" | "pr
   file?: StoppedFile;
   /** Whether it makes a new name or file. */
   creates?: boolean;
+  /** Whether it is an open that empties its file. */
+  truncates?: boolean;
   /** The bytes that it writes, or for which it sets room aside. */
   range?: Range;
   /** Whether a write reaches the disk before it returns, as under O_SYNC. */

@@ -26,7 +26,7 @@ import { protecting } from "./protect.ts";
 import { Recorder, type RecorderHooks } from "./recorder.ts";
 import { directoryScope } from "./scope.ts";
 import { seccompFilter } from "./seccomp.ts";
-import { type End, serveBoth, serveUntilDone, type Started } from "./serve.ts";
+import { type End, serveBoth, serveUntilDone, type Started, type UsualSeconds } from "./serve.ts";
 import { describeSurvivors, refuseHiddenSurvivors } from "./survivors.ts";
 import { WITH_EVERY_READ, WITH_READS } from "./syscalls.ts";
 
@@ -40,7 +40,7 @@ export interface RecordingPlan
   marker?: string;
   keepsStdout?: boolean;
   /** Runs while the injector holds the command, or else after it. Only under the kernel gate. */
-  rival?: { role: string; argv: readonly string[]; usualSeconds: number };
+  rival?: { role: string; argv: readonly string[]; usualSeconds: UsualSeconds };
   /** Whether a command that takes too long is killed and recorded as hung, and not refused. */
   mayHang?: boolean;
   /** How long what outlives the command may go without a call before it is killed. Default: a second. */

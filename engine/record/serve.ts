@@ -63,25 +63,31 @@ function quietTest(gate: Gate, quiet: number): (sinceLastCall: number) => boolea
   };
 }
 
-/**
- * The second command starts once the first is held, or else has ended. `usualSeconds` is how long it takes with nothing
- * in its way.
- */
+/** How long each command takes with nothing in its way. */
+export type UsualSeconds = Record<"first" | "second", number>;
+
+/** The second command starts once the first is held, or else has ended. Where it is held too, the first goes on. */
 export async function serveBoth(
   first: Started,
   startSecond: () => Started,
-  usualSeconds: number,
+  usualSeconds: UsualSeconds,
   scheduler: CallScheduler,
   serving: Serving,
 ): Promise<End> {
   if (await serveUntilDone(first, serving, () => scheduler.isHolding) === "late") return "late";
   const second = startSecond();
   if (scheduler.isHolding) {
-    await serveUntilDone(second, serving, blockedTest(second.gate, usualSeconds));
+    const isBlocked = blockedTest(second.gate, usualSeconds.second);
+    await serveUntilDone(second, serving, () => scheduler.holds(second.gate) || isBlocked());
+    if (scheduler.holds(second.gate)) await serveUntilDone(first, serving, blockedTest(first.gate, usualSeconds.first));
     scheduler.release();
     if (await serveUntilDone(first, serving) === "late") return "late";
   }
-  return await serveUntilDone(second, serving);
+  for (;; scheduler.release()) {
+    // It can still be held where the first died in its own hold.
+    const end = await serveUntilDone(second, serving, () => scheduler.isHolding);
+    if (end !== "paused") return end;
+  }
 }
 
 /** A program that sleeps may just be slow. So only one that waits for a lock is let off before its usual time is up. */

@@ -37,12 +37,14 @@ function numberOf({ op, path, signal, held }: Injected, { crash_point, timeline 
 export function strikePhrase(exhibit: Exhibit, base?: string): string | undefined {
   const { injected } = exhibit;
   if (!injected) return undefined;
-  const number = numberOf(injected, exhibit), phrase = callPhrase(injected, base), { op } = injected;
-  const target = phrase === "." ? "the state directory" : phrase;
-  const call = op === "read"
-    ? `an open or read of ${target}`
-    : `the ${op} ${op === "write" ? "to" : "of"} ${target}${number ? ` (call ${number})` : ""}`;
-  return wordsOf(exhibit).strike?.(injected, call);
+  const number = numberOf(injected, exhibit), { other_held_at: other } = injected;
+  const call = struckCall(injected, base) + (number ? ` (call ${number})` : "");
+  return wordsOf(exhibit).strike?.(injected, call, other && struckCall(other, base));
+}
+
+function struckCall(call: Injected, base?: string): string {
+  const phrase = callPhrase(call, base), { op } = call, target = phrase === "." ? "the state directory" : phrase;
+  return op === "read" ? `an open or read of ${target}` : `the ${op} ${op === "write" ? "to" : "of"} ${target}`;
 }
 
 /** For each command that met the fault: how it ended, and then what it printed last. */

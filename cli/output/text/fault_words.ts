@@ -17,8 +17,8 @@ export interface FaultWords {
   spansWindow: boolean;
   /** Whether it is sure to leave the state shown, or is only able to. */
   isCertain: boolean;
-  /** Where it strikes a call of a real run: what it did there. `call` names that call. */
-  strike?(injected: Injected, call: string): string;
+  /** Where it strikes a call of a real run: what it did there. `call` names that call, and `other` a second. */
+  strike?(injected: Injected, call: string, other?: string): string;
   /** The same in a few words, for the place in a list of calls. */
   mark?(injected: Injected): string;
   proof(exhibit: Exhibit): string;
@@ -126,10 +126,10 @@ export const FAULT_WORDS: Record<ReportedFault, FaultWords> = {
     ...INJECTED,
     event: "a race",
     struck: "Raced by a rival",
-    strike: ({ held }, call) =>
-      `The ${held} was held before ${call}, while the ${
-        otherThan(held)
-      } ran until it ended or blocked. Then both were left to finish.`,
+    strike: ({ held }, call, other) =>
+      `The ${held} was held before ${call}, while the ${otherThan(held)} ran ` +
+      (other ? `as far as ${other}. That was held in turn, while the ${held} ran ` : "") +
+      "until it ended or blocked. Then both were left to finish.",
     mark: ({ held }) => `the ${held} is held here, and the ${otherThan(held)} starts`,
     survived: "A rival at any point that was tried breaks no rule.",
     method: () =>

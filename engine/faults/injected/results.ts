@@ -15,6 +15,8 @@ export interface Attempt<T extends Target = Target> {
 export interface Judged {
   point: number;
   violations: Violation[];
+  /** Another way of striking the same call, which this run has shown to be worth trying. */
+  nextWay?: Way;
   describe(window: Window): Promise<Omit<Finding, "window" | "check" | "builtIn">>;
   discard(): void;
 }

@@ -32,6 +32,7 @@ export class Runs<T extends Target> {
   readonly #exploration: Injecting;
   readonly #series: Series<T>;
   readonly #results: Results<T>;
+  readonly #further: Attempt<T>[] = [];
 
   constructor(exploration: Injecting, series: Series<T>, results: Results<T>) {
     this.#exploration = exploration;
@@ -41,10 +42,16 @@ export class Runs<T extends Target> {
   }
 
   async makeAll(attempts: Attempt<T>[]): Promise<void> {
+    await this.#makeRound(attempts);
+    if (this.#further.length) await this.#makeRound(this.#further.splice(0).sort((a, b) => a.order - b.order));
+  }
+
+  async #makeRound(attempts: Attempt<T>[]): Promise<void> {
     const { recording, checks, workspace } = this.#exploration, waiting = [...attempts], { fault } = this.#series;
+    const total = this.landed + attempts.length, missedBefore = this.missed.length;
     const work = async (slot: CheckSlot, failures: unknown[]): Promise<void> => {
       for (let attempt; !failures.length && (attempt = waiting.shift());) {
-        workspace.progress({ phase: "judging", fault, done: this.landed, total: attempts.length });
+        workspace.progress({ phase: "judging", fault, done: this.landed, total });
         try {
           if (!await this.#make(attempt, slot)) this.missed.push(attempt);
         } catch (error) {
@@ -68,7 +75,7 @@ export class Runs<T extends Target> {
     );
     // One at a time, since what kept a run from its point may have been the run beside it.
     for (let tries = 1; tries < MOST_TRIES; tries++) {
-      for (const attempt of this.missed.splice(0)) {
+      for (const attempt of this.missed.splice(missedBefore)) {
         if (!await this.#make(attempt, ownSlot(checks))) this.missed.push(attempt);
       }
     }
@@ -79,6 +86,7 @@ export class Runs<T extends Target> {
     if (!judged) return false;
     this.landed++;
     this.#results.add(attempt, judged);
+    if (judged.nextWay) this.#further.push({ ...attempt, way: judged.nextWay });
     // The first hang has settled the verdict, and waiting as long at every point would take hours.
     if (judged.violations.some(({ rule }) => rule === "hang")) {
       this.patience = Math.min(this.patience, Math.ceil(1 + 3 * this.#series.usualSeconds));

@@ -5,8 +5,8 @@ import type { Workspace } from "../../workspace/workspace.ts";
 import type { Injected } from "../model/explanation.ts";
 import { pathShaper, withoutFanOut } from "../model/path_shape.ts";
 
-/** `short` lets half of a write through. */
-export type Way = "whole" | "short";
+/** `short` lets half of a write through. `in turns` holds the other command of a race as well. */
+export type Way = "whole" | "short" | "in turns";
 
 export interface Target {
   call: Omit<StoppedCall, "file" | "sample">;

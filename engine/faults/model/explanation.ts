@@ -7,14 +7,15 @@ import type { FaultPattern, POWER_PATTERNS } from "./patterns.ts";
 
 const count = z.int().check(z.gte(0));
 
+const callFields = { op: z.enum([...OPS, "read"]), path: z.string(), to: z.optional(z.string()) };
+
 const injectedSchema = z.object({
-  op: z.enum([...OPS, "read"]),
-  path: z.string(),
-  to: z.optional(z.string()),
+  ...callFields,
   call_site: z.optional(callSiteSchema),
   error: z.optional(z.enum(["ENOSPC", "EIO"])),
   signal: z.optional(z.enum(["SIGINT", "SIGTERM"])),
   held: z.optional(z.enum(["operation", "rival"])),
+  other_held_at: z.optional(z.object(callFields)),
   asked_bytes: z.optional(count),
   written_bytes: z.optional(count),
   freed_bytes: z.optional(count),

@@ -66,8 +66,9 @@ export class Orders {
     slot: CheckSlot,
     plan: { makeInjector?(): Own; timeoutSeconds?: number; seesReads?: boolean },
   ): Promise<Trial<Own>> {
-    const second = otherThan(first),
-      rival = { role: second, argv: this.#argvOf(second), usualSeconds: this.alone[second].seconds! };
+    const second = otherThan(first);
+    const usualSeconds = { first: this.alone[first].seconds!, second: this.alone[second].seconds! };
+    const rival = { role: second, argv: this.#argvOf(second), usualSeconds };
     return this.#exploration.workspace.trials.run(slot, { ...plan, role: first, argv: this.#argvOf(first), rival });
   }
 

@@ -1,18 +1,18 @@
 // One command is held before a call while the other runs to its end, or until it blocks. Then both finish.
+// Where both were writing one file, a second run holds the other as well, so that its changes come last.
+import { toText } from "../../../ffi/bytes.ts";
 import { journalOf } from "../../journal/journal.ts";
 import { type RaceRole, ROLES } from "../../judge/checks/check_runner.ts";
 import { type CheckSlot, ownSlot } from "../../judge/checks/check_slots.ts";
-import { serverOf } from "../../process/supervisor.ts";
-import type { Answer } from "../../record/injector.ts";
 import { Refusal } from "../../support/refusal.ts";
 import { listing, some } from "../../support/words.ts";
-import type { Workspace } from "../../workspace/workspace.ts";
 import { destinationOf, suspectsIn } from "../injected/changes.ts";
 import { advise, describeStrike, hangOf, reactionOf } from "../injected/describe.ts";
 import type { InjectedModel, Injecting } from "../injected/injected_model.ts";
 import type { Attempt, Judged } from "../injected/results.ts";
 import { judgeSeries } from "../injected/series.ts";
-import { type Aim, Striker, type Target, type Way } from "../injected/striker.ts";
+import type { Striker, Target } from "../injected/striker.ts";
+import { Holder } from "./holder.ts";
 import { Orders } from "./orders.ts";
 
 interface Hold extends Target {
@@ -22,24 +22,6 @@ interface Hold extends Target {
 
 /** Two runs can agree by chance, as where threads take the same turns. */
 const RUNS_BEFORE_BLAME = 3;
-
-class Holder extends Striker {
-  readonly #hasServer: boolean;
-
-  constructor(workspace: Workspace, aim?: Aim) {
-    super(workspace, aim);
-    this.#hasServer = workspace.define.server !== undefined;
-  }
-
-  /** While a server starts or stops, it has no client that another could race with. */
-  protected waysAt(): Way[] {
-    return !this.#hasServer || serverOf(this.command.pid)?.hasClient ? ["whole"] : [];
-  }
-
-  protected answer(): Answer {
-    return "hold";
-  }
-}
 
 export const RACE: InjectedModel = {
   strikerFor: (workspace, aim) => new Holder(workspace, aim),
@@ -68,7 +50,7 @@ export const RACE: InjectedModel = {
       ...judgement,
       ignoresFocus: true,
       notTested: [
-        "other interleavings: under race, one command is held once while the other runs",
+        "other interleavings: under race, each command is held at most once while the other runs",
         ...judgement.notTested!,
         ...listing("content that differs between runs of one order", orders.unstable, show, "only the check judged it"),
       ],
@@ -89,8 +71,9 @@ async function attemptRace(
 ): Promise<Judged | undefined> {
   const { role: held, homes } = target, makeInjector = (): Holder => new Holder(workspace, { target, way, homes });
   const trial = await orders.runBoth(held, slot, { makeInjector, timeoutSeconds });
-  const { run, left: { tree: world }, discard } = trial, { strike } = trial.injector!;
+  const { run, left: { tree: world }, discard } = trial, { strike, collision } = trial.injector!;
   if (!strike) return trial.removeLeftovers(), void discard();
+  const second = way === "in turns" ? collision : undefined;
   const successes = orders.successesIn(run, held), outcomes = orders.outcomesOf(run, held), { point } = strike;
   const ofCheck =
     await (checks.hasCheck
@@ -112,8 +95,9 @@ async function attemptRace(
     );
     const journal = journalOf({ ...run, final: comparison.nearest }, run.steps);
     const path = subject ?? suspectsIn(world, journal, destinationOf(journal, strike))[0]?.path;
+    const other_held_at = second && { op: second.op, path: toText(second.path), to: second.to && toText(second.to) };
     const explanation = {
-      injected: await describeStrike({ ...strike, how: { held } }),
+      injected: await describeStrike({ ...strike, how: { held, other_held_at } }),
       ...{ reaction, rival_reaction },
       ...advise(
         rule === "hang" ? "waiting without end" : "update without a lock",
@@ -122,7 +106,9 @@ async function attemptRace(
     };
     return { journal, point, crashed: world, explanation, wasSeen: true };
   };
-  return { point, violations: [...comparison.violations, ...ofCheck ? [ofCheck] : [], ...hangs], describe, discard };
+  const violations = [...comparison.violations, ...ofCheck ? [ofCheck] : [], ...hangs];
+  const nextWay = way === "whole" && collision && !violations.length ? "in turns" : undefined;
+  return { point, violations, describe, discard, nextWay };
 }
 
 function notRepeatable(paths: string[]): Refusal {

@@ -44,7 +44,7 @@ export function caseOf(workspace: Workspace, model: FaultModel, finding: Finding
     lost: crash.lost?.map(relative),
     missing_sync: crash.missing_sync?.map(relative),
   });
-  const { injected, second_crash: second } = exhibit;
+  const { injected, second_crash: second } = exhibit, other = injected?.other_held_at;
   const stored = storeModel(model), define = storeDefine(defineFor(workspace, stored));
   const needsDatabaseSupport = hasLaterSteps(exhibit) || !!stored.depth || journal.acknowledgements.length > 1 ||
     (exhibit.violation === "checker" && workspace.commands.hasUsedOutput);
@@ -66,7 +66,7 @@ export function caseOf(workspace: Workspace, model: FaultModel, finding: Finding
     changed_paths: changedPathsOf(journal, exhibit),
     exhibit: {
       ...withRelativePaths(exhibit),
-      injected: injected && relative(injected),
+      injected: injected && { ...relative(injected), other_held_at: other && relative(other) },
       second_crash: second && withRelativePaths(second),
     },
   };

@@ -142,3 +142,54 @@ faultTest("a check that misses a lost update does not lead to the advice to make
   assertFinds(report, "race", "lost_update");
   assert.equal(report.suggested_scratch, undefined);
 });
+
+faultTest("a second sort that reads the emptied file, and ends last, loses it", async (s) => {
+  const report = await s.explore({ operation: "sort -o state/f state/f", faults: "race" });
+  const { observed, impact, injected, reproduced } = assertFinds(report, "race", "lost_update");
+  assert.deepEqual([observed, impact, reproduced.kills], ["f is empty.", "data_loss", 1]);
+  assert.deepEqual([injected.op, injected.other_held_at], ["write", { op: "truncate", path: s.path("state/f") }]);
+  assert.equal(faultOf(report, "race").runs, faultOf(report, "race").points + 1);
+  assert.deepEqual(JSON.parse(s.read(report.case)).exhibit.injected.other_held_at, { op: "truncate", path: "f" });
+  const { stdout } = await s.sideeye(["replay", report.case, "--work", s.work]);
+  assert.match(
+    stdout,
+    /before the write to f, while the rival ran as far as the truncate of f\. That was held in turn/,
+  );
+});
+
+faultTest("a file that is moved aside while it is written is taken for empty by a second instance", async (s) => {
+  const operation = python(`
+    data = open(F, 'rb').read() if os.path.exists(F) else b''
+    if data: os.rename(F, 'state/aside%d' % os.getpid())
+    write_all(create(F), data.upper())
+    if data: os.unlink('state/aside%d' % os.getpid())`);
+  const define = { operation, faults: "race" };
+  assert.equal(assertFinds(await s.explore(define), "race", "lost_update").observed, "f is empty.");
+});
+
+const SOUND_IN_PLACE = {
+  "under a lock": ["exec 9< state; flock 9; sort -o state/f state/f", 0],
+  "without reading it": ["exec > state/f; echo one; echo two", 2],
+  "with a lock that it takes late": [
+    python(`
+      import fcntl; fd = os.open(F, os.O_WRONLY); os.pwrite(fd, b'O', 0)
+      fcntl.flock(fd, fcntl.LOCK_EX); os.pwrite(fd, b'L', 1); os.pwrite(fd, b'D', 2)`),
+    2,
+  ],
+  // The second is held with the lock, for which the first then waits.
+  "with a lock that it drops for a while": [
+    python(`
+      import fcntl; fd = os.open(F, os.O_WRONLY)
+      fcntl.flock(fd, fcntl.LOCK_EX); os.pwrite(fd, b'O', 0); fcntl.flock(fd, fcntl.LOCK_UN)
+      os.pwrite(fd, b'L', 1)
+      fcntl.flock(fd, fcntl.LOCK_EX); os.pwrite(fd, b'D', 2)`),
+    1,
+  ],
+};
+for (const [how, [operation, furtherRuns]] of Object.entries(SOUND_IN_PLACE)) {
+  faultTest(`a command that rewrites a file in place ${how} passes a race`, async (s) => {
+    const report = await s.explore({ operation, faults: "race" }), { points, runs } = faultOf(report, "race");
+    assertVerdict(report, "PASS");
+    assert.equal(runs - points, furtherRuns);
+  });
+}
