@@ -6,6 +6,7 @@ import type { Tree } from "../../journal/tree/tree.ts";
 import { type RaceRole, ROLES, succeeded } from "../../judge/checks/check_runner.ts";
 import type { Circumstances } from "../../judge/checks/circumstances.ts";
 import type { CheckSlot } from "../../judge/checks/check_slots.ts";
+import { unpackAlike } from "../../judge/context/compressed.ts";
 import type { Policy } from "../../judge/rules/policy.ts";
 import { describeFailure, type Violation } from "../../judge/rules/windows.ts";
 import { timedOut } from "../../process/command.ts";
@@ -114,7 +115,7 @@ export class Orders {
     return ROLES.filter((role) => this.#hasSucceeded(this.outcomesOf(run, first)[role], role));
   }
 
-  compare(world: Tree, successes: RaceRole[]): Comparison {
+  async compare(world: Tree, successes: RaceRole[]): Promise<Comparison> {
     const { start } = this.#exploration.recording, failures = ROLES.filter((role) => !successes.includes(role));
     const alone = failures.map((role) => this.alone[otherThan(role)].final);
     const allowed = [...this.#inOrder.values(), ...alone, ...successes.length ? [] : [start]];
@@ -125,9 +126,15 @@ export class Orders {
       return !world.lookup(path)?.content.size && !!start.lookup(path) &&
         allowed.every((tree) => tree.lookup(path)?.content.size);
     };
-    const [nearest, paths] = allowed
-      .map((tree): [Tree, Bytes[]] => [tree, this.#differences(tree, world).filter(isWrong)])
-      .reduce((a, b) => b[1].length < a[1].length ? b : a);
+    const candidates: [Tree, Bytes[]][] = [];
+    for (const tree of allowed) {
+      const wrong: Bytes[] = [];
+      for (const path of this.#differences(tree, world).filter(isWrong)) {
+        if (!await this.#isPackedOtherwise(path, tree, world)) wrong.push(path);
+      }
+      candidates.push([tree, wrong]);
+    }
+    const [nearest, paths] = candidates.reduce((a, b) => b[1].length < a[1].length ? b : a);
     const violations = paths.map((subject): Violation => ({
       rule: "lost_update",
       subject,
@@ -139,6 +146,14 @@ export class Orders {
   /** The command whose work alone a path shows. */
   loneAuthorOf(path: Bytes, world: Tree): RaceRole | undefined {
     return ROLES.find((role) => this.#isSame(path, this.alone[role].final, world));
+  }
+
+  /** Bytes that are the old ones, or one command's alone, show a lost change even where it was only to the packing. */
+  async #isPackedOtherwise(path: Bytes, allowed: Tree, world: Tree): Promise<boolean> {
+    const [a, b] = [allowed, world].map((tree) => tree.lookup(path)), { start } = this.#exploration.recording;
+    if (a?.kind !== "file" || b?.kind !== "file") return false;
+    if (this.#isSame(path, start, world) || this.loneAuthorOf(path, world)) return false;
+    return await unpackAlike(a.content, b.content);
   }
 
   #outcomeOf(path: Bytes, world: Tree): string {

@@ -80,12 +80,12 @@ async function attemptRace(
       ? checks.check(slot.commands, orders.circumstancesOf(run, held))
       : Promise.resolve(undefined))
       .finally(trial.removeLeftovers);
-  let comparison = orders.compare(world, successes);
+  let comparison = await orders.compare(world, successes);
   // Unless it is plainly one command's work, a clock may have ticked since the orders were run.
   const isDoubtful = (): boolean => comparison.violations.some(({ subject }) => !orders.loneAuthorOf(subject!, world));
   for (let runs = 0; runs < (orders.hasBlamed ? 1 : RUNS_BEFORE_BLAME) && isDoubtful(); runs++) {
     await orders.runEach(slot);
-    comparison = orders.compare(world, successes);
+    comparison = await orders.compare(world, successes);
   }
   orders.hasBlamed ||= isDoubtful();
   const hangs = ROLES.flatMap((role) => hangOf(outcomes[role], timeoutSeconds)).slice(0, 1);
