@@ -84,11 +84,13 @@ export class Injection {
     const id = status && status.kind === "file" ? mirror.known.get(status.identity) : undefined;
     if (!read || !status || id === undefined) return false;
     // Nothing is read from the disk at the end of a file.
-    if (read.source && bytesLeft(thread, read.source, status) <= 0) return false;
+    const left = read.source && bytesLeft(thread, read.source, status);
+    if (left !== undefined && left <= 0) return false;
     const [path] = mirror.tree.pathsOf(id);
     if (!mirror.start.find(id) && mirror.start.lookup(path)?.kind !== "file") return false;
     const answer = this.#injector.before?.({
       ...{ op: "read", path: join(root, path), function: read.name, point: this.#run.point() },
+      offset: left === undefined ? undefined : status.size - left,
       ...{ process: thread.process(), stack: stacks.take(thread, madeCall("read", read)) },
     });
     if (typeof answer !== "object" || !("error" in answer)) return false;

@@ -21,6 +21,8 @@ export interface StoppedCall extends Pick<Call, "path" | "to" | "function" | "pr
   truncates?: boolean;
   /** The bytes that it writes, or for which it sets room aside. */
   range?: Range;
+  /** Where in the file a read starts. An open has none. */
+  offset?: number;
   /** Whether a write reaches the disk before it returns, as under O_SYNC. */
   isSynced?: boolean;
   /** Up to a page of what a write is to write, from so many bytes in. */

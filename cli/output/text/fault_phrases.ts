@@ -43,7 +43,12 @@ export function strikePhrase(exhibit: Exhibit, base?: string): string | undefine
 }
 
 function struckCall(call: Injected, base?: string): string {
-  const phrase = callPhrase(call, base), { op } = call, target = phrase === "." ? "the state directory" : phrase;
+  const phrase = callPhrase(call, base), { op, read } = call, target = phrase === "." ? "the state directory" : phrase;
+  if (read) {
+    const from = read.offset ? `, ${count(read.offset, "byte")} in` : "";
+    return `the ${read.kind} of ${target} (its ${read.kind} number ${read.number}${from})`;
+  }
+  // An earlier release did not store which.
   return op === "read" ? `an open or read of ${target}` : `the ${op} ${op === "write" ? "to" : "of"} ${target}`;
 }
 

@@ -118,7 +118,7 @@ export const FAULT_WORDS: Record<ReportedFault, FaultWords> = {
   }),
   "read-error": errorWords("a read error", {
     strike: (_, call) => `${capitalised(call)} failed with EIO.`,
-    mark: () => "one open or read fails here with EIO",
+    mark: ({ read }) => `one ${read?.kind ?? "open or read"} fails here with EIO`,
   }),
   "interrupt": signalWords("Ctrl-C", "the process group"),
   "terminate": signalWords("SIGTERM", "the operation's own process"),

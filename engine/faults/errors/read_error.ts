@@ -18,6 +18,8 @@ class ReadError extends ErrorStriker {
   /** The operation's own scripts. What an interpreter makes of one that it cannot read is not the program's doing. */
   readonly #code: Set<Bytes>;
   readonly #root: Bytes;
+  /** By path, how often each file has been opened for reading, and read. */
+  readonly #counts = { open: new Map<Bytes, number>(), read: new Map<Bytes, number>() };
   #changesInstalled = false;
 
   constructor(workspace: Workspace, aim?: Aim) {
@@ -44,15 +46,23 @@ class ReadError extends ErrorStriker {
     return isWithin(path, this.#root) && INSTALLED.test(below(this.#root, path));
   }
 
-  protected waysAt({ op, path, to }: StoppedCall): Way[] {
+  protected waysAt(call: StoppedCall): Way[] {
+    const { op, path, to } = call, counts = this.#counts[kindOf(call)];
+    if (op === "read") counts.set(path, (counts.get(path) ?? 0) + 1);
     this.#changesInstalled ||= op !== "read" &&
       [path, to ?? path].some((one) => this.#isInstalled(one) && !/\/(__pycache__|\.cache)(\/|$)/.test(one));
     return op === "read" && !this.#code.has(path) ? ["whole"] : [];
   }
 
-  protected answer({ call }: Strike): Answer {
+  protected answer({ call, how }: Strike): Answer {
+    const kind = kindOf(call);
+    how.read = { kind, number: this.#counts[kind].get(call.path)!, offset: call.offset };
     return this.refuse(call, "EIO");
   }
+}
+
+function kindOf({ offset }: StoppedCall): "open" | "read" {
+  return offset === undefined ? "open" : "read";
 }
 
 export const READ_ERROR = errorModel("read-error", "reads no file that was in the state", ReadError);

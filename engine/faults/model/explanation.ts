@@ -12,6 +12,7 @@ const callFields = { op: z.enum([...OPS, "read"]), path: z.string(), to: z.optio
 const injectedSchema = z.object({
   ...callFields,
   call_site: z.optional(callSiteSchema),
+  read: z.optional(z.object({ kind: z.enum(["open", "read"]), number: count, offset: z.optional(count) })),
   error: z.optional(z.enum(["ENOSPC", "EIO"])),
   signal: z.optional(z.enum(["SIGINT", "SIGTERM"])),
   held: z.optional(z.enum(["operation", "rival"])),

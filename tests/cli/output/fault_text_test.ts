@@ -82,9 +82,29 @@ int main(void) {
   }
 });
 
+scratchTest("of several reads of one file, the one that failed is named", async (s) => {
+  s.write({
+    "state/a": "old line\n".repeat(1000),
+    "save.py": `import os
+fd = os.open("state/a", os.O_RDONLY)
+data = os.read(fd, 1000) + os.read(fd, 4000)
+try: data += os.read(fd, 4000)
+except OSError: pass
+with open("state/t", "wb") as t: t.write(data.upper())
+os.rename("state/t", "state/a")`,
+  });
+  const flags = ["--state", "state", "--operation", "python3 save.py", "--fault", "read-error", "--json", "r.json"];
+  const { stdout } = await s.sideeye(["explore", ...flags]);
+  assert.match(stdout, /The read of a \(its read number 3, 5,000 bytes in\) failed with EIO\.[^]*one read fails here/);
+  assert.deepEqual(JSON.parse(s.read("r.json")).earliest.injected.read, { kind: "read", number: 3, offset: 5000 });
+}, { needs: ["python3"] });
+
 scratchTest("a failed read is named, though it has no number", async (s) => {
   const [text, markdown] = await told(s, SAVERS.ignoresReads, "read-error");
-  assert.match(text, /fault +An open or read of a failed with EIO\.\n.*\n +printed: cat: .*Input\/output error/);
+  assert.match(
+    text,
+    /fault +The open of a \(its open number 1\) failed with EIO\.\n.*\n +printed: cat: .*Input\/output error/,
+  );
   assert.match(text, /a: before 4 bytes, without the fault 8 bytes, with the fault 4 bytes/);
   assert.match(markdown, /^# After a read error, `a` is neither old nor new/);
   assert.match(markdown, /\| Before \| Without the fault \| With the fault \|/);
