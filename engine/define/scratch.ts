@@ -1,6 +1,7 @@
 // The patterns of `scratch`: paths and globs, each with all that lies below it.
 import { type Bytes, fromText, toText } from "../../ffi/bytes.ts";
 import { below, isWithin, parentOf, resolve } from "../support/paths.ts";
+import { regExpOfGlob } from "./glob.ts";
 
 /** Braces alone make no glob, since stored defines hold them as parts of names. */
 export function isGlob(pattern: string): boolean {
@@ -11,29 +12,17 @@ export function isGlob(pattern: string): boolean {
 export function scratchTest(patterns: readonly string[]): (path: Bytes) => boolean {
   // A glob also stands for its own spelling, as `pages/[id].js` is meant to.
   const tops = patterns.map(fromText), isNamed = (path: Bytes): boolean => tops.some((top) => isWithin(path, top));
-  const globs = patterns.filter(isGlob).map((glob) =>
-    glob.replace(/[.\\()]|\[([{}])\]/g, (whole, brace) => masked(brace ?? whole))
-  );
+  const globs = patterns.filter(isGlob).map(regExpOfGlob);
   if (!globs.length) return isNamed;
-  // Not imported, since it is slow to load and few defines have a glob.
-  const { matchesGlob } = globalThis.process.getBuiltinModule("node:path");
   const known = new Map<Bytes, boolean>([["", false]]);
   const isMatched = (path: Bytes): boolean => {
     if (!known.has(path)) {
-      const name = toText(path).replace(/[.\\(){}]/g, masked);
-      known.set(path, isMatched(parentOf(path)) || globs.some((glob) => matchesGlob(name, glob)));
+      const name = toText(path);
+      known.set(path, isMatched(parentOf(path)) || globs.some((glob) => glob.test(name)));
     }
     return known.get(path)!;
   };
   return (path) => isNamed(path) || isMatched(path);
-}
-
-/**
- * A private-use character in place of one that `matchesGlob` gives a meaning, and has no option for: it hides names
- * that start with a dot, takes a backslash for a slash, and expands braces even between brackets.
- */
-function masked(character: string): string {
-  return String.fromCharCode(0xf700 + character.charCodeAt(0));
 }
 
 /** The pattern that matches just this path. */

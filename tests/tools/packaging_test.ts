@@ -75,6 +75,8 @@ scratchTest(
       "FAIL",
     );
     assertVerdict(await sideeye("explore", ...define, "--operation", "/bin/sed -i s/root/toor/ state/names"), "PASS");
+    const sorting = ["--operation", "/usr/bin/sort -r -o state/names state/names", "--scratch", "n*s"];
+    assertVerdict(await sideeye("explore", ...define, ...sorting), "UNKNOWN", "nothing_could_fail");
     const watched = await s.run(
       [s.path("alone/sideeye"), "run", "--", "/usr/bin/sort", "-o", "page.html", "page.html"],
       alone,
