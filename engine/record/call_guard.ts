@@ -19,6 +19,7 @@ import { NOT_FILES } from "./outside.ts";
 import { OutsideGuard, type OutsideName } from "./outside_guard.ts";
 import { absolutePathOf, type Place } from "./place.ts";
 import type { Caller, Request } from "./request.ts";
+import { type SharedNames, type Use, useIn } from "./shared_names.ts";
 
 /** `root` is the name of the state's own directory, or of one above it. */
 export type Side = "inside" | "outside" | "root";
@@ -32,6 +33,8 @@ export interface Guarding extends Run {
   /** The state's own, or a copy for one of several jobs. */
   directory: StateDirectory;
   isCache(path: Bytes): boolean;
+  /** For one of several jobs. */
+  job?: { number: number; names: SharedNames };
 }
 
 export class CallGuard {
@@ -58,6 +61,10 @@ export class CallGuard {
 
   /** Throws where the call must not run. */
   before(request: Request, places: Place[], sides: Side[]): AfterCall | undefined {
+    for (const place of this.#run.job ? places : []) {
+      const use = request.action === "rename" && !mayRename(request, places) ? "shared" : useIn(request, place.status);
+      if (use) this.noteUse(absolutePathOf(place), use);
+    }
     const afterCall = this.#protect(request, places, sides);
     const noteLeftover = sides.at(-1) === "outside" && this.#leftovers?.before(request, places);
     return noteLeftover ? () => (afterCall?.(), noteLeftover()) : afterCall;
@@ -82,6 +89,13 @@ export class CallGuard {
     const path = absolutePathOf(place);
     const real = isWithin(path, directory.root) ? directory.real?.tree.lookup(below(directory.root, path)) : undefined;
     if (real?.kind === "fifo") this.#refuseInCopy(`writes to the FIFO ${quoted(path)}`);
+  }
+
+  /** Throws where another job has a use for that absolute path too. A cache is made to be shared. */
+  noteUse(path: Bytes, use: Use): void {
+    const { job, directory, isCache } = this.#run;
+    if (!job || isWithin(path, directory.root) || NOT_FILES.test(path) || isCache(path)) return;
+    job.names.note(job.number, this.role, path, use);
   }
 
   noteRead(status: FileStatus): void {

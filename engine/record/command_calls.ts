@@ -7,6 +7,7 @@ import { NeedsRealDirectory } from "../state/state_directory.ts";
 import { isWithin } from "../support/paths.ts";
 import { quoted } from "../support/words.ts";
 import type { CallGuard, Side } from "./call_guard.ts";
+import { inspectLock, LOCK_CALLS } from "./lock_calls.ts";
 import { absolutePathOf, locate, type Place, release } from "./place.ts";
 import { privilegedProgram } from "./privileged.ts";
 import { isStream } from "./recorder.ts";
@@ -54,7 +55,7 @@ const WHEN_ATTACHING: FilterTest[] = [
 ];
 
 /** `isRecorded` adds all that the recorder needs. */
-export function commandFilter(isRecorded: boolean, seesReads: boolean): Uint8Array {
+export function commandFilter(isRecorded: boolean, seesReads: boolean, seesLocks = false): Uint8Array {
   const calls = new Map<number, Pick<Syscall, "filter">>(
     [...NATIVE_SYSCALLS].filter(([, { name }]) => isRecorded || !BY_DESCRIPTOR.test(name)),
   );
@@ -64,7 +65,7 @@ export function commandFilter(isRecorded: boolean, seesReads: boolean): Uint8Arr
       calls.set(number, { filter: kind === "trace" ? WHEN_ATTACHING : undefined });
     }
   }
-  return seccompFilter(calls, isRecorded ? "stop" : "allow");
+  return seccompFilter(seesLocks ? new Map([...calls, ...LOCK_CALLS]) : calls, isRecorded ? "stop" : "allow");
 }
 
 /** At the entry of any stopped call. Throws where the command cannot go on as it is. */
@@ -106,6 +107,7 @@ function hasOwnNamespace({ tid }: TracedThread): boolean {
 export function answerCall(guard: CallGuard): number | undefined {
   const thread = new TracedThread(lastStop.tid), syscall = NATIVE_SYSCALLS.get(lastStop.detail);
   inspectCall(guard, thread, lastStop.detail);
+  inspectLock(guard, thread, lastStop.detail);
   const decoded = syscall?.decode(thread.argumentsOf(syscall.name));
   if (decoded === "deny") return -Errno.ENOSYS;
   if (typeof decoded !== "object" || Array.isArray(decoded)) return undefined;

@@ -20,6 +20,7 @@ import { CallGuard } from "./call_guard.ts";
 import { answerCall, commandFilter } from "./command_calls.ts";
 import { OutputFile } from "./output_file.ts";
 import { forTracing, record } from "./record.ts";
+import type { SharedNames } from "./shared_names.ts";
 
 export type Role = "server's init" | "setup" | "check" | "repeated operation" | "recovery command" | "recovery check";
 
@@ -34,6 +35,8 @@ export interface Manner {
 interface Job {
   number: number;
   copy: PrivateCopy;
+  /** One for them all. */
+  names: SharedNames;
 }
 
 /** What makes the recorder give up. A command that needs no verdict then runs without it. */
@@ -49,7 +52,7 @@ export class CommandRunner {
   /** Whether any check has used $SIDEEYE_OUTPUT, in whichever job. */
   hasUsedOutput = false;
   readonly server?: Server;
-  readonly #job: number;
+  readonly #job?: Job;
   readonly #state: HeldState;
   readonly #setting: CommandSetting;
   readonly #shimPath: string;
@@ -70,7 +73,7 @@ export class CommandRunner {
     this.#setting = setting;
     this.#shimPath = shimPath;
     this.server = server;
-    this.#job = job?.number ?? 0;
+    this.#job = job;
     this.#copy = job?.copy;
     this.#isCache = cacheTest(setting.environment, state.root);
   }
@@ -81,7 +84,7 @@ export class CommandRunner {
 
   /** For the setting of a command that is to have the server, on this runner's port. */
   serverLaunch(patience: Patience | undefined): ServerLaunch | undefined {
-    return patience && this.server?.launch(this.#job, patience);
+    return patience && this.server?.launch(this.#job?.number ?? 0, patience);
   }
 
   /** Nothing that the command started is alive when this returns or throws. */
@@ -116,7 +119,7 @@ export class CommandRunner {
   /** For the next run of a command. */
   newGuard(role: string, run: Run): CallGuard {
     const state = this.#state, directory = this.#directory;
-    return this.#guard = new CallGuard({ ...run, role, state, directory, isCache: this.#isCache });
+    return this.#guard = new CallGuard({ ...run, role, state, directory, isCache: this.#isCache, job: this.#job });
   }
 
   get outputFile(): OutputFile {
@@ -155,7 +158,7 @@ export class CommandRunner {
   }
 
   #settingFor(manner: Manner): CommandSetting {
-    const port = this.server && { [PORT_VARIABLE]: String(this.server.ports.of(this.#job)) };
+    const port = this.server && { [PORT_VARIABLE]: String(this.server.ports.of(this.#job?.number ?? 0)) };
     return {
       ...this.#setting,
       environment: withVariables(this.#setting.environment, { ...port, ...manner.variables }),
@@ -181,7 +184,8 @@ export class CommandRunner {
     };
     const make = (): Command => {
       const setting = this.#settingFor(manner);
-      const filter = commandFilter(false, !repeats), environment = forTracing(setting.environment);
+      const filter = commandFilter(false, !repeats, setting.isConcurrent),
+        environment = forTracing(setting.environment);
       return new Command({ ...launch, filter }, { ...setting, environment });
     };
     const isOperation = role === "repeated operation";

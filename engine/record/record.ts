@@ -21,6 +21,7 @@ import { some } from "../support/words.ts";
 import { CallScheduler, type Gate } from "./call_scheduler.ts";
 import { commandFilter, inspectCall } from "./command_calls.ts";
 import { KernelGate } from "./kernel_gate.ts";
+import { inspectLock, LOCK_CALLS } from "./lock_calls.ts";
 import { Mirror } from "./mirror.ts";
 import { protecting } from "./protect.ts";
 import { Recorder, type RecorderHooks } from "./recorder.ts";
@@ -28,7 +29,7 @@ import { directoryScope } from "./scope.ts";
 import { seccompFilter } from "./seccomp.ts";
 import { type End, serveBoth, serveUntilDone, type Started, type UsualSeconds } from "./serve.ts";
 import { describeSurvivors, refuseHiddenSurvivors } from "./survivors.ts";
-import { WITH_EVERY_READ, WITH_READS } from "./syscalls.ts";
+import { NATIVE_SYSCALLS, WITH_EVERY_READ, WITH_READS } from "./syscalls.ts";
 
 export interface RecordingPlan
   extends Pick<RecorderHooks, "killSwitch" | "injector" | "noHooks" | "guard" | "seesReads" | "trapsStoresTo"> {
@@ -115,6 +116,9 @@ async function recordWith(plan: RecordingPlan, defer: (cleanUp: () => void) => v
       ? new KernelGate(keeper, recorder, scheduler)
       : new ShimGate!(listener, keeper, recorder, scheduler);
     if (gate instanceof KernelGate && unjudged && guard) gate.onCall = (...call) => inspectCall(guard, ...call);
+    if (gate instanceof KernelGate && !unjudged && guard && setting.isConcurrent) {
+      gate.onCall = (...call) => inspectLock(guard, ...call);
+    }
     if (gate instanceof KernelGate && rival) gate.role = role;
     return commands[commands.push({ keeper, gate, launch }) - 1];
   };
@@ -164,11 +168,12 @@ async function recordWith(plan: RecordingPlan, defer: (cleanUp: () => void) => v
 
 function launchFor(plan: RecordingPlan, gateName?: string): Omit<Launch, "role" | "argv"> {
   const { marker, keepsStdout, watchdog, directory: { mount }, setting: { cwd }, unjudged, injector, seesReads } = plan;
+  const calls = injector?.seesReads ? WITH_EVERY_READ : seesReads ? WITH_READS : NATIVE_SYSCALLS;
   const filter = gateName
     ? undefined
     : unjudged
     ? commandFilter(true, unjudged.seesReads)
-    : seccompFilter(injector?.seesReads ? WITH_EVERY_READ : seesReads ? WITH_READS : undefined);
+    : seccompFilter(plan.setting.isConcurrent ? new Map([...calls, ...LOCK_CALLS]) : calls);
   return {
     mount,
     watchdog,

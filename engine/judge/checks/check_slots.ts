@@ -2,6 +2,7 @@
 import type { Journal } from "../../journal/journal.ts";
 import { ROOT_SLOT } from "../../journal/tree/tree.ts";
 import type { CommandRunner } from "../../record/command_runner.ts";
+import { SharedNames } from "../../record/shared_names.ts";
 import type { PrivateCopy } from "../../state/private_copy.ts";
 import { NeedsRealDirectory } from "../../state/state_directory.ts";
 import type { WorldDirectory } from "../../state/world_writer.ts";
@@ -44,9 +45,10 @@ export async function withCheckSlots(
     if (typeof copy === "string") obstacle = copy;
     else copies.push(copy);
   }
+  const names = new SharedNames();
   const slots = copies.map((copy, index): CheckSlot => ({
     directory: { storage: copy.storage, show: (tree, writing) => copy.write(tree, writing) },
-    commands: commands.on({ number: index + 1, copy }),
+    commands: commands.on({ number: index + 1, copy, names }),
     copy,
   }));
   try {

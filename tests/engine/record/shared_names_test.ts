@@ -1,0 +1,48 @@
+import assert from "node:assert/strict";
+import { CAN_MOUNT } from "../../support/safety.ts";
+import { assertVerdict, scratchTest } from "../../support/scratch.ts";
+
+const SAVES = "for i in 1 2 3 4; do echo old $i > state/t; mv state/t state/f; done";
+const FLOCK = "exec 9< outside; flock -n 9 || exit 1; sleep 0.1";
+const IS_OLD = "grep -q old state/f";
+const lockf = (how: string): string =>
+  `python3 -c "import fcntl, time; f = open('outside/db', '${how === "EX" ? "a" : "r"}');` +
+  ` fcntl.lockf(f, fcntl.LOCK_${how} | fcntl.LOCK_NB); time.sleep(0.1)"`;
+
+const CASES: [name: string, define: object, verdict: string, shared?: string][] = [
+  [
+    "a check's fixed temporary file",
+    { check: "cat state/f > copy; sleep 0.1; grep -q old copy; ! grep -q 2 copy" },
+    "FAIL",
+    "copy",
+  ],
+  ["a check's flock", { check: `${FLOCK}; ${IS_OLD}` }, "PASS", "outside"],
+  ["a check's record lock", { check: `${lockf("EX")}; ${IS_OLD}` }, "PASS", "outside/db"],
+  ["a check's lock directory", { check: `mkdir busy; sleep 0.1; rmdir busy; ${IS_OLD}` }, "PASS", "busy"],
+  ["the flock of a faulted run's check", { check: `${FLOCK}; ${IS_OLD}`, faults: "io-error" }, "PASS", "outside"],
+  [
+    "a flock that keeps a faulted run from its mistake",
+    { operation: `{ cat state/f; echo more; } > state/t || :; ${FLOCK}; mv state/t state/f`, faults: "disk-full" },
+    "FAIL",
+    "outside",
+  ],
+  [
+    "shared locks, a log, temporary names and a lock in the state",
+    {
+      check: `${lockf("SH")}; flock -s outside true; flock state true; mkdir -p outside; echo >> outside/log
+        cp state/f copy$$; mv copy$$ outside; rm outside/copy$$; ${IS_OLD}`,
+    },
+    "PASS",
+  ],
+];
+
+for (const [name, define, verdict, shared] of CASES) {
+  scratchTest(`--jobs ${shared ? "falls back on one job for" : "goes on with"} ${name}`, async (s) => {
+    s.write({ "state/f": "old\n", "outside/db": "" });
+    const whole = { ..."check" in define && { operation: SAVES, scratch: "f" }, ...define };
+    const [one, four] = [await s.explore(whole), await s.explore(whole, { jobs: 4 })];
+    assertVerdict(four, verdict);
+    assert.deepEqual([four.verdict, four.violations, four.explored], [one.verdict, one.violations, one.explored]);
+    assert.equal(/changes or locks "(.*?)"/.exec(four.warnings)?.[1], shared && s.path(shared));
+  }, { ignore: !CAN_MOUNT, needs: ["flock", "python3"] });
+}
