@@ -59,18 +59,20 @@ EXPORT void se_create_files(const char *directory, const char *batch, int count,
   if (dir >= 0) close(dir);
 }
 
-enum { MOST_THREADS = 4, DEEPEST = 32 };
+enum { MOST_THREADS = 4, DEEPEST = 32, NAMES_BEFORE_THREADS = 128 };
 
 struct share {
   const char *top;
   unsigned index, count, directories;
+  size_t names_left;
 };
 
 // Every thread visits every directory, and empties its own share of them.
 static void remove_share(struct share *share, int parent, const char *name, int depth) {
   int dir = se_open(parent, name, READ | DIRECTORY, 0), is_own = share->directories++ % share->count == share->index;
   DIR *listing = dir < 0 ? NULL : fdopendir(dir);
-  for (struct dirent *entry; listing && (entry = readdir(listing));) {
+  for (struct dirent *entry; listing && share->names_left && (entry = readdir(listing));) {
+    share->names_left--;
     if (entry->d_type == DT_REG && is_own) unlinkat(dir, entry->d_name, 0);
     if (entry->d_type == DT_DIR && depth < DEEPEST && strcmp(entry->d_name, ".") && strcmp(entry->d_name, ".."))
       remove_share(share, dir, entry->d_name, depth + 1);
@@ -85,11 +87,14 @@ static void *remove_in_thread(void *share) {
 
 // Removes the regular files that are easily reached, following no symlink. The caller removes the rest.
 EXPORT void se_remove_files(const char *top) {
+  struct share alone = {top, 0, 1, 0, NAMES_BEFORE_THREADS};
+  remove_in_thread(&alone);
+  if (alone.names_left) return;
   long cores = sysconf(_SC_NPROCESSORS_ONLN);
   unsigned count = cores < 1 ? 1 : cores > MOST_THREADS ? MOST_THREADS : cores, started = 0;
   struct share shares[MOST_THREADS];
   pthread_t threads[MOST_THREADS];
-  for (unsigned i = 0; i < count; i++) shares[i] = (struct share){top, i, count, 0};
+  for (unsigned i = 0; i < count; i++) shares[i] = (struct share){top, i, count, 0, SIZE_MAX};
   for (unsigned i = 1; i < count; i++)
     started += !pthread_create(&threads[started], NULL, remove_in_thread, &shares[i]);
   remove_in_thread(&shares[0]);

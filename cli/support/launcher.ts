@@ -6,8 +6,14 @@ import { lstatIfPresent } from "../../engine/support/places.ts";
  * What the executable and the launcher script start Deno with. V8's first work on another thread has it measure the
  * processor's clock for 3 ms, so a short command should need no collection and no compiler but the first.
  */
-export const V8_FLAGS = "--v8-flags=--min-semi-space-size=4,--no-sparkplug," +
-  "--invocation-count-for-maglev=2000,--invocation-count-for-maglev-osr=500";
+export const V8_FLAGS = "--v8-flags=" + [
+  "--min-semi-space-size=4",
+  // Twice this, the default, only costs a long command memory.
+  "--max-semi-space-size=8",
+  "--baseline-batch-compilation-threshold=150000",
+  "--invocation-count-for-maglev=2000",
+  "--invocation-count-for-maglev-osr=500",
+].join();
 
 /** The words that start this Sideeye again, from any directory. */
 export function ownLauncher(): string[] {

@@ -37,7 +37,7 @@ export interface Launch {
   repeats?: boolean;
   /** The keeper traces the command. This gets each stop as `lastStop`, and returns any result in place of the call's. */
   answer?(): number | undefined;
-  /** The command starts only if this process dies before {@link Keeper.dismiss}. */
+  /** The command starts only if this process dies before {@link Keeper.release}. */
   isWatchdog?: boolean;
   /** A watchdog's descriptor, for the keeper to hold open. */
   watchdog?: number;
@@ -115,11 +115,6 @@ export class Keeper {
 
   release(): void {
     write(this.control, Uint8Array.of(1), STREAM);
-  }
-
-  dismiss(): void {
-    tolerating(() => this.release());
-    this.close();
   }
 
   /** Whether the command has ended, and left the keeper with nothing to look after. */

@@ -75,7 +75,7 @@ export class HeldState {
   #written?: Tree;
   #leftByCommand?: Tree;
 
-  private constructor(store: BackupStore, holding: Holding, mountProbe: MountProbe) {
+  private constructor(store: BackupStore, holding: Holding, watchdog: Watchdog, mountProbe: MountProbe) {
     this.path = store.state;
     this.root = fromText(this.path);
     this.#store = store;
@@ -86,18 +86,20 @@ export class HeldState {
     this.#foundSpool = Spool.temporary(store.directory);
     this.commandSpool = Spool.temporary(holding.work);
     this.#mountProbe = mountProbe;
-    this.#watchdog = new Watchdog(holding.keeperPath, holding.lasting, this.path);
+    this.#watchdog = watchdog;
   }
 
   /** Runs `use` on a state that exists, and then leaves everything as it was found, whatever happened. */
   static async during<T>(path: string, holding: Holding, use: (state: HeldState) => Promise<T>): Promise<T> {
     const { store, unlock } = await lockWithStore(holding.lasting, path);
-    const mountProbe = new MountProbe(holding.keeperPath, holding.work);
+    const watchdog = new Watchdog(), mountProbe = new MountProbe(holding.keeperPath, holding.work);
     try {
+      watchdog.start(holding.keeperPath, holding.lasting, store.state);
       if (holding.isolation !== "in-place") mountProbe.start();
       await restoreEarlierRuns(store, holding.lasting, holding.warn);
       refuseNonDirectory(path);
-      const state = new HeldState(store, holding, mountProbe);
+      const state = new HeldState(store, holding, watchdog, mountProbe);
+      watchdog.awaitStart();
       try {
         store.noteTemporaryPlace();
         await state.#isolate();
@@ -106,8 +108,10 @@ export class HeldState {
         state.#giveBack();
       }
     } finally {
+      watchdog.dismiss();
       mountProbe.close();
       unlock();
+      watchdog.close();
     }
   }
 
@@ -340,7 +344,6 @@ export class HeldState {
     } catch (error) {
       throw notRestored(this.#store, error);
     } finally {
-      this.#watchdog.dismiss();
       this.#foundSpool.close();
       this.commandSpool.close();
       this.rescued.warnings.forEach((warning) => warn(warning));

@@ -1,4 +1,5 @@
 // A small process that outlives Sideeye only if that is killed, and then starts a Sideeye that restores.
+import { tolerating } from "../../ffi/errno.ts";
 import { ownEnvironment } from "../../ffi/process.ts";
 import { Keeper } from "../process/keeper.ts";
 import { scriptOf } from "../support/launcher.ts";
@@ -15,9 +16,10 @@ function ownCommand(): string[] | undefined {
 }
 
 export class Watchdog {
-  readonly #keeper?: Keeper;
+  #keeper?: Keeper;
 
-  constructor(keeperPath: string, lasting: string, state: string) {
+  /** It takes a moment to start and to end, so both go on beside other work. */
+  start(keeperPath: string, lasting: string, state: string): void {
     const command = ownCommand();
     this.#keeper = command && new Keeper(keeperPath, {
       role: "watchdog",
@@ -25,7 +27,13 @@ export class Watchdog {
       environment: ownEnvironment(),
       cwd: "/",
       isWatchdog: true,
+      isAwaitedLater: true,
     });
+  }
+
+  /** From here on, a signal to Sideeye's whole process group leaves it alive. */
+  awaitStart(): void {
+    this.#keeper?.awaitStart();
   }
 
   /** It waits for every process that holds this open, so that no command still runs when it restores. */
@@ -34,6 +42,11 @@ export class Watchdog {
   }
 
   dismiss(): void {
-    this.#keeper?.dismiss();
+    tolerating(() => this.#keeper?.release());
+  }
+
+  /** Only once it is dismissed, or it would restore. */
+  close(): void {
+    this.#keeper?.close();
   }
 }
