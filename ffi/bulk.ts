@@ -61,7 +61,7 @@ export async function createFiles(directory: Bytes, files: NewFile[]): Promise<(
   );
 }
 
-/** Removes most of the regular files below a directory that is Sideeye's own. */
+/** Removes most of what is in a directory of Sideeye's own, and a small one itself. It follows no symlink. */
 export function removeFiles(top: Bytes): void {
   helper().se_remove_files(toArray(`${top}\0`));
 }

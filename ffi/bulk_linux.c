@@ -67,7 +67,7 @@ struct share {
   size_t names_left;
 };
 
-// Every thread visits every directory, and empties its own share of them.
+// Every thread visits every directory, and empties its own share of them. One that is alone removes them too.
 static void remove_share(struct share *share, int parent, const char *name, int depth) {
   int dir = se_open(parent, name, READ | DIRECTORY, 0), is_own = share->directories++ % share->count == share->index;
   DIR *listing = dir < 0 ? NULL : fdopendir(dir);
@@ -78,6 +78,7 @@ static void remove_share(struct share *share, int parent, const char *name, int 
       remove_share(share, dir, entry->d_name, depth + 1);
   }
   if (listing) closedir(listing);
+  if (share->count == 1) unlinkat(parent, name, AT_REMOVEDIR);
 }
 
 static void *remove_in_thread(void *share) {
@@ -85,7 +86,7 @@ static void *remove_in_thread(void *share) {
   return NULL;
 }
 
-// Removes the regular files that are easily reached, following no symlink. The caller removes the rest.
+// Removes what is easily reached, following no symlink. The caller removes the rest.
 EXPORT void se_remove_files(const char *top) {
   struct share alone = {top, 0, 1, 0, NAMES_BEFORE_THREADS};
   remove_in_thread(&alone);

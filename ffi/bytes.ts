@@ -18,6 +18,8 @@ export function fromArray(array: Uint8Array, start = 0, end = array.length): Byt
 }
 
 export function toArray(bytes: Bytes): Uint8Array<ArrayBuffer> {
+  // For a whole environment, the loop would be slow until V8 had optimised it.
+  if (bytes.length > 256 && !BEYOND_ASCII.test(bytes)) return encoder.encode(bytes);
   const array = new Uint8Array(bytes.length);
   for (let i = 0; i < bytes.length; i++) array[i] = bytes.charCodeAt(i);
   return array;

@@ -3,14 +3,14 @@ import { baseName } from "../../engine/support/paths.ts";
 import { lstatIfPresent } from "../../engine/support/places.ts";
 
 /**
- * What the executable and the launcher script start Deno with. V8's first work on another thread has it measure the
- * processor's clock for 3 ms, so a short command should need no collection and no compiler but the first.
+ * What the executable and the launcher script start Deno with. When V8 first shares work with another thread, it stops
+ * for 3 ms to time the processor's clock. With these, a short command collects no garbage and optimises no code.
  */
 export const V8_FLAGS = "--v8-flags=" + [
   "--min-semi-space-size=4",
   // Twice this, the default, only costs a long command memory.
   "--max-semi-space-size=8",
-  "--baseline-batch-compilation-threshold=150000",
+  "--baseline-batch-compilation-threshold=400000",
   "--invocation-count-for-maglev=2000",
   "--invocation-count-for-maglev-osr=500",
 ].join();

@@ -110,8 +110,13 @@ async function recordWith(plan: RecordingPlan, defer: (cleanUp: () => void) => v
   defer(() => scheduler.abandon());
   const start = (role: string, argv: readonly string[]): Started => {
     const launch = { role, argv, ...launchFor(plan, gateName) };
-    const keeper = new Keeper(setting.keeperPath, supervised(launch, server, setting.keeperPath));
+    const keeper = new Keeper(setting.keeperPath, {
+      ...supervised(launch, server, setting.keeperPath),
+      isAwaitedLater: true,
+    });
     defer(() => keeper.close());
+    if (!unjudged && observe !== "supervised" && !IS_MACOS) recorder.stacks.readAhead(fromText(plan.shimPath));
+    keeper.awaitStart();
     const gate: Gate = listener === undefined
       ? new KernelGate(keeper, recorder, scheduler)
       : new ShimGate!(listener, keeper, recorder, scheduler);

@@ -79,14 +79,21 @@ export class AddressSpace {
     return instruction ?? undefined;
   }
 
-  #moduleOf({ path, inode }: Mapping): Module | undefined {
+  /** For a library that the process is going to load. */
+  readAhead(path: Bytes): void {
+    this.#moduleOf({ path });
+  }
+
+  #moduleOf({ path, inode }: Pick<Mapping, "path"> & Partial<Mapping>): Module | undefined {
     const isExecutable = path === this.#executable;
     // An interpreter's own frames say nothing about the script, and its tables are large.
     if (isExecutable && this.isInterpreter) return undefined;
     const storage = this.#storagePathOf(path);
     const source = isExecutable ? `/proc/${this.#tid}/exe` : storage, status = tryStat(BY_PATH, source, true);
     // The name may lead to another file by now. Devices are not compared: on overlayfs and btrfs they differ.
-    if (typeof status === "number" || !(isExecutable || status.identity.endsWith(`:${inode}`))) return undefined;
+    if (typeof status === "number" || !(isExecutable || !inode || status.identity.endsWith(`:${inode}`))) {
+      return undefined;
+    }
     const read = (): Module => withElf(source, (elf) => new Module(elf, path, isExecutable, storage));
     const isOfSystem = !isExecutable && storage === path && ownerOfLibrary(path) === "runtime";
     return getOrMake(isOfSystem ? systemLibraries : this.#modules, `${stampOf(status)} ${path}`, read);

@@ -11,8 +11,8 @@ function ownCommand(): string[] | undefined {
   const deno = Deno.execPath(), isCompiled = Deno.build.standalone ?? !/^deno/.test(baseName(deno));
   const isSource = import.meta.url.endsWith(".ts");
   if (isCompiled) return isSource ? undefined : [deno];
-  const script = isSource ? new URL("../../cli/main.ts", import.meta.url) : new URL(import.meta.url);
-  return [deno, "run", "-A", "--no-config", scriptOf(script)];
+  const { url, filename = url } = import.meta;
+  return [deno, "run", "-A", "--no-config", isSource ? scriptOf(new URL("../../cli/main.ts", url)) : filename];
 }
 
 export class Watchdog {

@@ -27,7 +27,7 @@ export async function* smallProgram(bench) {
   const MORE = 40, explore = [...bench.sideeye, "explore"], rounds = [];
   Deno.writeTextFileSync(`${bench.directory}/empty.js`, "");
   writeSuite(bench, "small", MORE + 1, "append 5");
-  for (let round = 0; round < 9; round++) {
+  for (let round = 0; round < 21; round++) {
     const one = await secondsToPass(bench, [...explore, "small/0/sideeye.toml"], 5);
     const empty = await secondsToPass(bench, [...bench.deno, "empty.js"], 20);
     const all = await secondsToPass(bench, [...explore, "small"], 1);

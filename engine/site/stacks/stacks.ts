@@ -71,6 +71,11 @@ export class StackTaker {
     }
   }
 
+  /** Reads a library now, which the first stack would otherwise wait for. */
+  readAhead(path: Bytes): void {
+    orUndefined(() => new AddressSpace(this.#modules, this.#storagePathOf).readAhead(path));
+  }
+
   /** The process has run exec, and is stopped before its first instruction. */
   beforeStart(pid: number): void {
     this.forget(pid);

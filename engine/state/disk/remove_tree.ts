@@ -24,10 +24,9 @@ export function removeTree(entry: Entry, status: FileStatus, guard?: WriteGuard)
 
 /** For a directory of Sideeye's own. What cannot be removed stays. */
 export function removeCopy(path: Bytes): void {
-  const status = tolerating(() => stat(BY_PATH, path));
-  if (status?.kind !== "directory") return;
   if (!IS_MACOS) removeFiles(path);
-  tolerating(() => removeTree({ directory: BY_PATH, name: path, path }, status));
+  const status = tolerating(() => stat(BY_PATH, path));
+  if (status?.kind === "directory") tolerating(() => removeTree({ directory: BY_PATH, name: path, path }, status));
 }
 
 /** A command can nest deeper than any stack or limit on descriptors, so only one directory is open at a time. */
