@@ -23,7 +23,12 @@ export class Bench {
 
   /** Resolves to { seconds, mebibytes, status }: the mean of `times` runs, and the last one's peak memory and status. */
   async measure(argv, times = 1) {
-    const env = { XDG_STATE_HOME: `${this.directory}/backups`, TMPDIR: this.directory };
+    // What other programs left in Deno's cache can add a fifth to each of its starts.
+    const env = {
+      XDG_STATE_HOME: `${this.directory}/backups`,
+      TMPDIR: this.directory,
+      DENO_DIR: `${this.directory}/deno`,
+    };
     await capture(["./workload", "measure", String(times), ...argv], { cwd: this.directory, env });
     const [seconds, kibibytes, status] = Deno.readTextFileSync(`${this.directory}/measured`).split(" ").map(Number);
     return { seconds, mebibytes: kibibytes / 1024, status };
