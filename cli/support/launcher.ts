@@ -11,8 +11,8 @@ export const V8_FLAGS = "--v8-flags=" + [
   // Twice this, the default, only costs a long command memory.
   "--max-semi-space-size=8",
   "--baseline-batch-compilation-threshold=400000",
-  "--invocation-count-for-maglev=2000",
-  "--invocation-count-for-maglev-osr=500",
+  // Much more would slow a run with thousands of calls.
+  "--invocation-count-for-maglev=600",
 ].join();
 
 /** The words that start this Sideeye again, from any directory. */

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { deferringUnused } from "../../tools/packaging/deferred.ts";
+import { startingModulesDirectly } from "../../tools/packaging/module_starts.ts";
 import { scratchTest } from "../support/scratch.ts";
 
 const MODULES = {
@@ -26,7 +27,7 @@ const MODULES = {
 async function bundled(s) {
   s.write(MODULES);
   await s.run([Deno.execPath(), "bundle", "--no-config", "--minify", "--output", "plain.js", "main.js"]);
-  s.write({ "deferred.js": deferringUnused(s.read("plain.js"), new Set()) });
+  s.write({ "deferred.js": deferringUnused(startingModulesDirectly(s.read("plain.js")), new Set()) });
 }
 
 scratchTest("a bundle gives the same once its unused imports are deferred, in whichever order they come", async (s) => {

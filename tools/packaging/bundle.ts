@@ -11,6 +11,7 @@ import { pack } from "../../ffi/packed.ts";
 import { capture, inTemporaryDirectory, ROOT } from "../task.ts";
 import { deferringUnused } from "./deferred.ts";
 import { compilingEagerly } from "./eager.ts";
+import { startingModulesDirectly } from "./module_starts.ts";
 import { embeddedPartsFor } from "./parts.ts";
 import { functionsThatRun } from "./profile.ts";
 import type { Target } from "./targets.ts";
@@ -38,7 +39,10 @@ export function bundle(output: string, { target, remark }: BundleOptions = {}): 
     await minify(`${staging}/entry.ts`, `${staging}/entry.js`);
     // The script is profiled by running it, which takes parts for this machine.
     const ownParts = !target || target.triple === Deno.build.target ? parts : withGetters(await embeddedPartsFor());
-    const script = Deno.readTextFileSync(`${staging}/entry.js`).replace(PARTS_PLACEHOLDER, ownParts);
+    const script = startingModulesDirectly(Deno.readTextFileSync(`${staging}/entry.js`)).replace(
+      PARTS_PLACEHOLDER,
+      ownParts,
+    );
     const deferred = deferringUnused(script, await functionsThatRun(script, `${staging}/profile`));
     const eager = compilingEagerly(deferred, await functionsThatRun(deferred, `${staging}/profile`));
     if (!eager.includes(ownParts)) throw new Error("The rewrite has changed the text of the native parts");

@@ -74,10 +74,10 @@ function definitionsOf(script: string): Definition[] {
   });
 }
 
-/** An empty object for a module's exports, or the call that wraps the module's statements until it is imported. */
+/** An empty object for a module's exports, or what holds the module's statements until it is imported. */
 function isInert(node: AnyNode): boolean {
   if (node.type === "ObjectExpression") return !node.properties.length;
-  return isCallWith(node, "ArrowFunctionExpression");
+  return node.type === "ArrowFunctionExpression" ? !node.params.length : isCallWith(node, "ArrowFunctionExpression");
 }
 
 /** The object that a statement such as `export(object, { name: () => name })` fills. */
