@@ -10,14 +10,22 @@ export interface SmallFiles {
   bytes: Uint8Array;
 }
 
+const listingOf = (names: Bytes[]): Uint8Array<ArrayBuffer> => toArray(`${names.join("\0")}\0`);
 const smallBytes = new Uint8Array(1024 * 1024);
 
 /** Reads the small regular files with one name and no hole or extended attribute, among at most `MOST_STATUSES`. */
 export function readSmallFiles(directory: number, names: Bytes[]): SmallFiles {
-  const listing = toArray(`${names.join("\0")}\0`);
+  const listing = listingOf(names);
   const size = helper().se_read_files(directory, listing, names.length, statusBytes, smallBytes, smallBytes.length);
   const statuses = names.map((_, index) => statusAt(index)).map((status) => status.links ? status : undefined);
   return { statuses, bytes: smallBytes.subarray(0, size) };
+}
+
+/** Leaves out each name that is no directory and has a change time before `since`. */
+export function withoutOldFiles(directory: number, names: Bytes[], since: bigint): Bytes[] {
+  const marks = new Uint8Array(names.length);
+  helper().se_mark_recent(directory, listingOf(names), names.length, since, marks);
+  return names.filter((_, index) => marks[index]);
 }
 
 export interface NewFile {

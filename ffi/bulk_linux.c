@@ -31,6 +31,12 @@ EXPORT int se_read_files(int dir, const char *name, int count, struct file_statu
   return used;
 }
 
+// Marks each name that is a directory, has a change time from `since` on, or cannot be looked at.
+EXPORT void se_mark_recent(int dir, const char *name, int count, int64_t since, uint8_t *marks) {
+  for (struct file_status s; count--; name += strlen(name) + 1)
+    *marks++ = se_stat(dir, name, 0, &s) < 0 || S_ISDIR(s.mode) || s.high_times[2] || s.low_times[2] >= since;
+}
+
 // As `createFiles` in bulk.ts lays it out. The name, its NUL and the bytes follow, padded to a multiple of 8.
 struct new_file {
   uint64_t atime, mtime;

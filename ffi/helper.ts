@@ -52,6 +52,7 @@ const LINUX = {
   se_is_procfs: { parameters: ["i32"], result: "i32" },
   se_start_reading: { parameters: ["i32"], result: "i32" },
   se_read_files: { parameters: ["i32", "buffer", "i32", "buffer", "buffer", "i32"], result: "i32" },
+  se_mark_recent: { parameters: ["i32", "buffer", "i32", "i64", "buffer"], result: "void" },
   se_create_files: { parameters: ["buffer", "buffer", "i32", "buffer"], result: "void", nonblocking: true },
   se_remove_files: { parameters: ["buffer"], result: "void" },
   se_mapped_files: { parameters: ["buffer", "i32"], result: "i32" },

@@ -7,14 +7,15 @@ import { subtree } from "../journal/tree/subtree.ts";
 import type { InodeId, Tree } from "../journal/tree/tree.ts";
 import { below } from "../support/paths.ts";
 import { Refusal } from "../support/refusal.ts";
-import type { TimeSlicer } from "../support/time_slicer.ts";
+import type { Interruptible, TimeSlicer } from "../support/time_slicer.ts";
 import { quoted } from "../support/words.ts";
 import type { BackupStore } from "./backup/backup_store.ts";
 import type { Backup } from "./backup/manifest.ts";
 import { RescuedFiles } from "./backup/rescued_files.ts";
 import { CopyArea } from "./copy_area.ts";
 import { atPath, canRecreate } from "./disk/access.ts";
-import { identitiesOnDisk, type Reading, readTree, type Snapshot } from "./disk/read_tree.ts";
+import { type Baseline, readChanges } from "./disk/read_changes.ts";
+import { identitiesOnDisk, readTree, type Snapshot } from "./disk/read_tree.ts";
 import { Spool } from "./disk/stores.ts";
 import type { Writing, Written } from "./disk/write_tree.ts";
 import { InPlace } from "./in_place.ts";
@@ -145,19 +146,15 @@ export class HeldState {
   }
 
   /** Reads the disk. Bytes that `like` has are not copied again. */
-  async read(like = this.#written, more: Pick<Reading, "found" | "unchanged"> = {}): Promise<Snapshot> {
-    const { directory } = this, { spool, slicer } = this.#holding;
-    if (directory.isolation === "in-place") directory.refuseDetours();
-    const snapshot = await slicer.run(readTree(directory.storage, spool, { ...more, like }));
-    this.#rescueForeign(snapshot);
-    this.#onDisk.tree = snapshot.tree;
-    return snapshot;
+  read(like: Tree, baseline?: Baseline): Promise<Snapshot> {
+    return this.#read(readChanges(this.storage, this.#holding.spool, like, baseline));
   }
 
   /** Reads the disk as a state that runs will start from. */
   async readStart(mayHaveChanged = true): Promise<Snapshot> {
     if (!mayHaveChanged && this.#untouched) return this.#untouched;
-    const finder = this.#originals.finder(), snapshot = await this.read(undefined, { found: finder.found });
+    const finder = this.#originals.finder(), options = { like: this.#written, found: finder.found };
+    const snapshot = await this.#read(readTree(this.storage, this.#holding.spool, options));
     const kind = snapshot.tree.lookup("")?.kind ?? "directory";
     if (kind !== "directory") throw replacedBySetup(this.path, kind);
     finder.pin(snapshot.tree, this.directory);
@@ -290,6 +287,15 @@ export class HeldState {
     this.#onDisk = { tree: this.#written = this.#untouched.tree, isLinked: true };
   }
 
+  async #read(reading: Interruptible<Snapshot>): Promise<Snapshot> {
+    const { directory } = this;
+    if (directory.isolation === "in-place") directory.refuseDetours();
+    const snapshot = await this.#holding.slicer.run(reading);
+    this.#rescueForeign(snapshot);
+    this.#onDisk.tree = snapshot.tree;
+    return snapshot;
+  }
+
   #reset(tree: Tree, done?: ReadonlyMap<InodeId, string>): { snapshot: Snapshot; written: Written } {
     const known = new Map<string, InodeId>();
     for (const [id, identity] of done ?? []) known.set(identity, id);
@@ -313,10 +319,10 @@ export class HeldState {
   }
 
   /** What has been read becomes part of worlds, which commands then overwrite. */
-  #rescueForeign({ tree, known }: Snapshot): void {
-    const { ownWrites, directory } = this;
+  #rescueForeign(snapshot: Snapshot): void {
+    const { ownWrites, directory } = this, { tree } = snapshot;
     if (!ownWrites || directory.isolation !== "in-place") return;
-    for (const [identity, id] of known) {
+    for (const [identity, id] of snapshot.known) {
       const inode = tree.get(id);
       if (inode.kind !== "file" && inode.kind !== "symlink") continue;
       if (!ownWrites.knows(identity, inode)) {

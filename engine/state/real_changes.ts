@@ -7,6 +7,7 @@ import type { Inode, Tree } from "../journal/tree/tree.ts";
 import { below, join } from "../support/paths.ts";
 import { type Interruptible, runToEnd } from "../support/time_slicer.ts";
 import { Visit } from "./disk/access.ts";
+import { namesToLookAt } from "./disk/read_changes.ts";
 import { type Entry, entryAt, readTree, type Snapshot } from "./disk/read_tree.ts";
 import { writablyMappedFiles } from "./disk/shared_maps.ts";
 import type { Spool } from "./disk/stores.ts";
@@ -81,7 +82,7 @@ function* findChange(root: Bytes, found: Tree, since: bigint): Interruptible<Byt
     if (!visit) return;
     try {
       const names = list(visit.fd);
-      for (const name of names) {
+      for (const name of yield* namesToLookAt(visit.fd, names, since)) {
         const child = { directory: visit.fd, name, path: join(entry.path, name) };
         const changed = yield* search(child, then?.entries && found.at({ directory: then.id, name }));
         if (changed !== undefined) return changed;

@@ -16,7 +16,8 @@ import type { Injector } from "../record/injector.ts";
 import { reconcile } from "../record/reconcile.ts";
 import { record, type ServedRecording } from "../record/record.ts";
 import type { KillSwitch } from "../record/recorder.ts";
-import type { Reading, Snapshot } from "../state/disk/read_tree.ts";
+import type { Baseline } from "../state/disk/read_changes.ts";
+import type { Snapshot } from "../state/disk/read_tree.ts";
 import type { Spool } from "../state/disk/stores.ts";
 import type { HeldState } from "../state/held_state.ts";
 import { RealDirectoryWatch } from "../state/real_changes.ts";
@@ -168,16 +169,13 @@ export class OperationRunner {
 
   async #readAfter(recording: Recording): Promise<Tree> {
     const { start, since } = this.#last!;
-    return (await this.plan.state.read(recording.final, unchangedSince(start, since, recording))).tree;
+    return (await this.plan.state.read(recording.final, baselineOf(start, since, recording))).tree;
   }
 }
 
 /** Nobody else knows a private copy, so a file there with an old change time is as it was, unless it was mapped. */
-export function unchangedSince(start: Snapshot, since: bigint | undefined, run: Recording): Pick<Reading, "unchanged"> {
-  if (since === undefined || run.mapped.length || run.observe === "wrappers") return {};
-  return {
-    unchanged: ({ identity, ctime }) => ctime < since ? start.tree.find(start.known.get(identity) ?? -1) : undefined,
-  };
+export function baselineOf(start: Snapshot, since: bigint | undefined, run: Recording): Baseline | undefined {
+  return since === undefined || run.mapped.length || run.observe === "wrappers" ? undefined : { start, since };
 }
 
 /** Some of Git's commands refuse a file whose inode is not the one in the index. */

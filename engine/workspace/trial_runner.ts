@@ -5,12 +5,13 @@ import type { CheckSlot } from "../judge/checks/check_slots.ts";
 import type { Patience } from "../process/supervisor.ts";
 import type { Injector } from "../record/injector.ts";
 import { record, type RecordingPlan, type ServedRecording } from "../record/record.ts";
-import { readTree, type Snapshot } from "../state/disk/read_tree.ts";
+import { readChanges } from "../state/disk/read_changes.ts";
+import type { Snapshot } from "../state/disk/read_tree.ts";
 import { Spool } from "../state/disk/stores.ts";
 import { NeedsRealDirectory } from "../state/state_directory.ts";
 import { withVariables } from "../support/environment.ts";
 import { realPath } from "../support/places.ts";
-import { isChecked, type OperationRunner, unchangedSince } from "./operation_runner.ts";
+import { baselineOf, isChecked, type OperationRunner } from "./operation_runner.ts";
 
 export interface TrialPlan<Own extends Injector>
   extends Pick<RecordingPlan, "role" | "rival" | "seesReads" | "killSwitch" | "trapsStoresTo"> {
@@ -123,10 +124,10 @@ export class TrialRunner {
       if (copy && state.outside.hasOperationFiles) {
         throw new NeedsRealDirectory("a faulted run changes files outside the state");
       }
-      const reading = unchangedSince(from, since, run);
+      const baseline = baselineOf(from, since, run);
       const left = await (copy
-        ? setting.slicer.run(readTree(copy.storage, spool, { ...reading, like: run.final }))
-        : state.read(run.final, reading));
+        ? setting.slicer.run(readChanges(copy.storage, spool, run.final, baseline))
+        : state.read(run.final, baseline));
       return {
         run,
         injector,

@@ -32,7 +32,11 @@ export function diffTrees(
     else if (attributesAgree?.(a.attributes, b.attributes, a) === false) {
       differences.push({ path, how: "attributes_differ" });
     }
-    for (const name of a?.entries?.keys() ?? []) visit(join(path, name), child(first, a, name), child(second, b, name));
+    for (const name of a?.entries?.keys() ?? []) {
+      const inFirst = child(first, a, name)!, inSecond = child(second, b, name);
+      // Forks of one tree share the inodes that neither has changed.
+      if (inFirst !== inSecond || inFirst.entries) visit(join(path, name), inFirst, inSecond);
+    }
     for (const name of b?.entries?.keys() ?? []) {
       if (!a?.entries?.has(name)) visit(join(path, name), undefined, child(second, b, name));
     }

@@ -45,8 +45,8 @@ export interface Reading {
   emit(effect: Effect): void;
   /** A tree whose bytes are shared, not copied, wherever the disk agrees with it. */
   like?: Tree;
-  /** What a file still holds, where that is known without reading it. */
-  unchanged?(status: FileStatus): Inode | undefined;
+  /** The inode that a file still is, where the tree has it already and that is known without reading it. */
+  unchanged?(status: FileStatus): InodeId | undefined;
   /** Called once for each inode that is read. */
   found?(id: InodeId, status: FileStatus, entry: Entry, inode: Omit<Inode, "slots" | "target">): void;
 }
@@ -65,7 +65,7 @@ export interface Snapshot {
 export function* readTree(
   root: Bytes,
   spool: Spool,
-  options: Pick<Reading, "like" | "found" | "unchanged"> = {},
+  options: Pick<Reading, "like" | "found"> = {},
 ): Interruptible<Snapshot> {
   const tree = new Tree(), known = new Map<string, InodeId>();
   yield* readInto(ROOT_SLOT, entryAt(root), { ...options, spool, known, emit: (effect) => tree.apply(effect) });
@@ -102,7 +102,7 @@ interface SmallFile {
 
 const NO_BYTES = new Content();
 
-class Reader {
+export class Reader {
   readonly #reading: Reading;
   readonly #tally = new Tally();
   readonly #forecast: Forecast;
@@ -118,7 +118,7 @@ class Reader {
       if (!status) return;
       this.#tally.addEntry(entry, depth);
       if (!like) yield* this.#forecast.copyingEntry();
-      const known = this.#reading.known.get(status.identity);
+      const known = this.#reading.known.get(status.identity) ?? this.#reading.unchanged?.(status);
       if (known !== undefined) return this.#reading.emit({ type: "name", slot, inode: known });
       if (status.kind === "device") throw deviceNode(entry);
       if (status.kind === "directory") return yield* this.#directory(slot, entry, status, like, depth);
@@ -130,11 +130,6 @@ class Reader {
           attributes: attributesOf(status),
           content: small.content,
         });
-      }
-      const same = status.kind === "file" ? this.#reading.unchanged?.(status) : undefined;
-      if (same) {
-        const { attributes, content } = same;
-        return void this.#add(slot, entry, status, { kind: "file", attributes, content });
       }
       if (status.kind === "file") return yield* this.#file(slot, entry, like);
       const target = status.kind === "symlink" ? readLink(entry.directory, entry.name) : undefined;
@@ -157,8 +152,7 @@ class Reader {
     try {
       const id = this.#add(slot, entry, status, { kind: "directory", attributes: attributesOf(status, visit.fd) });
       for (const names of batchesReadAhead(visit.fd, list(visit.fd))) {
-        const isAllNew = !like && !this.#reading.unchanged;
-        const small = isAllNew && isWorthBatching(names) ? this.#smallFiles(visit.fd, names) : [];
+        const small = !like && isWorthBatching(names) ? this.#smallFiles(visit.fd, names) : [];
         for (const [index, name] of names.entries()) {
           const likeChild = like?.entries && this.#reading.like!.at({ directory: like.id, name });
           const child = { directory: visit.fd, name, path: join(entry.path, name) };

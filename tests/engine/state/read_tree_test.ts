@@ -22,7 +22,7 @@ scratchTest("small files that are read together give the same tree as one by one
         return [path, kind, { ...attributes, atime: 0 }, target, slots.length, content.head(Infinity)];
       });
     const together = picture({});
-    assert.deepEqual(together, picture({ unchanged: () => undefined }));
+    assert.deepEqual(together, picture({ like: runToEnd(readTree(s.state, spool)).tree }));
     const found = new Map(together.map(([path, , { mtime }, , , bytes]) => [path, { mtime, bytes }]));
     for (const name of ["xaaa", "xaab", "xawq", "wideaa", "widebg", "empty", "sparse"]) {
       assert.deepEqual(found.get(name).bytes, Deno.readFileSync(`${s.state}/${name}`), name);

@@ -6,27 +6,8 @@ import { WorldWriter } from "../../../engine/state/world_writer.ts";
 import { Spool } from "../../../engine/state/disk/stores.ts";
 import { withHelper } from "../../../ffi/helper.ts";
 import { nativeParts } from "../../../ffi/native_parts.ts";
+import { script } from "../../support/random_scripts.ts";
 import { IN_PLACE, listing, safetyTest } from "../../support/safety.ts";
-
-const path = fc.constantFrom("a", "b", "d", "d/a", "d/b", "d/e", "d/e/a").map((name) => `state/${name}`);
-const step = fc.tuple(path, path, fc.nat(9)).chain(([one, other, digit]) =>
-  fc.constantFrom(
-    `echo ${digit} > ${one}`,
-    `yes ${digit} | head -c 300K >> ${one}`,
-    `truncate -s ${digit}00K ${one}`,
-    `meddle rewrite-mapped ${one}`,
-    `meddle set-xattr ${one} user.x ${digit}`,
-    `mkdir -p ${one}`,
-    `rm -rf ${one}`,
-    `mv -fT ${one} ${other}`,
-    `ln -fT ${one} ${other}`,
-    `ln -sfT /nonexistent/${digit} ${one}`,
-    `chmod ${digit % 8}00 ${one}`,
-    `chmod -R u+rwx state`,
-    `ln -f ${one} outside; meddle rewrite outside; rm -f outside`,
-  )
-);
-const script = fc.array(step, { minLength: 2, maxLength: 12, size: "max" }).map((steps) => steps.join("\n"));
 
 safetyTest("whatever commands do, the writer shows the same world again and the state comes back", async (s) => {
   const run = (text) => s.run(["sh", "-c", text]);
