@@ -6,13 +6,28 @@ import picomatch from "npm:picomatch@4.0.7/posix.js";
 /** One escaped character, a set, or what the library would read as more than a shell does. */
 const SPECIAL = /\[([{}*?[])\]|\[[^/][^\]/]*\]|[\\().|+"]|\*+(?=\{)/g;
 
-/** Matches whole paths. */
-export function regExpOfGlob(glob: string): RegExp {
+/** Braces with none inside them. */
+const ALTERNATIVES = /\{(?!\])([^{}]*,[^{}]*)\}(?!\])/;
+const MOST_EXPANSIONS = 256;
+
+/** A whole path matches where it matches any of them. */
+export function regExpsOfGlob(glob: string): RegExp[] {
+  const globs = [glob];
+  // Between braces, the library's `**` cannot stand for no directory.
+  for (let at = 0; glob.includes("**") && at < globs.length && globs.length < MOST_EXPANSIONS;) {
+    const one = globs[at], alternatives = ALTERNATIVES.exec(one)?.[1].split(",");
+    if (alternatives) globs.splice(at, 1, ...alternatives.map((chosen) => one.replace(ALTERNATIVES, () => chosen)));
+    else at++;
+  }
+  return globs.filter(Boolean).map(regExpOf);
+}
+
+function regExpOf(glob: string): RegExp {
   const plain = glob.replace(SPECIAL, (whole, escaped?: string) => {
     if (whole === "\\") return "[\\\\]";
     if (whole[0] === "*") return "*";
     if (whole === ".") return "[.]";
-    return whole[0] === "[" && !escaped ? whole : `\\${escaped ?? whole}`;
+    return whole[0] === "[" && !escaped ? whole.replaceAll("\\", "\\\\") : `\\${escaped ?? whole}`;
   });
   return picomatch.makeRe(plain, {
     ...{ dot: true, nonegate: true, posix: true, literalBrackets: false },

@@ -1,7 +1,7 @@
 // The patterns of `scratch`: paths and globs, each with all that lies below it.
 import { type Bytes, fromText, toText } from "../../ffi/bytes.ts";
 import { below, isWithin, parentOf, resolve } from "../support/paths.ts";
-import { regExpOfGlob } from "./glob.ts";
+import { regExpsOfGlob } from "./glob.ts";
 
 /** Braces alone make no glob, since stored defines hold them as parts of names. */
 export function isGlob(pattern: string): boolean {
@@ -12,7 +12,7 @@ export function isGlob(pattern: string): boolean {
 export function scratchTest(patterns: readonly string[]): (path: Bytes) => boolean {
   // A glob also stands for its own spelling, as `pages/[id].js` is meant to.
   const tops = patterns.map(fromText), isNamed = (path: Bytes): boolean => tops.some((top) => isWithin(path, top));
-  const globs = patterns.filter(isGlob).map(regExpOfGlob);
+  const globs = patterns.filter(isGlob).flatMap(regExpsOfGlob);
   if (!globs.length) return isNamed;
   const known = new Map<Bytes, boolean>([["", false]]);
   const isMatched = (path: Bytes): boolean => {

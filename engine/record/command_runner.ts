@@ -12,7 +12,7 @@ import { cacheTest } from "../state/caches.ts";
 import type { HeldState } from "../state/held_state.ts";
 import type { Run } from "../state/made_files.ts";
 import type { PrivateCopy } from "../state/private_copy.ts";
-import { NeedsRealDirectory, NeedsToRunAlone, type StateDirectory } from "../state/state_directory.ts";
+import { NeedsOneJob, NeedsRealDirectory, NeedsToRunAlone, type StateDirectory } from "../state/state_directory.ts";
 import { withVariables } from "../support/environment.ts";
 import { getOrMake } from "../support/maps.ts";
 import { Refusal } from "../support/refusal.ts";
@@ -107,10 +107,10 @@ export class CommandRunner {
         return await run();
       } catch (error) {
         if (error instanceof MountDenied) throw stateIsGone(this.#state.path, error);
-        if (!(error instanceof NeedsRealDirectory || error instanceof NeedsToRunAlone)) throw error;
+        if (![NeedsRealDirectory, NeedsOneJob, NeedsToRunAlone].some((kind) => error instanceof kind)) throw error;
         this.close();
         this.#guard?.undo();
-        if (this.#copy || error instanceof NeedsToRunAlone) throw error;
+        if (this.#copy || !(error instanceof NeedsRealDirectory)) throw error;
         await this.#state.startOver(error);
       }
     }

@@ -1,7 +1,7 @@
 // Notices when two of the jobs of --jobs come to one name outside the state, before either can disturb the other.
 import type { Bytes } from "../../ffi/bytes.ts";
 import type { FileStatus } from "../../ffi/files.ts";
-import { NeedsRealDirectory } from "../state/state_directory.ts";
+import { NeedsOneJob } from "../state/state_directory.ts";
 import { getOrMake } from "../support/maps.ts";
 import { quoted } from "../support/words.ts";
 import type { Request } from "./request.ts";
@@ -15,11 +15,13 @@ export class SharedNames {
   /** Throws where the jobs must take turns. */
   note(job: number, role: string, path: Bytes, use: Use): void {
     const known = getOrMake(this.#uses, path, () => ({ jobs: new Set<number>(), isExclusive: false }));
-    known.jobs.add(job);
-    known.isExclusive ||= use === "exclusive";
-    if (known.isExclusive && known.jobs.size > 1) {
-      throw new NeedsRealDirectory(`the ${role} changes or locks ${quoted(path)}, which its runs would share`);
+    const isExclusive = known.isExclusive || use === "exclusive";
+    // A refused call is not noted, so that the job which came first can finish.
+    if (isExclusive && [...known.jobs].some((other) => other !== job)) {
+      throw new NeedsOneJob(`the ${role} changes or locks ${quoted(path)}, which its runs would share`);
     }
+    known.jobs.add(job);
+    known.isExclusive = isExclusive;
   }
 }
 

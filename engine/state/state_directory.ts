@@ -34,6 +34,11 @@ export class NeedsRealDirectory extends Error {
   }
 }
 
+/** The runs of one define would disturb each other side by side. The message is a clause. */
+export class NeedsOneJob extends Error {
+  override name = "NeedsOneJob";
+}
+
 /** A command is about to change a file that the commands of another define may be using. */
 export class NeedsToRunAlone extends Error {
   override name = "NeedsToRunAlone";

@@ -8,7 +8,7 @@ import { record, type RecordingPlan, type ServedRecording } from "../record/reco
 import { readChanges } from "../state/disk/read_changes.ts";
 import type { Snapshot } from "../state/disk/read_tree.ts";
 import { Spool } from "../state/disk/stores.ts";
-import { NeedsRealDirectory } from "../state/state_directory.ts";
+import { NeedsOneJob } from "../state/state_directory.ts";
 import { withVariables } from "../support/environment.ts";
 import { realPath } from "../support/places.ts";
 import { baselineOf, isChecked, type OperationRunner } from "./operation_runner.ts";
@@ -122,7 +122,7 @@ export class TrialRunner {
         protect: isOperation ? define.protect.map((path) => fromText(realPath(path))) : [],
       });
       if (copy && state.outside.hasOperationFiles) {
-        throw new NeedsRealDirectory("a faulted run changes files outside the state");
+        throw new NeedsOneJob("a faulted run changes files outside the state");
       }
       const baseline = baselineOf(from, since, run);
       const left = await (copy

@@ -128,7 +128,7 @@ export const FAULT_WORDS: Record<ReportedFault, FaultWords> = {
     struck: "Raced by a rival",
     strike: ({ held }, call, other) =>
       `The ${held} was held before ${call}, while the ${otherThan(held)} ran ` +
-      (other ? `as far as ${other}. That was held in turn, while the ${held} ran ` : "") +
+      (other ? `until just before ${other}. The ${otherThan(held)} was held there, while the ${held} ran ` : "") +
       "until it ended or blocked. Then both were left to finish.",
     mark: ({ held }) => `the ${held} is held here, and the ${otherThan(held)} starts`,
     survived: "A rival at any point that was tried breaks no rule.",

@@ -19,7 +19,7 @@ const known = new WeakMap<Exploration, Map<string, Violation[]>>();
 
 export async function checkEnd(
   { recording, checks, shared }: Injecting,
-  { directory, commands }: CheckSlot,
+  { directory, commands, copy }: CheckSlot,
   { world, hasClaimed, stdout, leftBy }: End,
 ): Promise<Violation[]> {
   if (!checks.isUsed) return [];
@@ -38,6 +38,7 @@ export async function checkEnd(
     stdout,
     variables: { SIDEEYE_ACKED: hasClaimed ? "1" : "0" },
   });
-  if (end) verdicts.set(key, violations);
+  // A failure beside other jobs may be their doing.
+  if (end && !(copy && violations.length)) verdicts.set(key, violations);
   return violations;
 }

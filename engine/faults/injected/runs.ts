@@ -1,6 +1,7 @@
 // Makes a fault's runs, side by side where they cannot disturb each other.
 import type { InjectedFault } from "../../define/faults.ts";
-import { type CheckSlot, ownSlot, withCheckSlots } from "../../judge/checks/check_slots.ts";
+import { type CheckSlot, FAILS_ONLY_BESIDE_OTHERS, ownSlot, withCheckSlots } from "../../judge/checks/check_slots.ts";
+import type { Rule } from "../../judge/rules/rulebook.ts";
 import { CleanRuns } from "./clean_runs.ts";
 import type { Injecting } from "./injected_model.ts";
 import type { Attempt, Judged, Results } from "./results.ts";
@@ -33,6 +34,10 @@ export class Runs<T extends Target> {
   readonly #series: Series<T>;
   readonly #results: Results<T>;
   readonly #further: Attempt<T>[] = [];
+  /** A run beside others counts as breaking a rule only once some run has broken that rule alone. */
+  readonly #brokenAlone = new Set<Rule>();
+  readonly #doubts: { attempt: Attempt<T>; rules: Rule[] }[] = [];
+  #obstacle?: string;
 
   constructor(exploration: Injecting, series: Series<T>, results: Results<T>) {
     this.#exploration = exploration;
@@ -48,9 +53,9 @@ export class Runs<T extends Target> {
 
   async #makeRound(attempts: Attempt<T>[]): Promise<void> {
     const { recording, checks, workspace } = this.#exploration, waiting = [...attempts], { fault } = this.#series;
-    const total = this.landed + attempts.length, missedBefore = this.missed.length;
+    const total = this.landed + attempts.length, missedBefore = this.missed.length, doubts = this.#doubts;
     const work = async (slot: CheckSlot, failures: unknown[]): Promise<void> => {
-      for (let attempt; !failures.length && (attempt = waiting.shift());) {
+      for (let attempt; !failures.length && !(slot.copy && doubts.length) && (attempt = waiting.shift());) {
         workspace.progress({ phase: "judging", fault, done: this.landed, total });
         try {
           if (!await this.#make(attempt, slot)) this.missed.push(attempt);
@@ -60,19 +65,18 @@ export class Runs<T extends Target> {
         }
       }
     };
-    const obstacle = workspace.jobs > 1 && attempts.length > 1
-      ? await obstacleToJobs(this.#exploration, this.#series.sharesOutside)
-      : undefined;
-    await withCheckSlots(
-      checks,
-      recording,
-      { name: "faulted run", count: attempts.length, obstacle },
-      async (slots) => {
+    if (workspace.jobs > 1 && attempts.length > 1) {
+      this.#obstacle ??= await obstacleToJobs(this.#exploration, this.#series.sharesOutside);
+    }
+    while (waiting.length) {
+      const jobs = { name: "faulted run", count: waiting.length, obstacle: this.#obstacle };
+      await withCheckSlots(checks, recording, jobs, async (slots) => {
         const failures: unknown[] = [];
         await Promise.all(slots.map((slot) => work(slot, failures)));
         if (failures.length) throw failures[0];
-      },
-    );
+      });
+      await this.#settleDoubts();
+    }
     // One at a time, since what kept a run from its point may have been the run beside it.
     for (let tries = 1; tries < MOST_TRIES; tries++) {
       for (const attempt of this.missed.splice(missedBefore)) {
@@ -81,9 +85,24 @@ export class Runs<T extends Target> {
     }
   }
 
+  async #settleDoubts(): Promise<void> {
+    for (const { attempt, rules } of this.#doubts.splice(0).sort((a, b) => a.attempt.order - b.attempt.order)) {
+      if (!await this.#make(attempt, ownSlot(this.#exploration.checks))) this.missed.push(attempt);
+      if (rules.some((rule) => !this.#brokenAlone.has(rule))) this.#obstacle ??= FAILS_ONLY_BESIDE_OTHERS;
+    }
+  }
+
+  /** Whether the run reached its point. */
   async #make(attempt: Attempt<T>, slot: CheckSlot): Promise<boolean> {
     const judged = await this.#series.attempt(attempt, slot, this.patience);
     if (!judged) return false;
+    const rules = judged.violations.map(({ rule }) => rule);
+    if (!slot.copy) rules.forEach((rule) => this.#brokenAlone.add(rule));
+    if (rules.some((rule) => !this.#brokenAlone.has(rule))) {
+      this.#doubts.push({ attempt, rules });
+      judged.discard();
+      return true;
+    }
     this.landed++;
     this.#results.add(attempt, judged);
     if (judged.nextWay) this.#further.push({ ...attempt, way: judged.nextWay });

@@ -26,9 +26,20 @@ export interface Comparison {
   violations: Violation[];
 }
 
+/** An allowed state, with the paths at which a race left other bytes. */
+interface Candidate extends Pick<Orders, "unopened"> {
+  tree: Tree;
+  wrong: Bytes[];
+  repacked: Bytes[];
+}
+
 export class Orders {
   /** The paths that one order left differently in two runs. */
   readonly unstable = new Set<Bytes>();
+  /** The compressed files that a race left with other bytes and the same content. */
+  readonly repacked = new Set<Bytes>();
+  /** Those whose content could not be compared, each with the tool that it would take. */
+  readonly unopened = new Map<Bytes, string>();
   /** Those that start first. With no rival of its own, the operation's two orders are the same. */
   readonly starters: RaceRole[];
   readonly alone: Record<RaceRole, Recording>;
@@ -126,16 +137,17 @@ export class Orders {
       return !world.lookup(path)?.content.size && !!start.lookup(path) &&
         allowed.every((tree) => tree.lookup(path)?.content.size);
     };
-    const candidates: [Tree, Bytes[]][] = [];
-    for (const tree of allowed) {
-      const wrong: Bytes[] = [];
-      for (const path of this.#differences(tree, world).filter(isWrong)) {
-        if (!await this.#isPackedOtherwise(path, tree, world)) wrong.push(path);
-      }
-      candidates.push([tree, wrong]);
-    }
-    const [nearest, paths] = candidates.reduce((a, b) => b[1].length < a[1].length ? b : a);
-    const violations = paths.map((subject): Violation => ({
+    const differing = allowed.map((tree) => ({ tree, paths: this.#differences(tree, world).filter(isWrong) }));
+    const equal = differing.find(({ paths }) => !paths.length);
+    if (equal) return { nearest: equal.tree, violations: [] };
+    const candidates: Candidate[] = [];
+    for (const { tree, paths } of differing) candidates.push(await this.#unpacking(tree, paths, world));
+    const [{ tree: nearest, wrong, repacked, unopened }] = candidates.sort((a, b) =>
+      a.wrong.length - b.wrong.length || a.unopened.size - b.unopened.size
+    );
+    for (const path of repacked) this.repacked.add(path);
+    for (const [path, tool] of unopened) this.unopened.set(path, tool);
+    const violations = wrong.map((subject): Violation => ({
       rule: "lost_update",
       subject,
       outcome: this.#outcomeOf(subject, world),
@@ -148,12 +160,17 @@ export class Orders {
     return ROLES.find((role) => this.#isSame(path, this.alone[role].final, world));
   }
 
-  /** Bytes that are the old ones, or one command's alone, show a lost change even where it was only to the packing. */
-  async #isPackedOtherwise(path: Bytes, allowed: Tree, world: Tree): Promise<boolean> {
-    const [a, b] = [allowed, world].map((tree) => tree.lookup(path)), { start } = this.#exploration.recording;
-    if (a?.kind !== "file" || b?.kind !== "file") return false;
-    if (this.#isSame(path, start, world) || this.loneAuthorOf(path, world)) return false;
-    return await unpackAlike(a.content, b.content);
+  async #unpacking(tree: Tree, differing: Bytes[], world: Tree): Promise<Candidate> {
+    const candidate: Candidate = { tree, wrong: [], repacked: [], unopened: new Map() };
+    for (const path of differing) {
+      const [a, b] = [tree.lookup(path), world.lookup(path)], { start } = this.#exploration.recording;
+      // Bytes that are the old ones, or one command's alone, show a lost change even where it was only to the packing.
+      const isNew = !this.#isSame(path, start, world) && !this.loneAuthorOf(path, world);
+      const isAlike = isNew && a?.kind === "file" && b?.kind === "file" && await unpackAlike(a.content, b.content);
+      if (typeof isAlike === "object") candidate.unopened.set(path, isAlike.needs);
+      else (isAlike ? candidate.repacked : candidate.wrong).push(path);
+    }
+    return candidate;
   }
 
   #outcomeOf(path: Bytes, world: Tree): string {

@@ -53,10 +53,19 @@ export const RACE: InjectedModel = {
         "other interleavings: under race, each command is held at most once while the other runs",
         ...judgement.notTested!,
         ...listing("content that differs between runs of one order", orders.unstable, show, "only the check judged it"),
+        ...listing("how a race left files compressed", orders.repacked, show, "they unpack to the right content"),
+        ...listing(
+          "compressed files that could not be unpacked",
+          orders.unopened.keys(),
+          show,
+          "only the check judged them",
+        ),
       ],
       async vouch() {
         await judgement.vouch!();
         if (orders.unstable.size && !checks.hasCheck) throw notRepeatable([...orders.unstable].map(show));
+        const [unopened] = orders.unopened;
+        if (unopened && !checks.hasCheck) throw cannotUnpack(show(unopened[0]), unopened[1]);
       },
     };
   },
@@ -118,5 +127,13 @@ function notRepeatable(paths: string[]): Refusal {
       some(paths.map((path) => `"${path}"`))
     } different each time, so nothing shows what a race should leave`,
     "Add a check that looks for the change of each command named in SIDEEYE_SUCCEEDED. If the file does not matter, list it in scratch.",
+  );
+}
+
+function cannotUnpack(path: string, tool: string): Refusal {
+  return new Refusal(
+    "orders_not_repeatable",
+    `A race left the compressed file "${path}" with other bytes than either order does, and ${tool} is missing or took too long to show what it holds`,
+    `Install ${tool}, or add a check that looks at the file.`,
   );
 }

@@ -7,7 +7,7 @@ import { Refusal } from "../../support/refusal.ts";
 import type { Violation } from "../rules/windows.ts";
 import type { CheckRunner } from "./check_runner.ts";
 import type { Circumstances } from "./circumstances.ts";
-import { type CheckSlot, withCheckSlots } from "./check_slots.ts";
+import { type CheckSlot, FAILS_ONLY_BESIDE_OTHERS, ownSlot, withCheckSlots } from "./check_slots.ts";
 
 /** Worlds of one run, each known by a number. */
 export interface Series {
@@ -29,11 +29,28 @@ const LITTLE = { names: 64, bytes: 1024 * 1024 };
 export async function checkSeries(checks: CheckRunner, series: Series, verdicts: Verdicts): Promise<void> {
   const { journal, numbers } = series, runsBefore = checks.runs;
   if (!numbers.length) return;
-  await withCheckSlots(checks, journal, { name: "check", count: numbers.length }, async (slots) => {
-    checks.runs = runsBefore;
-    const pass = (watches: boolean): Promise<boolean> => checkIn(slots, { checks, series, verdicts, watches });
-    if (!await pass(!staysSmall(journal))) await pass(false);
-  });
+  let wasSideBySide = false;
+  const checkAll = (obstacle?: string): Promise<void> =>
+    withCheckSlots(checks, journal, { name: "check", count: numbers.length, obstacle }, async (slots) => {
+      checks.runs = runsBefore;
+      wasSideBySide = slots.length > 1;
+      const pass = (watches: boolean): Promise<boolean> => checkIn(slots, { checks, series, verdicts, watches });
+      if (!await pass(!staysSmall(journal))) await pass(false);
+    });
+  await checkAll();
+  if (!wasSideBySide || await failAloneToo(checks, series, verdicts)) return;
+  for (const number of numbers) verdicts.delete(number);
+  await checkAll(FAILS_ONLY_BESIDE_OTHERS);
+}
+
+/** Tries the first of the worlds that failed, the last, and one between. */
+async function failAloneToo(checks: CheckRunner, series: Series, verdicts: Verdicts): Promise<boolean> {
+  const failed = series.numbers.filter((number) => verdicts.get(number)!.length), { runs } = checks;
+  if (!failed.length) return true;
+  const numbers = [...new Set([failed[0], failed[failed.length >> 1], failed.at(-1)!])], alone: Verdicts = new Map();
+  await checkIn([ownSlot(checks)], { checks, series: { ...series, numbers }, verdicts: alone, watches: false });
+  checks.runs = runs;
+  return numbers.every((number) => alone.get(number)!.length >= verdicts.get(number)!.length);
 }
 
 /** The first and last worlds do not tell: a run may fill a directory and empty it again. */

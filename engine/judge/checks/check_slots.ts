@@ -4,7 +4,7 @@ import { ROOT_SLOT } from "../../journal/tree/tree.ts";
 import type { CommandRunner } from "../../record/command_runner.ts";
 import { SharedNames } from "../../record/shared_names.ts";
 import type { PrivateCopy } from "../../state/private_copy.ts";
-import { NeedsRealDirectory } from "../../state/state_directory.ts";
+import { NeedsOneJob, NeedsRealDirectory } from "../../state/state_directory.ts";
 import type { WorldDirectory } from "../../state/world_writer.ts";
 import type { CheckRunner } from "./check_runner.ts";
 
@@ -22,6 +22,9 @@ export interface Jobs {
   /** Why they cannot overlap, as a clause. */
   obstacle?: string;
 }
+
+/** Jobs can share what leaves no trace in a call that Sideeye stops: a port, a service, a file that is only looked at. */
+export const FAILS_ONLY_BESIDE_OTHERS = "a run failed beside the others, and not when it was made again alone";
 
 export function ownSlot({ setting: { state, commands } }: CheckRunner): CheckSlot {
   return { directory: state, commands };
@@ -54,7 +57,7 @@ export async function withCheckSlots(
   try {
     if (slots.length) return await use(slots);
   } catch (error) {
-    if (!(error instanceof NeedsRealDirectory)) throw error;
+    if (!(error instanceof NeedsOneJob || error instanceof NeedsRealDirectory)) throw error;
     obstacle = error.message;
   } finally {
     for (const slot of slots) slot.commands.close();

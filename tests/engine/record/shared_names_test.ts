@@ -46,3 +46,24 @@ for (const [name, define, verdict, shared] of CASES) {
     assert.equal(/changes or locks "(.*?)"/.exec(four.warnings)?.[1], shared && s.path(shared));
   }, { ignore: !CAN_MOUNT, needs: ["flock", "python3"] });
 }
+
+/** A job that finds the file gives up with no call that changes anything. The first is late, so that it does. */
+const PID_FILE = `[ -e state/1 ] || sleep 0.2; [ -e busy ] && exit 1; echo $$ > busy; sleep 0.5; rm busy`;
+const PUBLISHES = "for i in 1 2 3; do echo $i > state/t && mv state/t state/$i || exit 1; done";
+
+for (const faults of ["kill", "io-error"]) {
+  scratchTest(`under ${faults}, a check that fails only beside another job fails nothing`, async (s) => {
+    s.write({ "state/f": "old\n" });
+    const report = await s.explore({ operation: PUBLISHES, check: `${PID_FILE}; ${IS_OLD}`, faults }, { jobs: 2 });
+    assertVerdict(report, "PASS");
+    assert.match(report.warnings.join(), /--jobs ran one/);
+  }, { ignore: !CAN_MOUNT });
+}
+
+scratchTest("the job that came to a path first is left to finish, and nothing of it is kept", async (s) => {
+  s.write({ "state/f": "old\n", "outside/x": "x\n" });
+  const check = `echo y > outside/x; sleep 0.2; truncate -s 1K outside/x; ${IS_OLD}`;
+  const report = await s.explore({ operation: PUBLISHES, check }, { jobs: 2 });
+  assertVerdict(report, "PASS");
+  assert.deepEqual(report.warnings.filter((warning) => !warning.startsWith("--jobs ran one")), []);
+}, { ignore: !CAN_MOUNT });

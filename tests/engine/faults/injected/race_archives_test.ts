@@ -1,3 +1,4 @@
+import assert from "node:assert/strict";
 import { assertVerdict, scratchTest } from "../../../support/scratch.ts";
 import { assertFinds } from "./support.ts";
 
@@ -27,4 +28,20 @@ scratchTest("a change to the packing alone can still be lost", async (s) => {
   const operation = "gzip -d < state/a | gzip -9 > state/t$$; mv state/t$$ state/a";
   const rival = ["sh", "-ec", "cat state/a > state/t$$; mv state/t$$ state/a"];
   assertFinds(await s.explore({ operation, rival, faults: "race" }), "race", "lost_update", "a");
+}, { needs: ["gzip", "seq"] });
+
+scratchTest("a repacked file is named, and without its tool it is UNKNOWN and no loss", async (s) => {
+  s.write({ "state/f": "old\n" });
+  const operation = [
+    "/bin/sh",
+    "-c",
+    `PATH='${Deno.env.get("PATH")}'; ${packing("gzip", "echo 1 | pack; echo 2 | pack")}`,
+  ];
+  const explore = ["explore", "--state", "state", "--fault", "race", "--", ...operation];
+  assert.match((await s.report(explore)).not_tested.join(), /how a race left files compressed: a /);
+  await s.sh("mkdir bin; for tool in cc as ld; do ln -s $(command -v $tool) bin; done");
+  s.env.PATH = s.path("bin");
+  const report = await s.report(explore);
+  assertVerdict(report, "UNKNOWN", "orders_not_repeatable");
+  assert.match(report.message, /gzip is missing/);
 }, { needs: ["gzip", "seq"] });

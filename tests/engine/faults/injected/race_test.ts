@@ -153,7 +153,7 @@ faultTest("a second sort that reads the emptied file, and ends last, loses it", 
   const { stdout } = await s.sideeye(["replay", report.case, "--work", s.work]);
   assert.match(
     stdout,
-    /before the write to f, while the rival ran as far as the truncate of f\. That was held in turn/,
+    /before the write to f, while the rival ran until just before the truncate of f\. The rival was held there/,
   );
 });
 
