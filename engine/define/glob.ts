@@ -2,6 +2,9 @@
 // deno-lint-ignore-file no-import-prefix -- A project that imports mod.ts does not see this one's import map.
 // @ts-types="npm:@types/picomatch@4.0.3/posix.d.ts"
 import picomatch from "npm:picomatch@4.0.7/posix.js";
+import { type Bytes, toText } from "../../ffi/bytes.ts";
+import { parentOf } from "../support/paths.ts";
+import { isGlob, type ScratchTest, spellingTest } from "./scratch.ts";
 
 /** One escaped character, a set, or what the library would read as more than a shell does. */
 const SPECIAL = /\[([{}*?[])\]|\[[^/][^\]/]*\]|[\\().|+"]|\*+(?=\{)/g;
@@ -10,8 +13,22 @@ const SPECIAL = /\[([{}*?[])\]|\[[^/][^\]/]*\]|[\\().|+"]|\*+(?=\{)/g;
 const ALTERNATIVES = /\{(?!\])([^{}]*,[^{}]*)\}(?!\])/;
 const MOST_EXPANSIONS = 256;
 
+export function globTest(patterns: readonly string[]): ScratchTest {
+  // A glob also stands for its own spelling, as `pages/[id].js` is meant to.
+  const isNamed = spellingTest(patterns), globs = patterns.filter(isGlob).flatMap(regExpsOfGlob);
+  const known = new Map<Bytes, boolean>([["", false]]);
+  const isMatched = (path: Bytes): boolean => {
+    if (!known.has(path)) {
+      const name = toText(path);
+      known.set(path, isMatched(parentOf(path)) || globs.some((glob) => glob.test(name)));
+    }
+    return known.get(path)!;
+  };
+  return (path) => isNamed(path) || isMatched(path);
+}
+
 /** A whole path matches where it matches any of them. */
-export function regExpsOfGlob(glob: string): RegExp[] {
+function regExpsOfGlob(glob: string): RegExp[] {
   const globs = [glob];
   // Between braces, the library's `**` cannot stand for no directory.
   for (let at = 0; glob.includes("**") && at < globs.length && globs.length < MOST_EXPANSIONS;) {

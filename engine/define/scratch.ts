@@ -1,28 +1,24 @@
 // The patterns of `scratch`: paths and globs, each with all that lies below it.
-import { type Bytes, fromText, toText } from "../../ffi/bytes.ts";
-import { below, isWithin, parentOf, resolve } from "../support/paths.ts";
-import { regExpsOfGlob } from "./glob.ts";
+import { type Bytes, fromText } from "../../ffi/bytes.ts";
+import { below, isWithin, resolve } from "../support/paths.ts";
 
 /** Braces alone make no glob, since stored defines hold them as parts of names. */
 export function isGlob(pattern: string): boolean {
   return /[*?]|\[.+\]/.test(pattern);
 }
 
-/** Returns a test of whether a path, relative to the state, is scratch or lies in a directory that is. */
-export function scratchTest(patterns: readonly string[]): (path: Bytes) => boolean {
-  // A glob also stands for its own spelling, as `pages/[id].js` is meant to.
-  const tops = patterns.map(fromText), isNamed = (path: Bytes): boolean => tops.some((top) => isWithin(path, top));
-  const globs = patterns.filter(isGlob).flatMap(regExpsOfGlob);
-  if (!globs.length) return isNamed;
-  const known = new Map<Bytes, boolean>([["", false]]);
-  const isMatched = (path: Bytes): boolean => {
-    if (!known.has(path)) {
-      const name = toText(path);
-      known.set(path, isMatched(parentOf(path)) || globs.some((glob) => glob.test(name)));
-    }
-    return known.get(path)!;
-  };
-  return (path) => isNamed(path) || isMatched(path);
+/** Whether a path, relative to the state, is scratch or lies in a directory that is. */
+export type ScratchTest = (path: Bytes) => boolean;
+
+/** The library for globs is slow to load, and few defines have one. */
+export async function scratchTest(patterns: readonly string[]): Promise<ScratchTest> {
+  return patterns.some(isGlob) ? (await import("./glob.ts")).globTest(patterns) : spellingTest(patterns);
+}
+
+/** Takes each pattern as a plain path. */
+export function spellingTest(patterns: readonly string[]): ScratchTest {
+  const tops = patterns.map(fromText);
+  return (path) => tops.some((top) => isWithin(path, top));
 }
 
 /** The pattern that matches just this path. */

@@ -104,7 +104,7 @@ export class OperationRunner {
         seesReads: !this.recording && define.judge !== "check",
         injector: this.recording || this.observe === "wrappers" ? undefined : this.#makeSurvey?.(),
         keepsStdout: isChecked(define),
-        trapsStoresTo: judgedBetweenStores(define, from.tree),
+        trapsStoresTo: await judgedBetweenStores(define, from.tree),
         noHooks: settings.noHooks,
         protect: define.protect.map((path) => fromText(realPath(path))),
         guard: commands.newGuard("operation", { isOperation: true, seesEnds: true, seesReads: false }),

@@ -15,6 +15,7 @@ async function modulesOf(s, words) {
 
 const UNUSED_BY_A_KILL = [
   /^node:/,
+  /^engine\/define\/glob/,
   /^cli\/(mcp|web|workers|output\/(page|formats|audit|session|shadow))\//,
   /^engine\/(session|api\/(audit|run)|record\/(audit|watch)|faults\/(errors|injected|race|signals))\//,
   /^engine\/shadow\/(?!git\/repository)/,

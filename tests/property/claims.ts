@@ -1,5 +1,6 @@
 // What must hold of a recording, given `real`: for each of its points, what a real SIGKILL left.
 import assert from "node:assert/strict";
+import { spellingTest } from "../../engine/define/scratch.ts";
 import { killSwitchFor } from "../../engine/faults/kill/kill_switch.ts";
 import { WorldCursor } from "../../engine/journal/cursor.ts";
 import { Fingerprint } from "../../engine/journal/fingerprint.ts";
@@ -43,7 +44,7 @@ export function assertWorldsAreReal(recording, real) {
 export function assertJudgesAgree(recording, real, { markerPoints, scratch, judgesCreated }) {
   // The naive judge sees only pictures: no reads, no appends, and no rows of a database.
   const changes = { ...runToEnd(changesOf(recording)), appended: new Set() };
-  const terms = { scratch, invariants: judgesCreated ? ["created"] : [] };
+  const terms = { isScratch: spellingTest(scratch), invariants: judgesCreated ? ["created"] : [] };
   const policy = new Policy({ ...recording, firstReads: undefined }, changes, terms);
   const { windows } = runToEnd(judgeJournal(recording, policy));
   const named = (violations) =>

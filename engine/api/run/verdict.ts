@@ -18,8 +18,7 @@ import { type ShowPath, some } from "../../support/words.ts";
 import { decide } from "../../verdict/decide.ts";
 import type { Options } from "../options.ts";
 import type { Outcome } from "../report_on.ts";
-import { saveCommittedDefine } from "./committed/save.ts";
-import { type Origin, saveDefine } from "./saving/saved_define.ts";
+import type { Origin } from "./saving/saved_define.ts";
 
 export interface WatchedRun {
   options: Options;
@@ -53,7 +52,7 @@ export async function judgeWatched(watched: Watched, run: WatchedRun): Promise<O
     options.onExcerpt({ ...await slicer.run(excerptOf(exploration, account.decisions)), root: run.top });
   }
 
-  const offer = offerDefine(watched, run, policy, decision.verdict === "FAIL");
+  const offer = await offerDefine(watched, run, policy, decision.verdict === "FAIL");
   if (decision.verdict === "PASS") return { account, conclusion: { verdict: "PASS", ...offer } };
   if (decision.verdict === "UNKNOWN") return { account, conclusion: { ...conclusionOf(decision.refusal), ...offer } };
   const { assess } = decision;
@@ -66,18 +65,23 @@ export async function judgeWatched(watched: Watched, run: WatchedRun): Promise<O
 }
 
 /** A define to commit is written whatever the verdict, and one in the work directory only for a failure. */
-function offerDefine(
+async function offerDefine(
   watched: Watched,
   { options, origin, warn }: WatchedRun,
   { touched }: Policy,
   hasFailed: boolean,
-): Partial<Report> {
+): Promise<Partial<Report>> {
   const { defineDirectory } = origin;
   if (!hasFailed && defineDirectory === undefined) return {};
   try {
     const saved = defineDirectory === undefined
-      ? saveDefine(watched, { ...origin, touched })
-      : saveCommittedDefine(watched, { ...origin, touched }, defineDirectory, warn);
+      ? (await import("./saving/saved_define.ts")).saveDefine(watched, { ...origin, touched })
+      : (await import("./committed/save.ts")).saveCommittedDefine(
+        watched,
+        { ...origin, touched },
+        defineDirectory,
+        warn,
+      );
     if ("path" in saved) {
       return { saved_define: saved.path, explore: commandLine(["explore", "--config", saved.path], options) };
     }

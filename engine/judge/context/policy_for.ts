@@ -2,6 +2,7 @@
 import type { Bytes } from "../../../ffi/bytes.ts";
 import { tolerating } from "../../../ffi/errno.ts";
 import { BY_PATH, stat } from "../../../ffi/files.ts";
+import { scratchTest } from "../../define/scratch.ts";
 import type { Recording } from "../../journal/journal.ts";
 import { getOrMake } from "../../support/maps.ts";
 import { baseName, below, dirname, isWithin, join } from "../../support/paths.ts";
@@ -30,7 +31,11 @@ export interface Surroundings {
 
 const CACHE_FOLDER = /^(\.cache|\.npm|__pycache__|node_modules|\.(pytest|mypy|ruff)_cache)$/;
 
-export async function policyFor(recording: Recording, terms: Terms, around: Surroundings): Promise<Policy> {
+export async function policyFor(
+  recording: Recording,
+  terms: Terms & { scratch?: readonly string[] },
+  around: Surroundings,
+): Promise<Policy> {
   const changes = await around.slicer.run(changesOf(recording)), { root, start } = recording;
   const judgesCreated = terms.isWatched || terms.invariants?.includes("created");
   const unread = [...changes.touched].filter((path) =>
@@ -42,6 +47,7 @@ export async function policyFor(recording: Recording, terms: Terms, around: Surr
   const isCache = cacheTest(recording, changes.touched, around);
   return new Policy(recording, changes, {
     ...terms,
+    isScratch: await scratchTest(terms.scratch ?? []),
     distrusted: terms.isWatched ? distrustedIn(recording, changes) : undefined,
     databases: changes.databases.size && terms.judge !== "check"
       ? await databasesOf(recording, changes, around.work)

@@ -11,8 +11,8 @@ export function isRebuilt(path: Bytes): boolean {
 }
 
 /** `start` is the state before the run. */
-export function judgedBetweenStores(define: Define, start: Tree): (path: Bytes) => boolean {
-  const { check, server, marker, invariants, scratch } = define, isScratch = scratchTest(scratch);
+export async function judgedBetweenStores(define: Define, start: Tree): Promise<(path: Bytes) => boolean> {
+  const { check, server, marker, invariants, scratch } = define, isScratch = await scratchTest(scratch);
   const seesAll = check !== undefined || server !== undefined || invariants.includes("rerun");
   const judgesCreated = marker !== undefined || invariants.length > 0;
   return (path) => !isRebuilt(path) && (seesAll || (!isScratch(path) && (judgesCreated || !!start.lookup(path))));

@@ -17,7 +17,7 @@ import type { Violation } from "./windows.ts";
 export type Excuse = "incomplete" | "whole version" | "disposable";
 
 export interface Terms
-  extends Partial<Pick<Define, "scratch" | "invariants" | "judge">>, Pick<RuleOptions, "distrusted" | "unstable"> {
+  extends Partial<Pick<Define, "invariants" | "judge">>, Pick<RuleOptions, "isScratch" | "distrusted" | "unstable"> {
   /** For `sideeye run`, whose trees have the directories above a file only to hold it. */
   isWatched?: boolean;
   databases?: Databases;
@@ -49,7 +49,7 @@ export class Policy {
   #wholeVersions?: Map<Bytes, Version[]>;
 
   constructor(journal: Journal & Pick<Observations, "firstReads">, changes: Changes, terms: Terms = {}) {
-    const { scratch, invariants = [], judge, isWatched, distrusted } = terms, { touched } = changes;
+    const { isScratch, invariants = [], judge, isWatched, distrusted } = terms, { touched } = changes;
     this.#journal = journal;
     this.#terms = terms;
     this.changes = changes;
@@ -58,7 +58,7 @@ export class Policy {
     this.isExitAClaim = invariants.includes("durable");
     const databases = this.databases = terms.databases;
     const rulebook = this.rulebook = new Rulebook(journal.start, journal.final, {
-      ...{ scratch, databases, distrusted, unstable: terms.unstable, appended: changes.appended },
+      ...{ isScratch, databases, distrusted, unstable: terms.unstable, appended: changes.appended },
       judgesCreated: this.bindsCreated || isWatched,
       leavesAll: judge === "check",
       only: isWatched ? touched : undefined,

@@ -1,6 +1,6 @@
 // The built-in invariants, for one path in one world.
 import type { Bytes } from "../../../ffi/bytes.ts";
-import { scratchTest } from "../../define/scratch.ts";
+import type { ScratchTest } from "../../define/scratch.ts";
 import { startsWith } from "../../journal/tree/compare.ts";
 import type { Inode, Tree } from "../../journal/tree/tree.ts";
 import { join } from "../../support/paths.ts";
@@ -35,7 +35,7 @@ export function needsNewState(rule: Rule): boolean {
 }
 
 export interface RuleOptions {
-  scratch?: readonly string[];
+  isScratch?: ScratchTest;
   judgesCreated?: boolean;
   /** Without this, every path that exists before and after is judged. */
   only?: ReadonlySet<Bytes>;
@@ -64,14 +64,12 @@ export const octal = (mode: number): string => mode.toString(8).padStart(4, "0")
 export class Rulebook {
   readonly before: Tree;
   readonly after: Tree;
-  readonly #isScratch: (path: Bytes) => boolean;
   readonly #options: RuleOptions;
   readonly #expectations = new Map<Bytes, Expectation | undefined>();
 
   constructor(before: Tree, after: Tree, options: RuleOptions = {}) {
     this.before = before;
     this.after = after;
-    this.#isScratch = scratchTest(options.scratch ?? []);
     this.#options = options;
   }
 
@@ -138,7 +136,7 @@ export class Rulebook {
   }
 
   isExempt(path: Bytes): boolean {
-    return this.#isScratch(path) || this.databaseOf(path) !== undefined;
+    return this.#options.isScratch?.(path) === true || this.databaseOf(path) !== undefined;
   }
 
   isDatabase(path: Bytes): boolean {

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { literalPattern, scratchTest as matcherOf } from "../../../engine/define/scratch.ts";
+import { globTest as matcherOf } from "../../../engine/define/glob.ts";
+import { literalPattern } from "../../../engine/define/scratch.ts";
 import { fromText } from "../../../ffi/bytes.ts";
 import { assertVerdict, scratchTest } from "../../support/scratch.ts";
 
