@@ -6,7 +6,8 @@ import type { Use } from "./shared_names.ts";
 import type { Arguments, Syscall } from "./syscalls.ts";
 import type { TracedThread } from "./traced_thread.ts";
 
-const [FLOCK, FCNTL] = Deno.build.arch === "x86_64" ? [73, 72] : [32, 25];
+export const LOCK_NUMBERS = { x86_64: { flock: 73, fcntl: 72 }, aarch64: { flock: 32, fcntl: 25 } };
+const { flock: FLOCK, fcntl: FCNTL } = LOCK_NUMBERS[Deno.build.arch];
 const LOCK_SH = 1, LOCK_EX = 2, F_RDLCK = 0, F_WRLCK = 1;
 /** F_SETLK and F_OFD_SETLK, each with its form that waits. */
 const LOCKING_COMMANDS = [6, 7, 37, 38];

@@ -1,5 +1,7 @@
 // Holds the table of system calls against the kernel's headers.
 import assert from "node:assert/strict";
+import { COMMAND_CALLS } from "../../../engine/record/command_calls.ts";
+import { LOCK_NUMBERS } from "../../../engine/record/lock_calls.ts";
 import { SYSCALLS } from "../../../engine/record/syscalls.ts";
 import { scratchTest } from "../../support/scratch.ts";
 
@@ -44,6 +46,8 @@ for (const [arch, header] of Object.entries(HEADERS)) {
       SYSCALLS.map((call) => [call.name, call.numbers[arch]]),
       SYSCALLS.map((call) => [call.name, numbers[kernelName(call)]]),
     );
+    assert.deepEqual(LOCK_NUMBERS[arch], { flock: numbers.flock, fcntl: numbers.fcntl });
+    for (const row of COMMAND_CALLS) assert.equal(row[arch === "x86_64" ? 1 : 2], numbers[row[0]], row[0]);
   });
 
   scratchTest(`SYSCALLS leaves out no call of ${arch} without a reason`, async (s) => {
