@@ -45,7 +45,9 @@ async function* slowProgram(bench) {
 /** The cost of a further world is the slope between a run with few worlds and one with many. */
 async function* manyFiles(bench) {
   const FEW = 10, MANY = 4010, results = {};
-  const run = (points) => bench.explore(`append ${points}`, { points, flags: withCheck(), rounds: 1, isCached: true });
+  // A copy that has reached the disk can take ten times as long to remove. Left to chance, only the long run's would.
+  const flags = [...withCheck(), "--setup", "sync -f ."];
+  const run = (points) => bench.explore(`append ${points}`, { points, flags, rounds: 1, isCached: true });
   const bareCheck = async () => (await bench.measure(["./workload", "check", "0"], 1000)).seconds;
   for (const files of [20, 20000]) {
     await bench.freshState("populate", files);
