@@ -2,7 +2,7 @@
 import type { Bytes } from "../../ffi/bytes.ts";
 import type { Finding } from "../faults/model/finding.ts";
 import { endsWith, sameBytes, startsWith } from "../journal/tree/compare.ts";
-import { diffTrees } from "../journal/tree/diff.ts";
+import { diffTrees, holdsAll } from "../journal/tree/diff.ts";
 import type { Inode, Tree } from "../journal/tree/tree.ts";
 import { groupBy } from "../support/maps.ts";
 import { listedPaths } from "./listed.ts";
@@ -37,7 +37,7 @@ export function affectedPaths(
     const before = start.lookup(path), after = final.lookup(path), found = crashed.lookup(path);
     const isInPlace = before && found?.kind === before.kind && found.target === before.target &&
       [startsWith, endsWith].some((holds) => holds(found.content, before.content));
-    const oldAt = isInPlace ? path : findCopy(before, (other) => other !== path) ?? movedTo(before, crashed);
+    const oldAt = isInPlace ? path : findCopy(before, (other) => other !== path) ?? movedTo(before, start, crashed);
     const isNewAlready = found && after && sameBytes(found.content, after.content);
     // A file that lasts holds its own new bytes, which are no rescue for this one's even where they are equal.
     const newAt = isNewAlready ? undefined : findCopy(after, (other) => !final.lookup(other));
@@ -56,8 +56,12 @@ export function affectedPaths(
   return { paths, omitted: all.length - paths.length };
 }
 
-function movedTo(before: Inode | undefined, crashed: Tree): Bytes | undefined {
-  return before?.kind === "directory" ? crashed.pathsOf(before.id)[0] : undefined;
+/** A world that was read from the disk has other ids than the start, so there only what a directory holds tells. */
+function movedTo(before: Inode | undefined, start: Tree, crashed: Tree): Bytes | undefined {
+  if (before?.kind !== "directory") return undefined;
+  const [own] = crashed.find(before.id) ? crashed.pathsOf(before.id) : [];
+  if (own !== undefined || !before.entries!.size) return own;
+  for (const [path, found] of crashed.walk()) if (holdsAll(crashed, found, start, before)) return path;
 }
 
 function describe(inode: Inode | undefined): AffectedPath["before"] {

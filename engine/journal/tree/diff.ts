@@ -44,3 +44,12 @@ export function diffTrees(
   visit("", first.lookup(""), second.lookup(""));
   return differences.sort((a, b) => a.path < b.path ? -1 : 1);
 }
+
+/** Whether `found` is the same as `wanted`, and has the same at every path that `wanted` has below it. */
+export function holdsAll(world: Tree, found: Inode | undefined, source: Tree, wanted: Inode): boolean {
+  if (!found || !isSame(found, wanted)) return false;
+  for (const [name, id] of wanted.entries ?? []) {
+    if (!holdsAll(world, world.at({ directory: found.id, name }), source, source.get(id))) return false;
+  }
+  return true;
+}

@@ -1,6 +1,7 @@
 // Finds a file's bytes elsewhere in one world after another, at a cost that follows what changed.
 import type { Bytes } from "../../../ffi/bytes.ts";
 import { sameBytes } from "../../journal/tree/compare.ts";
+import { holdsAll } from "../../journal/tree/diff.ts";
 import type { Inode, Tree } from "../../journal/tree/tree.ts";
 import { getOrMake, groupBy } from "../../support/maps.ts";
 
@@ -30,13 +31,9 @@ export class Copies {
   find(wanted: Inode | undefined, world: Tree, mayHoldIt: (path: Bytes) => boolean): Bytes | undefined {
     if (!wanted) return undefined;
     const { id, content } = wanted, own = world.find(id) ? world.pathsOf(id) : [];
-    if (wanted.kind !== "file") return own.find(mayHoldIt);
+    if (wanted.kind !== "file") return own.find(mayHoldIt) ?? this.#findAlike(wanted, world, mayHoldIt);
     if (!content.size) return undefined;
-    for (const path of this.#unindexed) {
-      const size = world.lookup(path)?.content.size;
-      if (size) getOrMake(this.#changedBySize, size, () => []).push(path);
-    }
-    this.#unindexed.clear();
+    this.#index(world);
     this.#startBySize ??= groupBy(this.#start.walk(), ([, inode]) => inode.content.size);
     return [
       ...own,
@@ -47,4 +44,27 @@ export class Copies {
       return found && sameBytes(found.content, content);
     });
   }
+
+  /** In a world that was read from the disk, a directory or symlink that has moved is known only by what it holds. */
+  #findAlike(wanted: Inode, world: Tree, mayHoldIt: (path: Bytes) => boolean): Bytes | undefined {
+    const start = this.#start;
+    if (start.find(wanted.id) !== wanted || !(wanted.entries?.size || wanted.target)) return undefined;
+    this.#index(world);
+    return this.#changedBySize.get(sizeOf(wanted))?.slice(-MOST_COMPARED).find((path) =>
+      mayHoldIt(path) && holdsAll(world, world.lookup(path), start, wanted)
+    );
+  }
+
+  #index(world: Tree): void {
+    for (const path of this.#unindexed) {
+      const found = world.lookup(path), size = found && sizeOf(found);
+      if (size) getOrMake(this.#changedBySize, size, () => []).push(path);
+    }
+    this.#unindexed.clear();
+  }
+}
+
+/** Negative for a directory or a symlink, so that neither crowds out a file. */
+function sizeOf({ content, entries, target }: Inode): number {
+  return content.size || -(entries?.size ?? target.length);
 }
