@@ -9,9 +9,8 @@ import { isGlob, type ScratchTest, spellingTest } from "./scratch.ts";
 /** One escaped character, a set, or what the library would read as more than a shell does. */
 const SPECIAL = /\[([{}*?[])\]|\[[^/][^\]/]*\]|[\\().|+"]|\*+(?=\{)/g;
 
-/** Braces with none inside them. */
-const ALTERNATIVES = /\{(?!\])([^{}]*,[^{}]*)\}(?!\])/;
-const MOST_EXPANSIONS = 256;
+/** A set in brackets, or else one character. */
+const TOKEN = /\[[^/][^\]/]*\]|./gs;
 
 export function globTest(patterns: readonly string[]): ScratchTest {
   // A glob also stands for its own spelling, as `pages/[id].js` is meant to.
@@ -29,14 +28,24 @@ export function globTest(patterns: readonly string[]): ScratchTest {
 
 /** A whole path matches where it matches any of them. */
 function regExpsOfGlob(glob: string): RegExp[] {
-  const globs = [glob];
   // Between braces, the library's `**` cannot stand for no directory.
-  for (let at = 0; glob.includes("**") && at < globs.length && globs.length < MOST_EXPANSIONS;) {
-    const one = globs[at], alternatives = ALTERNATIVES.exec(one)?.[1].split(",");
-    if (alternatives) globs.splice(at, 1, ...alternatives.map((chosen) => one.replace(ALTERNATIVES, () => chosen)));
-    else at++;
+  return (glob.includes("**") ? withBracesExpanded(glob.match(TOKEN)!) : [glob]).filter(Boolean).map(regExpOf);
+}
+
+/** Braces with no partner, or with no comma between them, stand for themselves. */
+function withBracesExpanded(tokens: string[]): string[] {
+  const open: number[][] = [];
+  for (const [at, token] of tokens.entries()) {
+    if (token === "{") open.push([at]);
+    if (token === ",") open.at(-1)?.push(at);
+    const marks = token === "}" ? open.pop() ?? [] : [];
+    if (marks.length < 2) continue;
+    const before = tokens.slice(0, marks[0]), after = tokens.slice(at + 1);
+    return marks.flatMap((mark, index) =>
+      withBracesExpanded([...before, ...tokens.slice(mark + 1, marks[index + 1] ?? at), ...after])
+    );
   }
-  return globs.filter(Boolean).map(regExpOf);
+  return [tokens.join("")];
 }
 
 function regExpOf(glob: string): RegExp {
