@@ -39,6 +39,11 @@ export async function checkEnd(
     variables: { SIDEEYE_ACKED: hasClaimed ? "1" : "0" },
   });
   // A failure beside other jobs may be their doing.
-  if (end && !(copy && violations.length)) verdicts.set(key, violations);
+  if (end && !(copy && violations.length)) {
+    // Another job may have judged the same end meanwhile.
+    if (verdicts.has(key)) checks.discountRunsOf(commands);
+    else checks.keepRunsOf(commands);
+    verdicts.set(key, violations);
+  }
   return violations;
 }

@@ -33,7 +33,8 @@ export class FinalStateJudge {
 
   /**
    * Content that is neither old nor new may just differ from run to run. A clean run that comes after the faulted one
-   * shows that even for a clock that ticks rarely. It takes place in `slot`.
+   * shows that even for a clock that ticks rarely. It takes place in `slot`, and never beside other jobs, which could
+   * make it differ too.
    */
   async judge(left: Left, claim: Claim | undefined, slot: CheckSlot): Promise<Violation[]> {
     const { cleanRuns } = this;
@@ -47,7 +48,8 @@ export class FinalStateJudge {
         left.world.lookup(subject)
           ? cleanRuns.mayBeWhole(subject, { ...left, unread: undefined })
           : cleanRuns.standInsIn(left).length > 0;
-      if (!doubtful.length || (cleanRuns.areEnough && (hasRunSince || !doubtful.some(mayBeNew)))) return violations;
+      if (slot.copy || !doubtful.length) return violations;
+      if (cleanRuns.areEnough && (hasRunSince || !doubtful.some(mayBeNew))) return violations;
       await cleanRuns.runAnother(slot);
     }
   }

@@ -91,7 +91,9 @@ async function attemptRace(
       .finally(trial.removeLeftovers);
   let comparison = await orders.compare(world, successes);
   // Unless it is plainly one command's work, a clock may have ticked since the orders were run.
-  const isDoubtful = (): boolean => comparison.violations.some(({ subject }) => !orders.loneAuthorOf(subject!, world));
+  // Beside other jobs the orders could differ for no such reason, and the race will be run again alone.
+  const isDoubtful = (): boolean =>
+    !slot.copy && comparison.violations.some(({ subject }) => !orders.loneAuthorOf(subject!, world));
   for (let runs = 0; runs < (orders.hasBlamed ? 1 : RUNS_BEFORE_BLAME) && isDoubtful(); runs++) {
     await orders.runEach(slot);
     comparison = await orders.compare(world, successes);

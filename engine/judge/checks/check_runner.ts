@@ -42,6 +42,8 @@ export class CheckRunner {
   readonly setting: CheckSetting;
   /** How many times the check has run. */
   runs = 0;
+  /** For each job, how many of those runs it may still take back. */
+  readonly #provisionalRuns = new WeakMap<CommandRunner, number>();
   /** What a corrupted state showed. It is set once the clean state has passed too. */
   proof?: Proof;
   /** What the check is known to miss, where it is the only judge. */
@@ -193,6 +195,16 @@ export class CheckRunner {
     return ran;
   }
 
+  keepRunsOf(commands: CommandRunner): void {
+    this.#provisionalRuns.delete(commands);
+  }
+
+  /** For a job's runs since {@link keepRunsOf}, where their world is going to be judged again. */
+  discountRunsOf(commands: CommandRunner): void {
+    this.runs -= this.#provisionalRuns.get(commands) ?? 0;
+    this.keepRunsOf(commands);
+  }
+
   /** A check that hangs on a corrupted file has not passed it. */
   async #passesOn(world: Tree, stdout?: Uint8Array): Promise<boolean> {
     this.setting.state.show(world);
@@ -206,6 +218,7 @@ export class CheckRunner {
 
   #runCheck(commands?: CommandRunner, circumstances: Circumstances = {}): Promise<Ran> {
     this.runs++;
+    if (commands) this.#provisionalRuns.set(commands, (this.#provisionalRuns.get(commands) ?? 0) + 1);
     return this.runAsCheck("check", this.setting.define.check ?? [], circumstances, commands);
   }
 

@@ -33,22 +33,27 @@ export async function checkSeries(checks: CheckRunner, series: Series, verdicts:
   const checkAll = (obstacle?: string): Promise<void> =>
     withCheckSlots(checks, journal, { name: "check", count: numbers.length, obstacle }, async (slots) => {
       checks.runs = runsBefore;
+      for (const number of numbers) verdicts.delete(number);
       wasSideBySide = slots.length > 1;
       const pass = (watches: boolean): Promise<boolean> => checkIn(slots, { checks, series, verdicts, watches });
       if (!await pass(!staysSmall(journal))) await pass(false);
     });
   await checkAll();
-  if (!wasSideBySide || await failAloneToo(checks, series, verdicts)) return;
-  for (const number of numbers) verdicts.delete(number);
-  await checkAll(FAILS_ONLY_BESIDE_OTHERS);
+  if (wasSideBySide && !await failAloneToo(checks, series, verdicts)) await checkAll(FAILS_ONLY_BESIDE_OTHERS);
 }
 
-/** Tries the first of the worlds that failed, the last, and one between. */
+/** Tries the first and the last of each stretch of worlds that failed. */
 async function failAloneToo(checks: CheckRunner, series: Series, verdicts: Verdicts): Promise<boolean> {
-  const failed = series.numbers.filter((number) => verdicts.get(number)!.length), { runs } = checks;
-  if (!failed.length) return true;
-  const numbers = [...new Set([failed[0], failed[failed.length >> 1], failed.at(-1)!])], alone: Verdicts = new Map();
-  await checkIn([ownSlot(checks)], { checks, series: { ...series, numbers }, verdicts: alone, watches: false });
+  const hasFailed = series.numbers.map((number) => verdicts.get(number)!.length > 0), { runs } = checks;
+  const numbers = series.numbers.filter((_, at) => hasFailed[at] && !(hasFailed[at - 1] && hasFailed[at + 1]));
+  if (!numbers.length) return true;
+  const alone: Verdicts = new Map();
+  await checkIn([ownSlot(checks)], {
+    checks,
+    series: { ...series, numbers },
+    verdicts: alone,
+    watches: !staysSmall(series.journal),
+  });
   checks.runs = runs;
   return numbers.every((number) => alone.get(number)!.length >= verdicts.get(number)!.length);
 }

@@ -6,6 +6,7 @@ import { SharedNames } from "../../record/shared_names.ts";
 import type { PrivateCopy } from "../../state/private_copy.ts";
 import { NeedsOneJob, NeedsRealDirectory } from "../../state/state_directory.ts";
 import type { WorldDirectory } from "../../state/world_writer.ts";
+import { Refusal } from "../../support/refusal.ts";
 import type { CheckRunner } from "./check_runner.ts";
 
 export interface CheckSlot {
@@ -57,8 +58,10 @@ export async function withCheckSlots(
   try {
     if (slots.length) return await use(slots);
   } catch (error) {
-    if (!(error instanceof NeedsOneJob || error instanceof NeedsRealDirectory)) throw error;
-    obstacle = error.message;
+    if (error instanceof NeedsOneJob || error instanceof NeedsRealDirectory) obstacle = error.message;
+    else if (error instanceof Refusal && error.reason === "child_timed_out") {
+      obstacle = "a run timed out beside the others";
+    } else throw error;
   } finally {
     for (const slot of slots) slot.commands.close();
     for (const copy of copies) copy.discard();

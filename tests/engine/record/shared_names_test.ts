@@ -51,12 +51,12 @@ for (const [name, define, verdict, shared] of CASES) {
 const PID_FILE = `[ -e state/1 ] || sleep 0.2; [ -e busy ] && exit 1; echo $$ > busy; sleep 0.5; rm busy`;
 const PUBLISHES = "for i in 1 2 3; do echo $i > state/t && mv state/t state/$i || exit 1; done";
 
-for (const faults of ["kill", "io-error"]) {
+for (const [faults, worlds] of [["kill", 10], ["io-error", 6]]) {
   scratchTest(`under ${faults}, a check that fails only beside another job fails nothing`, async (s) => {
     s.write({ "state/f": "old\n" });
     const report = await s.explore({ operation: PUBLISHES, check: `${PID_FILE}; ${IS_OLD}`, faults }, { jobs: 2 });
     assertVerdict(report, "PASS");
-    assert.match(report.warnings.join(), /--jobs ran one/);
+    assert.equal(report.explored, worlds);
   }, { ignore: !CAN_MOUNT });
 }
 
@@ -67,3 +67,47 @@ scratchTest("the job that came to a path first is left to finish, and nothing of
   assertVerdict(report, "PASS");
   assert.deepEqual(report.warnings.filter((warning) => !warning.startsWith("--jobs ran one")), []);
 }, { ignore: !CAN_MOUNT });
+
+/** Holds a name that no file shows, as a port is, for a moment. It fails where another has it, or waits for ever. */
+const holding = (s, otherwise = "raise"): string => {
+  s.write({
+    "hold.py": `import socket, time
+held = socket.socket(socket.AF_UNIX)
+try: held.bind("\\0" + ${JSON.stringify(s.root.slice(-60))})
+except OSError: ${otherwise}
+time.sleep(0.15)\n`,
+  });
+  return "python3 hold.py";
+};
+const IS_SOUND = "grep -q old state/f && grep -q . state/g";
+
+const DISTURBED: [name: string, verdict: string, defineFor: (s) => object, options?: object][] = [
+  ["a race that is sound but for the other jobs", "PASS", (s) => ({
+    operation: `echo 1 > state/t$$; ${holding(s)} || { : > state/f; exit 1; }; mv state/t$$ state/f`,
+    faults: "race",
+  })],
+  ["false failures of a check after a true one", "FAIL", (s) => ({
+    operation: `echo new > state/g; ${SAVES}`,
+    ...{ faults: "disk-full", check: `${holding(s)}; ${IS_SOUND}` },
+  })],
+  ["a check that hangs beside another", "PASS", (s) => ({
+    ...{ operation: SAVES, scratch: "f", check: `${holding(s, "time.sleep(60)")}; ${IS_SOUND}` },
+  }), { timeout: 5 }],
+  ["true failures under every fault", "FAIL", () => ({
+    ...{ operation: "echo old 2 > state/f; echo new > state/g; echo more >> state/g", faults: "all", check: IS_SOUND },
+  })],
+];
+
+for (const [name, verdict, defineFor, options] of DISTURBED) {
+  scratchTest(`--jobs reports what one job does for ${name}`, async (s) => {
+    s.write({ "state/f": "old\n", "state/g": "old\n" });
+    const define = defineFor(s), reports = [];
+    for (const jobs of [1, 3]) reports.push(await s.explore(define, { ...options, jobs }));
+    const [one, three] = reports.map(({ verdict, violations, checks, windows }) => {
+      // Where the jobs disturb each other, some checks truly run twice.
+      return { verdict, violations, windows, checks: define.faults === "all" && checks };
+    });
+    assertVerdict(reports[1], verdict);
+    assert.deepEqual(three, one);
+  }, { ignore: !CAN_MOUNT, needs: ["python3"] });
+}
