@@ -2,7 +2,10 @@
 import type { Bytes } from "../../ffi/bytes.ts";
 import { tolerating } from "../../ffi/errno.ts";
 import { BY_PATH, closing, statOpen, tryStat } from "../../ffi/files.ts";
+import { firstDifference } from "../journal/tree/compare.ts";
+import { Content } from "../journal/tree/content.ts";
 import { ROOT_SLOT } from "../journal/tree/tree.ts";
+import { storeOfFile } from "../state/disk/stores.ts";
 import { type Mirror, openToRead } from "./mirror.ts";
 import type { Operand } from "./operand.ts";
 import type { Place } from "./place.ts";
@@ -83,9 +86,26 @@ function writeObserver(mirror: Mirror, inode: number, place: Place, caller: Call
   return (result) => {
     const status = statOpen(fd);
     const start = result !== undefined && result > 0 ? startOf(result, status.size) : undefined;
-    if (start !== undefined && start >= 0 && start + result! <= status.size) {
-      mirror.syncRange(inode, fd, start, start + result!);
-    } else if (result === undefined || result > 0 || status.size !== sizeBefore) mirror.syncBytes(inode, fd);
+    const isPlaced = start !== undefined && start >= 0 && start + result! <= status.size &&
+      !(isPositionShared && status.size === sizeBefore &&
+        wentElsewhere(mirror.tree.get(inode).content, fd, start, start + result!));
+    if (isPlaced) mirror.syncRange(inode, fd, start, start + result!);
+    else if (result === undefined || result > 0 || status.size !== sizeBefore) mirror.syncBytes(inode, fd);
     mirror.syncAttributes(inode, status);
   };
+}
+
+/** Above this size, writing the bytes that a file already has must not cost a pass over it. */
+const LARGEST_SEARCHED = 1024 * 1024;
+
+/**
+ * Two seeks by another thread can leave the position as if there had been none. A write that has changed the range which
+ * the position suggests lies at least near it. What this misses in a large file, reconciliation finds.
+ */
+function wentElsewhere(before: Content, fd: number, start: number, end: number): boolean {
+  const { size } = before, now = new Content(size, [{ at: 0, length: size, store: storeOfFile(fd), from: 0 }]);
+  const differs = (from: number, to: number): boolean =>
+    firstDifference(before, now, Math.max(0, from), Math.min(size, to)) !== undefined;
+  const reach = size > LARGEST_SEARCHED || differs(start, end) ? end - start : size;
+  return differs(start - reach, start) || differs(end, end + reach);
 }

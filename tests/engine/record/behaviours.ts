@@ -37,7 +37,7 @@ export const BEHAVIOURS = [
     says: /other thread orders/,
   },
   { program: "thread_tears", ...TORN },
-  { program: "shared_position_moves", verdict: "PASS", calls: "open truncate write*50 rename" },
+  { program: "shared_position_moves", verdict: "PASS", calls: `${"open truncate write ".repeat(50)}rename` },
   { program: "children_overlap", verdict: "PASS", calls: "open*4 write*100", inAnyOrder: true },
   { program: "exit_while_threads_write", withoutRoot: true, verdict: "PASS", calls: /^open( write){240,}$/ },
   { program: "child_killed_amid_calls", withoutRoot: true, verdict: "PASS", calls: /^open( write){120,}$/ },
