@@ -6,7 +6,8 @@ import { parseJson } from "../support/fallible.ts";
 import { hashOfJson } from "../support/hashes.ts";
 import { z } from "../support/zod.ts";
 import { fingerprintOf } from "./observer/fingerprints.ts";
-import { CAPSULE, type JobOptions, withJob } from "./repair/job.ts";
+import { CAPSULE, type Job, type JobOptions, withJob } from "./repair/job.ts";
+import type { SandboxResult } from "./sandbox/plan.ts";
 import type { Card } from "./store/cards.ts";
 import type { ShadowEvent } from "./store/event.ts";
 import { argvOf, variablesNamed } from "./store/settings.ts";
@@ -34,7 +35,7 @@ export async function analyse(store: Store, card: Card, options: JobOptions): Pr
   if (!command || card.finding.detector === "analysis") return false;
   const evidence = await evidenceOf(store, card), hash = await hashOfJson(evidence);
   if (card.events.some((event) => event.evidence === hash)) return false;
-  const { value: result, seconds } = await withJob(store, card, "analysis", options, (job) => {
+  const ask = (job: Job): Promise<SandboxResult> => {
     Deno.mkdirSync(`${job.directory}/capsule`);
     Deno.writeTextFileSync(`${job.directory}/capsule/evidence.json`, jsonText(evidence));
     return job.sandbox({
@@ -44,8 +45,26 @@ export async function analyse(store: Store, card: Card, options: JobOptions): Pr
       env: { ...variablesNamed(settings["analysis.env"]), SIDEEYE_CAPSULE: CAPSULE },
       network: settings["analysis.network"],
     });
-  });
-  if (result.ending === "cancelled") return true;
+  };
+  await withJob(
+    store,
+    card,
+    "analysis",
+    options,
+    ask,
+    (result, { seconds }) => keepAnswer(store, card, hash, result, seconds),
+  );
+  return true;
+}
+
+async function keepAnswer(
+  store: Store,
+  card: Card,
+  evidence: string,
+  result: SandboxResult,
+  seconds: number,
+): Promise<void> {
+  if (result.ending === "cancelled") return;
   const hasAnswered = result.ending === "exited" && result.code === 0;
   // Cutting a secret short could hide it from the rules, so they come first.
   const { comment, suspicions = [] } = hasAnswered ? await store.redacted(answerIn(result.stdout)) : { comment: "" };
@@ -57,7 +76,7 @@ export async function analyse(store: Store, card: Card, options: JobOptions): Pr
       ? comment.slice(0, LONGEST_COMMENT)
       : `The command ${result.ending === "exited" ? `exited with status ${result.code}` : "timed out"}`,
     fingerprint: card.fingerprint,
-    evidence: hash,
+    evidence,
     duration_ms: seconds * 1000,
     parent: card.basis,
     ...common,
@@ -68,7 +87,6 @@ export async function analyse(store: Store, card: Card, options: JobOptions): Pr
     const fingerprint = await fingerprintOf("analysis", title);
     await store.append({ kind: "finding", outcome: "suspected", fingerprint, finding, parent, ...common });
   }
-  return true;
 }
 
 function answerIn(output: string): z.infer<typeof answerSchema> {

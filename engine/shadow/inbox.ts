@@ -7,7 +7,7 @@ import { type Finding, modelsIn, type ShadowEvent } from "./store/event.ts";
 import type { NamedModel } from "./store/fault_model.ts";
 import { headOf, revisionOf } from "./git/git.ts";
 import { type Receipt, receiptSchema } from "./store/receipt.ts";
-import { requestCancel, whileIdle } from "./repair/job.ts";
+import { requestCancel, whileIdle } from "./repair/job_lock.ts";
 import { type JobRecord, readRecord } from "./repair/job_record.ts";
 import { dropDiscarded } from "./store/retention.ts";
 import type { Store } from "./store/store.ts";

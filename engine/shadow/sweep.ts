@@ -7,7 +7,7 @@ import { readCards } from "./inbox.ts";
 import { caseOfCard } from "./observer/case.ts";
 import { needsRecheck, obstacleToRepair } from "./policy.ts";
 import type { JobOptions } from "./repair/job.ts";
-import { recheck } from "./repair/recheck.ts";
+import { noteRecheck, recheck } from "./repair/recheck.ts";
 import { adviceOnCopy } from "./repair/reproduce.ts";
 import { secondsLeft } from "./store/budget.ts";
 import { type Card, cardsOf, isHidden } from "./store/cards.ts";
@@ -55,14 +55,11 @@ async function tolerating(card: Card, { say }: SweepOptions, work: () => Promise
 
 export async function recheckAt(head: string, store: Store, card: Card, options: SweepOptions): Promise<void> {
   const { fingerprint } = card;
-  const note = (outcome: string): Promise<unknown> =>
-    store.append({ kind: "recheck", outcome, fingerprint, parent: card.basis, commit: head, dirty: false });
   const isOut = card.state === "promoted" ||
     (card.state === "verified" && card.events.some(({ kind }) => kind === "application"));
-  if (isOut && await holdsPatch(store, card, head)) await note("merged");
+  if (isOut && await holdsPatch(store, card, head)) await noteRecheck(store, card, head, "merged");
   const verdict = await recheck(store, card, head, options);
   if (options.signal.aborted) return;
-  await note(verdict === "gone" ? "invalidated" : verdict);
   const { state } = (await readCards(store)).find((each) => each.fingerprint === fingerprint) ?? card;
   const result = RESULTS[verdict] ?? verdict;
   const advice = verdict === "not-reproduced" ? ` ${adviceOnCopy(await caseOfCard(store, card))}.` : "";

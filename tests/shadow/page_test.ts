@@ -71,7 +71,9 @@ for (const screen of ["desktop", "phone"]) {
 }
 
 browserTest("the inbox page names a card's define and operation, and lists what is attached", async (s, open) => {
-  const project = await Project.in(s), { hash } = await project.store.putText("a log");
+  const project = await Project.in(s);
+  project.store.create();
+  const { hash } = await project.store.putText("a log");
   await seedCard(project, { define: "a/sideeye.toml", operation: "./todo add milk" }, { blobs: { attachment: hash } });
   await serving(s, OPEN, async (url) => {
     const page = await open(url, { screen: "phone" });
@@ -106,7 +108,7 @@ browserTest("the inbox page shows a running repair, and not a killed one", async
     const page = await open(url), badge = page.locator(".choice").getByText("repair running");
     const next = page.getByText("sideeye shadow investigate"), [card] = await readCards(store);
     await next.waitFor();
-    const { value: record } = await withJob(store, card, "repair", { launcher: [] }, async () => {
+    const record = await withJob(store, card, "repair", { launcher: [] }, async () => {
       await badge.waitFor();
       await page.getByText("has been running since").waitFor();
       assert.equal(await next.count(), 0);
@@ -114,7 +116,7 @@ browserTest("the inbox page shows a running repair, and not a killed one", async
       await page.getByText("This also stops its running repair").waitFor();
       await button(page, "Keep it").click();
       return Deno.readTextFileSync(recordPath(store));
-    });
+    }, (record) => record);
     await next.waitFor();
     Deno.writeTextFileSync(recordPath(store), record);
     await page.reload();

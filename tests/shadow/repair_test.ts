@@ -279,7 +279,7 @@ quickTest("investigate leaves no receipt in a store that was erased under it", a
   await until(async () => (await project.store.read()).events.some(({ kind }) => kind === "reproduction"));
   await project.shadow("erase");
   await running;
-  assert.deepEqual([project.store.files("events"), project.store.files("blobs")], [[], []]);
+  assert.equal(exists(project.store.repository.storeDirectory), false);
 });
 
 quickTest("sweep rechecks a card at the head", async (s) => {

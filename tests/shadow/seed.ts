@@ -41,6 +41,7 @@ const DETAILS = {
 /** Resolves to `{id, fingerprint, commit, subject, add(kind, outcome, fields)}`. Equal titles are one card. */
 export async function seedCard(project, finding = {}, fields = {}) {
   const { store } = project, commit = await headOf(store.repository);
+  store.create();
   finding = { ...FINDING, ...finding };
   const fingerprint = await hashOfText(finding.title);
   const subject = { define: fingerprint, guards: await hashOfText("guards"), model: "process-kill" };

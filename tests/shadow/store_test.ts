@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { fileNameOf } from "../../engine/shadow/store/store.ts";
 import { jsonText } from "../../engine/support/atomic_write.ts";
 import { hashOfJson } from "../../engine/support/hashes.ts";
-import { assertVerdict, exists, ROOT, scratchTest, SIDEEYE } from "../support/scratch.ts";
+import { assertVerdict, exists, finished, ROOT, scratchTest, SIDEEYE, until } from "../support/scratch.ts";
 import { Project } from "./project.ts";
 
 const STORE = ".git/sideeye";
@@ -174,4 +174,23 @@ scratchTest("erase leaves nothing of the store, and the rest of the repository",
   await project.shadow("erase");
   assert.deepEqual([exists(s.path(STORE)), await project.shadow("mode")], [false, "off\n"]);
   assert.equal(await s.sh("git fsck 2>/dev/null; git status --porcelain"), "");
+});
+
+scratchTest("erase wins against commands that are writing, which do not bring the store back", async (s) => {
+  const [project] = await withCard(s);
+  s.write({
+    "writer.ts": `import { Store } from "${ROOT}/engine/shadow/store/store.ts";
+      const store = Store.around(Deno.cwd());
+      for (let count = 0;; count++) {
+        const { hash } = await store.putText(Deno.pid + " " + count);
+        await store.append({ kind: "spend", outcome: "repair", commit: null, dirty: false, blobs: { patch: hash } });
+        if (!count) Deno.writeTextFileSync("started-" + Deno.args[0], "");
+      }`,
+  });
+  const names = ["a", "b"], config = `--config=${ROOT}/deno.json`;
+  const writers = names.map((name) => s.spawn([Deno.execPath(), "run", "-A", config, "writer.ts", name]));
+  await until(() => names.every((name) => exists(s.path(`started-${name}`))));
+  await project.shadow("erase");
+  for (const { stderr } of await Promise.all(writers.map(finished))) assert.match(stderr, /The store was erased/);
+  assert.equal(exists(s.path(STORE)), false);
 });

@@ -1,4 +1,4 @@
-import { reapOrphan } from "../../../engine/shadow/repair/job.ts";
+import { reapOrphan } from "../../../engine/shadow/repair/job_lock.ts";
 import { Store } from "../../../engine/shadow/store/store.ts";
 import type { Arguments } from "../../arguments/arguments.ts";
 import { tell } from "./say.ts";

@@ -1,7 +1,7 @@
 import type { Card } from "../../../engine/shadow/store/cards.ts";
 import { cardNamed, detailOf, readCards } from "../../../engine/shadow/inbox.ts";
 import { investigate as investigateCard } from "../../../engine/shadow/repair/investigate.ts";
-import { requestCancel } from "../../../engine/shadow/repair/job.ts";
+import { requestCancel } from "../../../engine/shadow/repair/job_lock.ts";
 import type { Store } from "../../../engine/shadow/store/store.ts";
 import { recheckAt } from "../../../engine/shadow/sweep.ts";
 import { nextStep, siblingLines } from "../../output/shadow/card_words.ts";

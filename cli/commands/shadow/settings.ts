@@ -1,5 +1,5 @@
 // `shadow mode` and `shadow config`.
-import { requestCancel } from "../../../engine/shadow/repair/job.ts";
+import { requestCancel } from "../../../engine/shadow/repair/job_lock.ts";
 import { type Key, keyNamed, KEYS, writeSetting } from "../../../engine/shadow/store/settings.ts";
 import type { Store } from "../../../engine/shadow/store/store.ts";
 import { UsageError } from "../../arguments/arguments.ts";

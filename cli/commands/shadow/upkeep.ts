@@ -1,10 +1,9 @@
 // `shadow status`, `sweep` and `erase`.
 import { jsonText } from "../../../engine/support/atomic_write.ts";
-import { Refusal } from "../../../engine/support/refusal.ts";
 import { type Account, secondsSpent } from "../../../engine/shadow/store/budget.ts";
 import { cardsOf, idOf, isHidden } from "../../../engine/shadow/store/cards.ts";
 import { readRecord } from "../../../engine/shadow/repair/job_record.ts";
-import { requestCancel, whileIdle } from "../../../engine/shadow/repair/job.ts";
+import { withJobLock } from "../../../engine/shadow/repair/job_lock.ts";
 import { bytesIn } from "../../../engine/shadow/store/retention.ts";
 import { sweep as sweepStore } from "../../../engine/shadow/sweep.ts";
 import { count } from "../../../engine/support/words.ts";
@@ -78,10 +77,7 @@ export const sweep: ShadowCommand = async (_, store) => {
 };
 
 export const erase: ShadowCommand = async (_, store) => {
-  await requestCancel(store);
-  if (!await whileIdle(store, () => Promise.resolve(store.erase()))) {
-    throw new Refusal("environment", "A repair started meanwhile, so nothing was erased", "Run the command again.");
-  }
+  await withJobLock(store, "cancel", () => Promise.resolve(store.erase()));
   say("All evidence, patches and settings are erased. The mode is off.");
   return 0;
 };

@@ -28,7 +28,9 @@ const LONGEST_TITLE = 80;
 export async function captureFinding(store: Store, { note = "", casePath, attachmentPath }: Capture): Promise<string> {
   // Both files are read before either is stored, so that a refusal leaves nothing.
   const content = attachmentPath === undefined ? undefined : readAttachment(store, attachmentPath);
-  const ofCase = casePath === undefined ? undefined : await draftOfCase(store, casePath);
+  const loaded = casePath === undefined ? undefined : loadCase(casePath, undefined);
+  store.create();
+  const ofCase = loaded && await draftOfCase(store, loaded);
   const attachment = typeof content === "string"
     ? await store.putText(content, ofCase?.env)
     : content && await store.putImage(content);
@@ -43,8 +45,8 @@ export async function captureFinding(store: Store, { note = "", casePath, attach
   return event.fingerprint!;
 }
 
-async function draftOfCase(store: Store, reference: string): Promise<Draft> {
-  const { path, saved } = loadCase(reference, undefined), { top } = store.repository;
+async function draftOfCase(store: Store, { path, saved }: ReturnType<typeof loadCase>): Promise<Draft> {
+  const { top } = store.repository;
   const define = restoreDefine(saved.define, dirname(path));
   const subject = await subjectOf(define, top, saved.power_loss, [faultOf(saved)]);
   const revision = await revisionFor(store.repository, define);

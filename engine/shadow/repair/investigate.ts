@@ -6,10 +6,10 @@ import type { Card } from "../store/cards.ts";
 import type { ShadowEvent } from "../store/event.ts";
 import { provedPatchOf } from "../store/proved_patch.ts";
 import { type Receipt, receiptSchema } from "../store/receipt.ts";
-import { type Draft, fileNameOf, type Store } from "../store/store.ts";
+import type { Draft, Store } from "../store/store.ts";
 import { carryOver } from "./earlier_patch.ts";
 import { modelOfCase, tryOtherFaults } from "./fault_proof.ts";
-import { type JobOptions, withJob } from "./job.ts";
+import { type Job, type JobOptions, withJob } from "./job.ts";
 import { type Check, ReceiptDraft } from "./receipt_draft.ts";
 import { obtainPatch } from "./repairer.ts";
 import { type Attempt, type Original, reproduce } from "./reproduce.ts";
@@ -30,6 +30,12 @@ export interface Investigation {
   output: string;
 }
 
+interface Tried {
+  /** Undefined where the patch is verified. */
+  stop?: Stop;
+  proofs: StepRunner["proofs"];
+}
+
 type Note = (draft: Omit<Draft, "commit" | "dirty">) => Promise<ShadowEvent>;
 
 /** Throws a Refusal where nothing could be tried; every other ending has a receipt. */
@@ -47,7 +53,7 @@ export async function investigate(store: Store, card: Card, options: Investigate
   const note: Note = (draft) =>
     store.append({ ...draft, fingerprint, parent: attempt ?? card.basis, commit, dirty: false });
 
-  const { value: { stop, proofs }, cleanUp, seconds } = await withJob(store, card, "repair", options, async (job) => {
+  const work = async (job: Job): Promise<Tried> => {
     attempt = await note({ kind: "attempt", outcome: options.isAutomatic ? "automatic" : "manual" });
     const runner = new StepRunner(job, settings, saved), { proofs } = runner;
     const means = { store, runner, receiptDraft, earlier, isAtFinding: commit === card.basis.commit };
@@ -59,35 +65,37 @@ export async function investigate(store: Store, card: Card, options: Investigate
       return new Stop("error", messageOf(error), error instanceof Refusal ? error.nextStep : "");
     });
     return { stop: stop ?? undefined, proofs };
-  });
-
-  const receipt: Receipt = {
-    schema: "sideeye/shadow-receipt",
-    version: 2,
-    fingerprint,
-    outcome: stop?.outcome ?? "verified",
-    reason: stop?.message ?? "The commit fails, and with the patch every check that was run passes",
-    revisions: { base: commit, patched_tree: receiptDraft.patchedTree },
-    patch: receiptDraft.patch,
-    sandbox: {
-      kind: settings["repair.sandbox"],
-      proofs,
-      mounts: settings["repair.mounts"],
-      env: settings["repair.env"],
-      network: settings["repair.network"],
-    },
-    checks: receiptDraft.checks,
-    fault: modelOfCase(saved).fault,
-    faults: receiptDraft.faults,
-    not_tried: receiptDraft.notTried,
-    earlier_patch: receiptDraft.earlierPatch,
-    timelines: receiptDraft.timelines,
-    seconds,
-    agent: receiptDraft.agent,
-    clean_up: cleanUp,
   };
-  await keepReceipt(store, receipt, attempt!, note);
-  return { receipt, output: stop?.output ?? "" };
+
+  return await withJob(store, card, "repair", options, work, async ({ stop, proofs }, { cleanUp, seconds }) => {
+    const receipt: Receipt = {
+      schema: "sideeye/shadow-receipt",
+      version: 2,
+      fingerprint,
+      outcome: stop?.outcome ?? "verified",
+      reason: stop?.message ?? "The commit fails, and with the patch every check that was run passes",
+      revisions: { base: commit, patched_tree: receiptDraft.patchedTree },
+      patch: receiptDraft.patch,
+      sandbox: {
+        kind: settings["repair.sandbox"],
+        proofs,
+        mounts: settings["repair.mounts"],
+        env: settings["repair.env"],
+        network: settings["repair.network"],
+      },
+      checks: receiptDraft.checks,
+      fault: modelOfCase(saved).fault,
+      faults: receiptDraft.faults,
+      not_tried: receiptDraft.notTried,
+      earlier_patch: receiptDraft.earlierPatch,
+      timelines: receiptDraft.timelines,
+      seconds,
+      agent: receiptDraft.agent,
+      clean_up: cleanUp,
+    };
+    await keepReceipt(store, receipt, note);
+    return { receipt, output: stop?.output ?? "" };
+  });
 }
 
 async function takeSteps(means: Omit<Attempt, "source">, commit: string, note: Note): Promise<void> {
@@ -128,12 +136,9 @@ async function provesEarlierPatch(attempt: Attempt, original: Original, note: No
   }
 }
 
-/** The job's lock has gone by now, so an `erase` that cancelled it may be under way. */
-async function keepReceipt(store: Store, receipt: Receipt, attempt: ShadowEvent, note: Note): Promise<void> {
-  const isErased = (): boolean => !store.files("events").some(({ name }) => name === fileNameOf(attempt));
-  if (isErased()) return;
+async function keepReceipt(store: Store, receipt: Receipt, note: Note): Promise<void> {
   const { hash, redacted } = await store.putJson(receiptSchema.parse(receipt));
-  const event = await note({
+  await note({
     kind: "repair",
     outcome: receipt.outcome,
     note: receipt.reason,
@@ -141,9 +146,6 @@ async function keepReceipt(store: Store, receipt: Receipt, attempt: ShadowEvent,
     redacted,
     blobs: { receipt: hash, patch: receipt.patch?.sha256 },
   });
-  if (!isErased()) return;
-  store.remove("events", [fileNameOf(event)]);
-  store.remove("blobs", [hash]);
 }
 
 /** The head, where a patch is of use. A card that has none, from another line of history, is repaired where it was found. */

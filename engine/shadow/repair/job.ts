@@ -1,11 +1,8 @@
-// The one job that may run in a repository at a time: its lock, its budget, its directory and its end.
-import { fromText } from "../../../ffi/bytes.ts";
-import { BY_PATH, close, Open, open, tryLock } from "../../../ffi/files.ts";
-import { withHelper } from "../../../ffi/helper.ts";
+// The one job that may run in a repository at a time: its budget, its directory and its end.
 import { jsonText } from "../../support/atomic_write.ts";
 import { orAbsent } from "../../support/fallible.ts";
 import { dirname, isWithin } from "../../support/paths.ts";
-import { homeDirectory, lstatIfPresent, makeWorkDirectory, workPath } from "../../support/places.ts";
+import { homeDirectory, makeWorkDirectory, workPath } from "../../support/places.ts";
 import { Refusal } from "../../support/refusal.ts";
 import { ownProgram } from "../sandbox/own_program.ts";
 import type { Mount, SandboxPlan, SandboxResult } from "../sandbox/plan.ts";
@@ -16,7 +13,16 @@ import type { Card } from "../store/cards.ts";
 import { writeDurably } from "../store/durable_file.ts";
 import { randomHex } from "../store/event.ts";
 import type { Store } from "../store/store.ts";
-import { type CleanUp, controlOf, endJob, type JobRecord, readRecord, recordPath } from "./job_record.ts";
+import { POLL_MILLISECONDS, withJobLock } from "./job_lock.ts";
+import {
+  type CleanUp,
+  cleanUpAfter,
+  controlOf,
+  endJob,
+  isCancelled,
+  type JobRecord,
+  recordPath,
+} from "./job_record.ts";
 
 /** Where a sandbox sees the evidence. */
 export const CAPSULE = `${OWN_DIRECTORY}/capsule`;
@@ -40,46 +46,27 @@ export interface JobOptions {
   launcher: string[];
 }
 
-const POLL_MILLISECONDS = 100;
-const pause = (): Promise<void> => new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
-const cancelPath = ({ directory }: JobRecord): string => `${directory}/cancel`;
-
-/** Undefined where a living job holds the lock. The kernel lets it go however its holder ends. */
-export function whileIdle<T>(store: Store, use: () => Promise<T>): Promise<{ value: T } | undefined> {
-  return withHelper(async () => {
-    const gitDirectory = fromText(dirname(store.repository.storeDirectory));
-    const fd = open(BY_PATH, gitDirectory, Open.READ | Open.DIRECTORY | Open.FOLLOW);
-    try {
-      return tryLock(fd) ? { value: await use() } : undefined;
-    } finally {
-      close(fd);
-    }
-  });
+export interface JobEnd {
+  cleanUp: CleanUp;
+  seconds: number;
 }
 
-async function onceIdle<T>(store: Store, use: () => Promise<T>): Promise<T> {
-  // Another command may hold the lock for a moment, to look for an orphan.
-  for (let tries = 0; tries < 5; tries++, await pause()) {
-    const done = await whileIdle(store, use);
-    if (done) return done.value;
-  }
-  throw new Refusal(
-    "environment",
-    "Another repair is running in this repository, and only one may",
-    'Wait for it, or stop it: "sideeye shadow status" names its card.',
-  );
-}
-
-export function withJob<T>(
+/** `keep` stores the result after the clean-up, as the job's last part: `erase` and `discard` wait for it. */
+export function withJob<Result, Kept>(
   store: Store,
   card: Card,
   account: Account,
   { signal, launcher }: JobOptions,
-  work: (job: Job) => Promise<T>,
-): Promise<{ value: T; cleanUp: CleanUp; seconds: number }> {
-  return onceIdle(store, async () => {
-    await endOrphan(store);
-    const { settings, repository } = store, budget = secondsLeft((await store.read()).events, account, settings);
+  work: (job: Job) => Promise<Result>,
+  keep: (result: Result, end: JobEnd) => Promise<Kept>,
+): Promise<Kept> {
+  return withJobLock(store, "refuse", async () => {
+    const { settings, repository } = store, { events } = await store.read();
+    if (!events.some(({ id }) => id === card.basis.id)) {
+      const next = '"sideeye shadow inbox --all" lists the cards that are left.';
+      throw new Refusal("environment", `Card ${card.id} was discarded or erased meanwhile`, next);
+    }
+    const budget = secondsLeft(events, account, settings);
     if (budget < 1) {
       throw new Refusal(
         "environment",
@@ -98,7 +85,7 @@ export function withJob<T>(
     const watch = setInterval(() => {
       // The time tells the next command how long a killed job ran.
       orAbsent(() => Deno.utimeSync(recordPath(store), new Date(), new Date()));
-      if (lstatIfPresent(cancelPath(record))) controller.abort("cancel");
+      if (isCancelled(store, record)) controller.abort("cancel");
     }, POLL_MILLISECONDS);
 
     let program: Promise<Mount[]> | undefined;
@@ -115,16 +102,20 @@ export function withJob<T>(
         signal: controller.signal,
       });
 
-    let value: T, cleanUp: CleanUp;
+    let result: Result, cleanUp: CleanUp | undefined;
     try {
-      Deno.mkdirSync(controlOf(record), { recursive: true, mode: 0o700 });
-      value = await work({ card, top: repository.top, directory, signal: controller.signal, sandbox });
+      try {
+        Deno.mkdirSync(controlOf(record), { recursive: true, mode: 0o700 });
+        result = await work({ card, top: repository.top, directory, signal: controller.signal, sandbox });
+      } finally {
+        clearInterval(watch);
+        signal?.removeEventListener("abort", abort);
+        cleanUp = await cleanUpAfter(record);
+      }
+      return await keep(result, { cleanUp, seconds: (Date.now() - started) / 1000 });
     } finally {
-      clearInterval(watch);
-      signal?.removeEventListener("abort", abort);
-      cleanUp = await endJob(store, record, Date.now());
+      if (cleanUp) await endJob(store, record, cleanUp, Date.now());
     }
-    return { value, cleanUp, seconds: (Date.now() - started) / 1000 };
   });
 }
 
@@ -132,29 +123,4 @@ export function withJob<T>(
 function givenMounts({ settings, repository: { top } }: Store): Mount[] {
   return settings["repair.mounts"].filter((host) => !isWithin(host, top) || host === top)
     .map((host) => ({ host, inside: host }));
-}
-
-/** Only with the lock held. Returns what it did, as a sentence. */
-async function endOrphan(store: Store): Promise<string | undefined> {
-  const record = readRecord(store);
-  if (!record) return undefined;
-  const { detail } = await endJob(store, record, Deno.statSync(recordPath(store)).mtime!.getTime());
-  return `A killed ${record.account} had left a job behind. ${detail}`;
-}
-
-/** Ends a job whose Sideeye was killed. Returns what it did, as a sentence. */
-export async function reapOrphan(store: Store): Promise<string | undefined> {
-  return lstatIfPresent(recordPath(store)) && (await whileIdle(store, () => endOrphan(store)))?.value;
-}
-
-/** Returns whether a job, or that card's, was running. By then it has ended. */
-export async function requestCancel(store: Store, card?: Card): Promise<boolean> {
-  const record = readRecord(store);
-  if (!record || (card && card.fingerprint !== record.fingerprint)) return false;
-  while (readRecord(store)?.directory === record.directory) {
-    orAbsent(() => Deno.writeTextFileSync(cancelPath(record), ""));
-    await pause();
-    await reapOrphan(store);
-  }
-  return true;
 }

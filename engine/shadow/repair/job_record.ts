@@ -13,7 +13,7 @@ import { removeDurably } from "../store/durable_file.ts";
 import type { Receipt } from "../store/receipt.ts";
 import type { Store } from "../store/store.ts";
 
-const FILE = "job.json";
+const FILE = "job.json", CANCEL_FILE = "cancel";
 
 const recordSchema = z.object({
   fingerprint: z.string(),
@@ -32,6 +32,15 @@ export function recordPath({ repository }: Store): string {
   return `${repository.storeDirectory}/${FILE}`;
 }
 
+/** It names the job that is to stop. In the job's own directory, a request could get in the way of its removal. */
+export function cancelPath({ repository }: Store): string {
+  return `${repository.storeDirectory}/${CANCEL_FILE}`;
+}
+
+export function isCancelled(store: Store, { directory }: JobRecord): boolean {
+  return orAbsent(() => Deno.readTextFileSync(cancelPath(store))) === directory;
+}
+
 export function controlOf({ directory }: JobRecord): string {
   return `${directory}/control`;
 }
@@ -44,21 +53,8 @@ export function readRecord(store: Store): JobRecord | undefined {
   throw new Refusal("environment", `"${recordPath(store)}" is damaged`, "If no repair is running, remove that file.");
 }
 
-/** Ends its sandboxes, removes its directory, and records what it cost. Needs the native helper. */
-export async function endJob(store: Store, record: JobRecord, ended: number): Promise<CleanUp> {
-  const { fingerprint, commit, account, started } = record, leftovers = await removeAll(record);
-  const revision = { commit, dirty: false }, duration_ms = Math.max(0, ended - started);
-  await store.append({ kind: "spend", outcome: account, fingerprint, duration_ms, ...revision });
-  const detail = leftovers.length ? `Left behind: ${leftovers.join("; ")}` : "No sandbox and no copy is left.";
-  if (leftovers.length) {
-    const finding = cleanUpFinding(detail), fingerprint = await fingerprintOf(finding.detector);
-    await store.append({ kind: "finding", outcome: "failed-clean-up", fingerprint, finding, ...revision });
-  }
-  removeDurably(store.repository.storeDirectory, [FILE]);
-  return { is_clean: !leftovers.length, detail };
-}
-
-async function removeAll(record: JobRecord): Promise<string[]> {
+/** Ends its sandboxes and removes its directory. Needs the native helper. */
+export async function cleanUpAfter(record: JobRecord): Promise<CleanUp> {
   const leftovers = lstatIfPresent(controlOf(record)) ? await destroySandboxes(controlOf(record)) : [];
   try {
     // This follows no symlink, and gets into directories that the repairer closed.
@@ -66,5 +62,18 @@ async function removeAll(record: JobRecord): Promise<string[]> {
   } catch (error) {
     leftovers.push(`"${record.directory}" (${messageOf(error)})`);
   }
-  return leftovers;
+  const detail = leftovers.length ? `Left behind: ${leftovers.join("; ")}` : "No sandbox and no copy is left.";
+  return { is_clean: !leftovers.length, detail };
+}
+
+/** Records what it cost. Its note goes last, which tells a command that waits for the job that it will write no more. */
+export async function endJob(store: Store, record: JobRecord, cleanUp: CleanUp, ended: number): Promise<void> {
+  const { fingerprint, commit, account, started } = record;
+  const revision = { commit, dirty: false }, duration_ms = Math.max(0, ended - started);
+  await store.append({ kind: "spend", outcome: account, fingerprint, duration_ms, ...revision });
+  if (!cleanUp.is_clean) {
+    const finding = cleanUpFinding(cleanUp.detail), fingerprint = await fingerprintOf(finding.detector);
+    await store.append({ kind: "finding", outcome: "failed-clean-up", fingerprint, finding, ...revision });
+  }
+  removeDurably(store.repository.storeDirectory, [CANCEL_FILE, FILE]);
 }

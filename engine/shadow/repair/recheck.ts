@@ -9,7 +9,7 @@ import { observeVerdict } from "../observer/observer.ts";
 import type { Card } from "../store/cards.ts";
 import type { Store } from "../store/store.ts";
 import { defineIn } from "./config_in_copy.ts";
-import { type JobOptions, withJob } from "./job.ts";
+import { type Job, type JobOptions, withJob } from "./job.ts";
 import { showsFinding } from "./reproduce.ts";
 import { Source } from "./source.ts";
 import { StepRunner } from "./step_runner.ts";
@@ -19,11 +19,11 @@ type Rechecked = Verdict | "gone" | "not-reproduced";
 
 /**
  * "gone" is for a config that no longer exists, and "not-reproduced" for a bug that the sandbox cannot show at all. Then,
- * and where there is no report, nothing is recorded.
+ * and where there is no report, no verdict is recorded.
  */
 export async function recheck(store: Store, card: Card, commit: string, options: JobOptions): Promise<Rechecked> {
   const saved = await caseOfCard(store, card);
-  const { value } = await withJob(store, card, "repair", options, async (job) => {
+  const explore = async (job: Job): Promise<Rechecked> => {
     const copy = await (await Source.fetch(store.repository.top, commit, job.directory)).copy();
     const runner = new StepRunner(job, store.settings, saved);
     try {
@@ -50,8 +50,16 @@ export async function recheck(store: Store, card: Card, commit: string, options:
       if (error.outcome === "cancelled") throw new Refusal("environment", error.message, "Sweep again.");
       return error.outcome === "error" ? "SETUP_ERROR" : "UNKNOWN";
     }
+  };
+  return await withJob(store, card, "repair", options, explore, async (verdict) => {
+    if (!options.signal?.aborted) await noteRecheck(store, card, commit, verdict === "gone" ? "invalidated" : verdict);
+    return verdict;
   });
-  return value;
+}
+
+export async function noteRecheck(store: Store, card: Card, commit: string, outcome: string): Promise<void> {
+  const { fingerprint, basis: parent } = card;
+  await store.append({ kind: "recheck", outcome, fingerprint, parent, commit, dirty: false });
 }
 
 /** A copy lacks whatever git does not track, so its verdict means nothing unless the finding's own commit fails there. */

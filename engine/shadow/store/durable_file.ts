@@ -4,6 +4,8 @@ import { orAbsent } from "../../support/fallible.ts";
 import { dirname } from "../../support/paths.ts";
 import { lstatIfPresent } from "../../support/places.ts";
 
+const MOST_REMOVALS = 1000;
+
 export function syncPath(path: string): void {
   const file = Deno.openSync(path);
   try {
@@ -13,15 +15,20 @@ export function syncPath(path: string): void {
   }
 }
 
-function makeDirectory(path: string): void {
+/** Its parent must be there. */
+export function makeDurably(path: string): void {
   if (lstatIfPresent(path)) return;
-  makeDirectory(dirname(path));
-  Deno.mkdirSync(path, { recursive: true, mode: 0o700 });
+  try {
+    Deno.mkdirSync(path, { mode: 0o700 });
+  } catch (error) {
+    if (!(error instanceof Deno.errors.AlreadyExists)) throw error;
+  }
   syncPath(dirname(path));
 }
 
+/** Makes the file's own directory, but none above it. */
 export function writeDurably(path: string, content: string | Uint8Array): void {
-  makeDirectory(dirname(path));
+  makeDurably(dirname(path));
   stageFile(path, content, (staged) => {
     syncPath(staged);
     Deno.renameSync(staged, path);
@@ -32,6 +39,17 @@ export function writeDurably(path: string, content: string | Uint8Array): void {
 /** The names are in `directory`, and need not exist. */
 export function removeDurably(directory: string, names: Iterable<string>): void {
   if (!lstatIfPresent(directory)) return;
-  for (const name of names) orAbsent(() => Deno.removeSync(`${directory}/${name}`, { recursive: true }));
-  syncPath(directory);
+  for (const name of names) removeAll(`${directory}/${name}`);
+  orAbsent(() => syncPath(directory));
+}
+
+/** Another process may add or rename a file in a directory while it is being emptied. */
+function removeAll(path: string): void {
+  for (let tries = 1; lstatIfPresent(path); tries++) {
+    try {
+      orAbsent(() => Deno.removeSync(path, { recursive: true }));
+    } catch (error) {
+      if ((error as { code?: string }).code !== "ENOTEMPTY" || tries >= MOST_REMOVALS) throw error;
+    }
+  }
 }

@@ -9,7 +9,7 @@ import { VERSION } from "../../support/version.ts";
 import type { Revision } from "../git/git.ts";
 import { findRepository, type Repository } from "../git/repository.ts";
 import { redactJson } from "../redact/redact.ts";
-import { removeDurably, writeDurably } from "./durable_file.ts";
+import { makeDurably, removeDurably, writeDurably } from "./durable_file.ts";
 import { EVENT_VERSION, eventSchema, parseEvent, randomHex, type ShadowEvent } from "./event.ts";
 import { splitByModel } from "./migration.ts";
 import { readSettings, type Settings } from "./settings.ts";
@@ -66,6 +66,11 @@ export class Store {
     return readSettings(this.repository);
   }
 
+  /** Only this and a setting make the store, so that a command which is under way cannot bring back an erased one. */
+  create(): void {
+    makeDurably(this.repository.storeDirectory);
+  }
+
   /** Store its blobs first, so that no event ever refers to one that is not there. */
   async append({ parent, note = "", finding, redacted = [], env, ...draft }: Draft): Promise<ShadowEvent> {
     const { value: texts, found } = await redactJson({ note, finding }, this.#secretNames, env);
@@ -85,7 +90,7 @@ export class Store {
       redacted: [...new Set([...redacted, ...found])].sort(),
     };
     const event = eventSchema.parse(JSON.parse(JSON.stringify({ ...unhashed, hash: await hashOfJson(unhashed) })));
-    writeDurably(`${this.#folder("events")}/${fileNameOf(event)}`, jsonText(event));
+    this.#write(`${this.#folder("events")}/${fileNameOf(event)}`, jsonText(event));
     return event;
   }
 
@@ -102,7 +107,7 @@ export class Store {
   /** As it is, since no rule can read pixels. */
   async putImage(bytes: Uint8Array<ArrayBuffer>): Promise<Stored> {
     const hash = await sha256(bytes);
-    writeDurably(this.blobPath(hash), bytes);
+    this.#write(this.blobPath(hash), bytes);
     return { hash, redacted: [] };
   }
 
@@ -189,9 +194,19 @@ export class Store {
     return [...ofRepair, ...ofAnalysis];
   }
 
+  #write(path: string, content: string | Uint8Array): void {
+    try {
+      writeDurably(path, content);
+    } catch (error) {
+      if (!(error instanceof Deno.errors.NotFound)) throw error;
+      const next = '"sideeye shadow mode observe" starts a new one.';
+      throw new Refusal("environment", "The store was erased while this command was writing to it", next);
+    }
+  }
+
   async #put(text: string): Promise<string> {
     const hash = await hashOfText(text);
-    writeDurably(this.blobPath(hash), text);
+    this.#write(this.blobPath(hash), text);
     return hash;
   }
 }
