@@ -53,10 +53,18 @@ function regExpOf(glob: string): RegExp {
     if (whole === "\\") return "[\\\\]";
     if (whole[0] === "*") return "*";
     if (whole === ".") return "[.]";
-    return whole[0] === "[" && !escaped ? whole.replaceAll("\\", "\\\\") : `\\${escaped ?? whole}`;
+    return whole[0] === "[" && !escaped ? withoutSlash(whole.replaceAll("\\", "\\\\")) : `\\${escaped ?? whole}`;
   });
   return picomatch.makeRe(plain, {
     ...{ dot: true, nonegate: true, posix: true, literalBrackets: false },
     ...{ strictSlashes: true, fastpaths: false, flags: "s" },
   });
+}
+
+/** A range such as `+-9` has the slash in it, which no set may match. */
+function withoutSlash(set: string): string {
+  const [start] = /^\[[!^]?/.exec(set)!;
+  const split = (range: string, low: string, high: string): string =>
+    low < "/" && high > "/" ? `${low}-.0-${high}` : range;
+  return start + set.slice(start.length).replace(/(.)-(.)(?=.)/gs, split);
 }
