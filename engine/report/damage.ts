@@ -59,7 +59,7 @@ export function affectedPaths(
 /** A world that was read from the disk has other ids than the start, so there only what a directory holds tells. */
 function movedTo(before: Inode | undefined, start: Tree, crashed: Tree): Bytes | undefined {
   if (before?.kind !== "directory") return undefined;
-  const [own] = crashed.find(before.id) ? crashed.pathsOf(before.id) : [];
+  const [own] = crashed.pathsOf(before.id);
   if (own !== undefined || !before.entries!.size) return own;
   for (const [path, found] of crashed.walk()) if (holdsAll(crashed, found, start, before)) return path;
 }

@@ -83,7 +83,7 @@ function describeSync(
 ): NonNullable<Explanation["missing_sync"]>[number] {
   const call = stepOf(after, journal), world = worldAt(journal, after.point);
   const isDirectory = after.atoms.some(({ kind }) => kind === "name") && !!world.find(inode)?.entries;
-  const [inState]: (Bytes | undefined)[] = world.find(inode) ? world.pathsOf(inode) : [];
+  const [inState]: (Bytes | undefined)[] = world.pathsOf(inode);
   const isUnnamed = inState === undefined && call?.kind === "call" && call.path.endsWith(" (deleted)");
   const outside = (): Bytes =>
     inode === ROOT_SLOT.directory

@@ -110,10 +110,10 @@ export class Tree {
     }
   }
 
-  /** Sorted. Empty for an inode that has left the tree. */
+  /** Sorted. Empty for an inode that has left the tree, or was never in it. */
   pathsOf(id: InodeId): Bytes[] {
     const paths: Bytes[] = [];
-    for (const slot of this.get(id).slots) {
+    for (const slot of this.find(id)?.slots ?? []) {
       const path = this.pathOfSlot(slot);
       if (path !== undefined) paths.push(path);
     }

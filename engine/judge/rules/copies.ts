@@ -30,7 +30,7 @@ export class Copies {
 
   find(wanted: Inode | undefined, world: Tree, mayHoldIt: (path: Bytes) => boolean): Bytes | undefined {
     if (!wanted) return undefined;
-    const { id, content } = wanted, own = world.find(id) ? world.pathsOf(id) : [];
+    const { id, content } = wanted, own = world.pathsOf(id);
     if (wanted.kind !== "file") return own.find(mayHoldIt) ?? this.#findAlike(wanted, world, mayHoldIt);
     if (!content.size) return undefined;
     this.#index(world);

@@ -70,10 +70,9 @@ export class Successors {
 
   /** Where a correct program has the subject's successor, likeliest first. */
   *likelyPaths(subject: Bytes, world: Tree): Generator<Bytes> {
-    const pathsOf = (id: InodeId): Bytes[] => world.find(id) ? world.pathsOf(id) : [];
-    yield* pathsOf(this.#start.lookup(subject)!.id);
+    yield* world.pathsOf(this.#start.lookup(subject)!.id);
     const source = this.subjects.get(subject)!;
-    for (const version of this.#versions) if (succeeds(version, source)) yield* pathsOf(version.id);
+    for (const version of this.#versions) if (succeeds(version, source)) yield* world.pathsOf(version.id);
   }
 
   /** Whether the file at `path` has the subject's bytes, or is complete and was written since the subject was opened. */
