@@ -139,15 +139,23 @@ function obstacleTo({ state, repair }: Card, { receipt, patch }: Repair, head: s
 }
 
 export async function decide(store: Store, card: Card, decision: Decision, snoozeDays = 7): Promise<ShadowEvent> {
-  if (decision === "discard") await requestCancel(store, card);
-  const event = await store.append({
-    kind: "decision",
-    outcome: decision,
-    fingerprint: card.fingerprint,
-    parent: card.basis,
-    until: decision === "snooze" ? new Date(Date.now() + snoozeDays * DAY_MILLISECONDS).toISOString() : undefined,
-    ...await revisionOf(store.repository),
-  });
-  if (decision === "discard") await dropDiscarded(store);
-  return event;
+  const revision = await revisionOf(store.repository);
+  const note = (): Promise<ShadowEvent> =>
+    store.append({
+      kind: "decision",
+      outcome: decision,
+      fingerprint: card.fingerprint,
+      parent: card.basis,
+      until: decision === "snooze" ? new Date(Date.now() + snoozeDays * DAY_MILLISECONDS).toISOString() : undefined,
+      ...revision,
+    });
+  const event = await note();
+  if (decision !== "discard") return event;
+  try {
+    // The first note keeps a job from starting. The second covers what a running one has stored since.
+    await requestCancel(store, card);
+    return await note();
+  } finally {
+    await dropDiscarded(store);
+  }
 }

@@ -21,10 +21,12 @@ export interface SweepOptions extends JobOptions {
 }
 
 /** Returns the card that policy allows a repair of, if there is one. */
-export async function sweep(store: Store, options: SweepOptions): Promise<Card | undefined> {
+export async function sweep(store: Store, given: Omit<SweepOptions, "isAutomatic">): Promise<Card | undefined> {
+  let wasCancelled = false;
+  const options = { ...given, isAutomatic: true, onCancel: () => wasCancelled = true };
   const dropped = await applyRetention(store), head = await headOf(store.repository);
   if (dropped) options.say(`Retention removed ${count(dropped, "event")}.`);
-  const isOn = (): boolean => store.settings.mode !== "off" && !options.signal.aborted;
+  const isOn = (): boolean => store.settings.mode !== "off" && !options.signal.aborted && !wasCancelled;
   for (const { fingerprint } of head && isOn() ? await readCards(store) : []) {
     // An earlier card's exploration may have spoken for this one too.
     const { events } = await store.read(), { settings } = store;

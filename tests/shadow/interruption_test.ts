@@ -99,3 +99,30 @@ sandboxTest("a clean-up that fails is in the receipt, and becomes a card", async
   const other = (await project.cards()).find((card) => card.id !== id);
   assert.equal((await project.card(other.id)).detector, "failed-clean-up");
 }, { ignore: !canPin });
+
+for (const name of ["cancel", "discard", "erase"]) {
+  sandboxTest(`a sweep starts no further job once ${name} has ended one`, async (s) => {
+    const project = await Project.in(s);
+    const settings = { "mode": "repair", "repair.sandbox": "bubblewrap", "repair.classes": "fail", "cooldown": "0" };
+    for (const [key, value] of Object.entries({ ...settings, "repair.command": "true", "repair.build": ENDLESS })) {
+      await project.shadow("config", key, value);
+    }
+    await s.sideeye(["explore"]);
+    await project.commit({});
+    const [{ id }] = await project.cards(), child = s.spawn([...SIDEEYE, "shadow", "sweep"]);
+    await until(() => inJobs(s, "-name started"));
+    await project.shadow(name, ...name === "erase" ? [] : [id]);
+    const { code, stdout, stderr } = await finished(child);
+    assert.deepEqual([code, stderr, await inJobs(s, "-name 'shadow-*'")], [0, "", ""], stdout);
+  }, { kind: "bubblewrap" });
+}
+
+sandboxTest("erase cleans up after a killed job, though the settings are damaged", async (s) => {
+  const { project, child } = await startRepair(s, { "repair.sandbox": "bubblewrap" });
+  child.kill("SIGKILL");
+  await child.status;
+  s.write({ ".git/sideeye/settings.json": "x" });
+  assert.match(await project.shadow("erase"), /left a job behind. No sandbox and no copy is left/);
+  await finished(child);
+  assert.deepEqual([processesOf(s), await inJobs(s, "-name 'shadow-*'")], [[], ""]);
+}, { kind: "bubblewrap" });

@@ -24,7 +24,9 @@ const LOADERS: Record<string, () => Promise<ShadowCommand>> = {
 };
 
 export async function main(args: Arguments, name: string): Promise<number> {
-  const store = Store.around(Deno.cwd()), orphan = await reapOrphan(store);
+  const store = Store.around(Deno.cwd()), command = name.split(" ")[1];
+  // Reaping records the job's cost, which a damaged store cannot take.
+  const orphan = command !== "erase" && await reapOrphan(store);
   if (orphan) tell(orphan);
-  return await (await LOADERS[name.split(" ")[1]]())(args, store);
+  return await (await LOADERS[command]())(args, store);
 }

@@ -16,8 +16,13 @@ export const investigate: ShadowCommand = async (args, store) =>
   await runInvestigation(store, await cardNamed(store, args.operands[0]), false);
 
 export const cancel: ShadowCommand = async (args, store) => {
-  const card = await cardNamed(store, args.operands[0]), wasRunning = await requestCancel(store, card);
-  say(wasRunning ? `The repair of ${card.id} is cancelled.` : `No repair of ${card.id} is running.`);
+  const card = await cardNamed(store, args.operands[0]), job = await requestCancel(store, card);
+  if (!job) return say(`No repair of ${card.id} is running.`), 0;
+  const ending = (await store.read()).events.findLast(({ kind, fingerprint, time }) =>
+    kind === job.account && fingerprint === job.fingerprint && Date.parse(time) >= job.started
+  );
+  const outcome = ending?.outcome ?? "cancelled";
+  say(`The ${job.account} of ${card.id} ${outcome === "cancelled" ? "is cancelled" : `had just ended: ${outcome}`}.`);
   return 0;
 };
 
@@ -27,10 +32,12 @@ export async function runInvestigation(store: Store, card: Card, isAutomatic: bo
   listenForStop((stop) => controller.abort(stop));
   tell(`Investigating ${card.id}: ${card.finding.title}`);
   const launcher = ownLauncher();
+  let wasCancelled = false;
   const { receipt: { outcome, reason, clean_up, revisions: { base } }, output } = await investigateCard(store, card, {
     isAutomatic,
     launcher,
     signal,
+    onCancel: () => wasCancelled = true,
     onStep: ({ name, result, detail }) => tell(`  ${name.padEnd(18)}  ${result.padEnd(7)}  ${detail}`),
   });
   // A sweep's terminal is often a CI log.
@@ -42,9 +49,10 @@ export async function runInvestigation(store: Store, card: Card, isAutomatic: bo
   if (!clean_up.is_clean) say(`The clean-up failed. ${clean_up.detail}`);
   // The bug may have been fixed since it was found, and only the head's own define can say.
   if (outcome === "not-reproduced" && base !== card.basis.commit) {
-    await recheckAt(base, store, card, { launcher, signal, say });
+    await recheckAt(base, store, card, { launcher, signal, isAutomatic, say });
   }
-  await sayWhatIsNext(store, card, outcome === "no-patch" && !store.settings["repair.command"]);
+  // The command that cancelled it may be about to erase the receipt.
+  if (!wasCancelled) await sayWhatIsNext(store, card, outcome === "no-patch" && !store.settings["repair.command"]);
   return signal.aborted ? statusAfter(signal.reason as StopSignal) : outcome === "verified" ? 0 : 1;
 }
 

@@ -41,7 +41,6 @@ async function change(store: Store, key: Key, value: string): Promise<void> {
     }
   }
   writeSetting(store.repository, key, value);
-  if (key === "mode" && store.settings.mode === "off" && await requestCancel(store)) {
-    say("The running repair was cancelled.");
-  }
+  const job = key === "mode" && store.settings.mode === "off" && await requestCancel(store);
+  if (job) say(`The running ${job.account} was cancelled.`);
 }

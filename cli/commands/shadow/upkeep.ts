@@ -3,7 +3,8 @@ import { jsonText } from "../../../engine/support/atomic_write.ts";
 import { type Account, secondsSpent } from "../../../engine/shadow/store/budget.ts";
 import { cardsOf, idOf, isHidden } from "../../../engine/shadow/store/cards.ts";
 import { readRecord } from "../../../engine/shadow/repair/job_record.ts";
-import { withJobLock } from "../../../engine/shadow/repair/job_lock.ts";
+import { eraseStore } from "../../../engine/shadow/erase.ts";
+import { JobWithdrawn } from "../../../engine/shadow/repair/job.ts";
 import { bytesIn } from "../../../engine/shadow/store/retention.ts";
 import { sweep as sweepStore } from "../../../engine/shadow/sweep.ts";
 import { count } from "../../../engine/support/words.ts";
@@ -71,13 +72,18 @@ export const sweep: ShadowCommand = async (_, store) => {
   });
   if (signal.aborted) return statusAfter(signal.reason as StopSignal);
   if (!card && !hasSpoken) say(`Nothing to do in mode ${store.settings.mode}.`);
-  const status = card ? await runInvestigation(store, card, true) : 0;
+  if (!card) return 0;
+  const status = await runInvestigation(store, card, true).catch((error) => {
+    if (!(error instanceof JobWithdrawn)) throw error;
+    return say(`${error.message}.`), 0;
+  });
   // A patch that was not verified is a card's news, and no failure of the job that sweeps.
   return status === 1 ? 0 : status;
 };
 
 export const erase: ShadowCommand = async (_, store) => {
-  await withJobLock(store, "cancel", () => Promise.resolve(store.erase()));
+  const cleanUp = await eraseStore(store);
+  if (cleanUp) say(`A killed command had left a job behind. ${cleanUp.detail}`);
   say("All evidence, patches and settings are erased. The mode is off.");
   return 0;
 };

@@ -19,7 +19,6 @@ import { Stop } from "./stop.ts";
 import { verify } from "./verify.ts";
 
 export interface InvestigateOptions extends JobOptions {
-  isAutomatic: boolean;
   /** Told of each check as it ends. */
   onStep?(check: Check): void;
 }

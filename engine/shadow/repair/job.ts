@@ -2,18 +2,18 @@
 import { jsonText } from "../../support/atomic_write.ts";
 import { orAbsent } from "../../support/fallible.ts";
 import { dirname, isWithin } from "../../support/paths.ts";
-import { homeDirectory, makeWorkDirectory, workPath } from "../../support/places.ts";
+import { homeDirectory, lstatIfPresent, makeWorkDirectory, workPath } from "../../support/places.ts";
 import { Refusal } from "../../support/refusal.ts";
 import { ownProgram } from "../sandbox/own_program.ts";
 import type { Mount, SandboxPlan, SandboxResult } from "../sandbox/plan.ts";
 import { runInSandbox } from "../sandbox/sandbox.ts";
 import { OWN_DIRECTORY } from "../sandbox/start_script.ts";
 import { type Account, secondsLeft } from "../store/budget.ts";
-import type { Card } from "../store/cards.ts";
+import { type Card, cardsOf } from "../store/cards.ts";
 import { writeDurably } from "../store/durable_file.ts";
 import { randomHex } from "../store/event.ts";
 import type { Store } from "../store/store.ts";
-import { POLL_MILLISECONDS, withJobLock } from "./job_lock.ts";
+import { endOrphan, POLL_MILLISECONDS, withJobLock } from "./job_lock.ts";
 import {
   type CleanUp,
   cleanUpAfter,
@@ -22,6 +22,7 @@ import {
   isCancelled,
   type JobRecord,
   recordPath,
+  removeRecord,
 } from "./job_record.ts";
 
 /** Where a sandbox sees the evidence. */
@@ -44,7 +45,14 @@ export interface JobOptions {
   signal?: AbortSignal;
   /** The words that start Sideeye. */
   launcher: string[];
+  /** Whether a sweep chose the job. Then it does not start once the mode is off. */
+  isAutomatic: boolean;
+  /** Told at the job's end, if another command has asked it to stop. */
+  onCancel?(): void;
 }
+
+/** For a job that another command has ruled out since it was chosen. */
+export class JobWithdrawn extends Refusal {}
 
 export interface JobEnd {
   cleanUp: CleanUp;
@@ -56,36 +64,21 @@ export function withJob<Result, Kept>(
   store: Store,
   card: Card,
   account: Account,
-  { signal, launcher }: JobOptions,
+  { signal, launcher, isAutomatic, onCancel }: JobOptions,
   work: (job: Job) => Promise<Result>,
   keep: (result: Result, end: JobEnd) => Promise<Kept>,
 ): Promise<Kept> {
   return withJobLock(store, "refuse", async () => {
-    const { settings, repository } = store, { events } = await store.read();
-    if (!events.some(({ id }) => id === card.basis.id)) {
-      const next = '"sideeye shadow inbox --all" lists the cards that are left.';
-      throw new Refusal("environment", `Card ${card.id} was discarded or erased meanwhile`, next);
-    }
-    const budget = secondsLeft(events, account, settings);
-    if (budget < 1) {
-      throw new Refusal(
-        "environment",
-        `The last 24 hours have used up ${account}.daily_seconds (${settings[`${account}.daily_seconds`]})`,
-        `Wait, or raise it with "sideeye shadow config ${account}.daily_seconds N".`,
-      );
-    }
-    const parent = workPath(undefined), directory = `${parent}/shadow-${randomHex(16)}`, started = Date.now();
-    const record: JobRecord = { fingerprint: card.fingerprint, commit: card.basis.commit, account, directory, started };
-    makeWorkDirectory(parent);
-    // Before the directory, so that none is ever left unknown.
-    writeDurably(recordPath(store), jsonText({ schema: "sideeye/shadow-job", version: 1, ...record }));
+    await endOrphan(store);
+    const { settings, repository } = store, { record, budget } = await startJob(store, card, account, isAutomatic);
+    const { directory, started } = record;
     const controller = new AbortController(), abort = (): void => controller.abort(signal?.reason);
     signal?.addEventListener("abort", abort);
     if (signal?.aborted) abort();
     const watch = setInterval(() => {
       // The time tells the next command how long a killed job ran.
       orAbsent(() => Deno.utimeSync(recordPath(store), new Date(), new Date()));
-      if (isCancelled(store, record)) controller.abort("cancel");
+      if (isCancelled(store, record) || !lstatIfPresent(recordPath(store))) controller.abort("cancel");
     }, POLL_MILLISECONDS);
 
     let program: Promise<Mount[]> | undefined;
@@ -114,9 +107,45 @@ export function withJob<Result, Kept>(
       }
       return await keep(result, { cleanUp, seconds: (Date.now() - started) / 1000 });
     } finally {
+      if (isCancelled(store, record)) onCancel?.();
       if (cleanUp) await endJob(store, record, cleanUp, Date.now());
     }
   });
+}
+
+/** Stores the job's note. `budget` is the seconds that it may take. */
+async function startJob(
+  store: Store,
+  { id, fingerprint, basis }: Card,
+  account: Account,
+  isAutomatic: boolean,
+): Promise<{ record: JobRecord; budget: number }> {
+  const parent = workPath(undefined), directory = `${parent}/shadow-${randomHex(16)}`;
+  const record: JobRecord = { fingerprint, commit: basis.commit, account, directory, started: Date.now() };
+  makeWorkDirectory(parent);
+  try {
+    // Before the directory, so that none is ever left unknown.
+    if (lstatIfPresent(store.repository.storeDirectory)) {
+      writeDurably(recordPath(store), jsonText({ schema: "sideeye/shadow-job", version: 1, ...record }));
+    }
+    const { settings } = store, { events } = await store.read(), budget = secondsLeft(events, account, settings);
+    if (!cardsOf(events, settings).some((card) => card.fingerprint === fingerprint)) {
+      const next = '"sideeye shadow inbox --all" lists the cards that are left.';
+      throw new JobWithdrawn("environment", `Card ${id} was discarded or erased meanwhile`, next);
+    }
+    if (isAutomatic && settings.mode === "off") {
+      throw new JobWithdrawn("environment", "The mode was switched off meanwhile", "Switch it on, and sweep again.");
+    }
+    if (budget >= 1) return { record, budget };
+    throw new Refusal(
+      "environment",
+      `The last 24 hours have used up ${account}.daily_seconds (${settings[`${account}.daily_seconds`]})`,
+      `Wait, or raise it with "sideeye shadow config ${account}.daily_seconds N".`,
+    );
+  } catch (error) {
+    removeRecord(store);
+    throw error;
+  }
 }
 
 /** Those inside the checkout come with a copy. */

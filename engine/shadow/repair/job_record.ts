@@ -75,5 +75,9 @@ export async function endJob(store: Store, record: JobRecord, cleanUp: CleanUp, 
     const finding = cleanUpFinding(cleanUp.detail), fingerprint = await fingerprintOf(finding.detector);
     await store.append({ kind: "finding", outcome: "failed-clean-up", fingerprint, finding, ...revision });
   }
-  removeDurably(store.repository.storeDirectory, [CANCEL_FILE, FILE]);
+  removeRecord(store);
+}
+
+export function removeRecord({ repository }: Store): void {
+  removeDurably(repository.storeDirectory, [CANCEL_FILE, FILE]);
 }

@@ -1,8 +1,9 @@
-// Writes and removals that a kill or a power cut leaves whole or undone.
+// Writes and removals in the store, which a kill or a power cut leaves whole or undone.
 import { stageFile } from "../../support/atomic_write.ts";
 import { orAbsent } from "../../support/fallible.ts";
 import { dirname } from "../../support/paths.ts";
 import { lstatIfPresent } from "../../support/places.ts";
+import { Refusal } from "../../support/refusal.ts";
 
 const MOST_REMOVALS = 1000;
 
@@ -18,22 +19,35 @@ export function syncPath(path: string): void {
 /** Its parent must be there. */
 export function makeDurably(path: string): void {
   if (lstatIfPresent(path)) return;
-  try {
-    Deno.mkdirSync(path, { mode: 0o700 });
-  } catch (error) {
-    if (!(error instanceof Deno.errors.AlreadyExists)) throw error;
-  }
-  syncPath(dirname(path));
+  unlessErased(() => {
+    try {
+      Deno.mkdirSync(path, { mode: 0o700 });
+    } catch (error) {
+      if (!(error instanceof Deno.errors.AlreadyExists)) throw error;
+    }
+    syncPath(dirname(path));
+  });
 }
 
-/** Makes the file's own directory, but none above it. */
+/** Its directory must be there. */
 export function writeDurably(path: string, content: string | Uint8Array): void {
-  makeDurably(dirname(path));
-  stageFile(path, content, (staged) => {
-    syncPath(staged);
-    Deno.renameSync(staged, path);
+  unlessErased(() => {
+    stageFile(path, content, (staged) => {
+      syncPath(staged);
+      Deno.renameSync(staged, path);
+    });
+    syncPath(dirname(path));
   });
-  syncPath(dirname(path));
+}
+
+function unlessErased(write: () => void): void {
+  try {
+    write();
+  } catch (error) {
+    if (!(error instanceof Deno.errors.NotFound)) throw error;
+    const next = '"sideeye shadow mode observe" starts a new one.';
+    throw new Refusal("environment", "The store was erased while this command was writing to it", next);
+  }
 }
 
 /** The names are in `directory`, and need not exist. */

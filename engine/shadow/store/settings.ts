@@ -4,7 +4,7 @@ import { orAbsent, parseJson } from "../../support/fallible.ts";
 import { Refusal } from "../../support/refusal.ts";
 import { nearest } from "../../support/words.ts";
 import type { Repository } from "../git/repository.ts";
-import { writeDurably } from "./durable_file.ts";
+import { makeDurably, writeDurably } from "./durable_file.ts";
 
 export const MODES = ["off", "observe", "repair"] as const;
 
@@ -134,6 +134,7 @@ export function writeSetting(repository: Repository, key: Key, text: string): vo
     const fault = `${key} takes ${SETTINGS[key].wanted}`;
     throw new Refusal("define_invalid", fault, 'Correct the value, or give "" for the default.');
   }
+  makeDurably(repository.storeDirectory);
   writeDurably(pathOf(repository), jsonText({ ...HEADER, settings: { ...storedSettings(repository), [key]: value } }));
 }
 

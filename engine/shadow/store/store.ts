@@ -195,13 +195,8 @@ export class Store {
   }
 
   #write(path: string, content: string | Uint8Array): void {
-    try {
-      writeDurably(path, content);
-    } catch (error) {
-      if (!(error instanceof Deno.errors.NotFound)) throw error;
-      const next = '"sideeye shadow mode observe" starts a new one.';
-      throw new Refusal("environment", "The store was erased while this command was writing to it", next);
-    }
+    makeDurably(dirname(path));
+    writeDurably(path, content);
   }
 
   async #put(text: string): Promise<string> {
