@@ -6,11 +6,14 @@ import { type Bytes, toText } from "../../ffi/bytes.ts";
 import { parentOf } from "../support/paths.ts";
 import { isGlob, type ScratchTest, spellingTest } from "./scratch.ts";
 
-/** One escaped character, a set, or what the library would read as more than a shell does. */
-const SPECIAL = /\[([{}*?[])\]|\[[^/][^\]/]*\]|[\\().|+"]|\*+(?=\{)/g;
+/** In brackets, with any named classes such as `[:digit:]`. A `]` at its start is a member. */
+const SET = String.raw`\[(?:[!^]\]|\[:[a-z]+:\]|[^/])(?:\[:[a-z]+:\]|[^\]/])*\]`;
 
-/** A set in brackets, or else one character. */
-const TOKEN = /\[[^/][^\]/]*\]|./gs;
+/** One escaped character, a set, or what the library would read as more than a shell does. */
+const SPECIAL = new RegExp(String.raw`\[([{}*?[])\]|${SET}|[\\().|+"]|\*+(?=\{)`, "g");
+
+/** A set, or else one character. */
+const TOKEN = new RegExp(`${SET}|.`, "gs");
 
 export function globTest(patterns: readonly string[]): ScratchTest {
   // A glob also stands for its own spelling, as `pages/[id].js` is meant to.
@@ -53,18 +56,11 @@ function regExpOf(glob: string): RegExp {
     if (whole === "\\") return "[\\\\]";
     if (whole[0] === "*") return "*";
     if (whole === ".") return "[.]";
-    return whole[0] === "[" && !escaped ? withoutSlash(whole.replaceAll("\\", "\\\\")) : `\\${escaped ?? whole}`;
+    // A range or a class may have the slash in it, which no set matches.
+    return whole[0] === "[" && !escaped ? `(?!/)${whole.replaceAll("\\", "\\\\")}` : `\\${escaped ?? whole}`;
   });
   return picomatch.makeRe(plain, {
-    ...{ dot: true, nonegate: true, posix: true, literalBrackets: false },
+    ...{ dot: true, nonegate: true, noextglob: true, posix: true, literalBrackets: false },
     ...{ strictSlashes: true, fastpaths: false, flags: "s" },
   });
-}
-
-/** A range such as `+-9` has the slash in it, which no set may match. */
-function withoutSlash(set: string): string {
-  const [start] = /^\[[!^]?/.exec(set)!;
-  const split = (range: string, low: string, high: string): string =>
-    low < "/" && high > "/" ? `${low}-.0-${high}` : range;
-  return start + set.slice(start.length).replace(/(.)-(.)(?=.)/gs, split);
 }
