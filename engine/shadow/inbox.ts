@@ -139,23 +139,18 @@ function obstacleTo({ state, repair }: Card, { receipt, patch }: Repair, head: s
 }
 
 export async function decide(store: Store, card: Card, decision: Decision, snoozeDays = 7): Promise<ShadowEvent> {
-  const revision = await revisionOf(store.repository);
-  const note = (): Promise<ShadowEvent> =>
-    store.append({
-      kind: "decision",
-      outcome: decision,
-      fingerprint: card.fingerprint,
-      parent: card.basis,
-      until: decision === "snooze" ? new Date(Date.now() + snoozeDays * DAY_MILLISECONDS).toISOString() : undefined,
-      ...revision,
-    });
-  const event = await note();
-  if (decision !== "discard") return event;
-  try {
-    // The first note keeps a job from starting. The second covers what a running one has stored since.
+  const event = await store.append({
+    kind: "decision",
+    outcome: decision,
+    fingerprint: card.fingerprint,
+    parent: card.basis,
+    until: decision === "snooze" ? new Date(Date.now() + snoozeDays * DAY_MILLISECONDS).toISOString() : undefined,
+    ...await revisionOf(store.repository),
+  });
+  if (decision === "discard") {
+    // A job that is too slow to wait for drops its own results when it ends.
     await requestCancel(store, card);
-    return await note();
-  } finally {
-    await dropDiscarded(store);
+    await dropDiscarded(store, card.fingerprint);
   }
+  return event;
 }

@@ -15,18 +15,16 @@ import { applyRetention } from "./store/retention.ts";
 import type { Store } from "./store/store.ts";
 
 export interface SweepOptions extends JobOptions {
-  signal: AbortSignal;
   /** Told of each thing that was done, or could not be. */
   say(sentence: string): void;
 }
 
 /** Returns the card that policy allows a repair of, if there is one. */
 export async function sweep(store: Store, given: Omit<SweepOptions, "isAutomatic">): Promise<Card | undefined> {
-  let wasCancelled = false;
-  const options = { ...given, isAutomatic: true, onCancel: () => wasCancelled = true };
+  const options = { ...given, isAutomatic: true }, { signal } = given.stopper;
   const dropped = await applyRetention(store), head = await headOf(store.repository);
   if (dropped) options.say(`Retention removed ${count(dropped, "event")}.`);
-  const isOn = (): boolean => store.settings.mode !== "off" && !options.signal.aborted && !wasCancelled;
+  const isOn = (): boolean => store.settings.mode !== "off" && !signal.aborted;
   for (const { fingerprint } of head && isOn() ? await readCards(store) : []) {
     // An earlier card's exploration may have spoken for this one too.
     const { events } = await store.read(), { settings } = store;
@@ -39,7 +37,9 @@ export async function sweep(store: Store, given: Omit<SweepOptions, "isAutomatic
     if (isHidden(card) || card.state === "resolved") continue;
     if (!isOn() || secondsLeft((await store.read()).events, "analysis", store.settings) < 1) break;
     await tolerating(card, options, async () => {
-      if (await analyse(store, card, options)) options.say(`${card.id} was given to analysis.command.`);
+      if (await analyse(store, card, options) && !signal.aborted) {
+        options.say(`${card.id} was given to analysis.command.`);
+      }
     });
   }
   return isOn() && store.settings.mode === "repair" ? await chooseRepair(store, head, options) : undefined;
@@ -61,7 +61,7 @@ export async function recheckAt(head: string, store: Store, card: Card, options:
     (card.state === "verified" && card.events.some(({ kind }) => kind === "application"));
   if (isOut && await holdsPatch(store, card, head)) await noteRecheck(store, card, head, "merged");
   const verdict = await recheck(store, card, head, options);
-  if (options.signal.aborted) return;
+  if (options.stopper.signal.aborted) return;
   const { state } = (await readCards(store)).find((each) => each.fingerprint === fingerprint) ?? card;
   const result = RESULTS[verdict] ?? verdict;
   const advice = verdict === "not-reproduced" ? ` ${adviceOnCopy(await caseOfCard(store, card))}.` : "";

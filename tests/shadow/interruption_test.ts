@@ -54,7 +54,8 @@ for (const [name, stop] of Object.entries(STOPS)) {
     const repair = await startRepair(s), { project, id, child } = repair;
     assert.match((await s.sideeye(["shadow", "investigate", id])).stderr, /Another repair is running/);
     await stop(repair);
-    assert.equal((await finished(child)).code, name === "SIGINT" ? 130 : 1);
+    const { code, stdout } = await finished(child);
+    assert.deepEqual([code, stdout.includes("has the receipt")], name === "SIGINT" ? [130, true] : [1, false]);
     await assertNothingIsLeft(s, project, id);
     const { outcome, clean_up } = (await project.card(id)).receipt;
     assert.deepEqual([outcome, clean_up.is_clean], ["cancelled", true]);
@@ -103,7 +104,13 @@ sandboxTest("a clean-up that fails is in the receipt, and becomes a card", async
 for (const name of ["cancel", "discard", "erase"]) {
   sandboxTest(`a sweep starts no further job once ${name} has ended one`, async (s) => {
     const project = await Project.in(s);
-    const settings = { "mode": "repair", "repair.sandbox": "bubblewrap", "repair.classes": "fail", "cooldown": "0" };
+    const settings = {
+      "mode": "repair",
+      "repair.sandbox": "bubblewrap",
+      "repair.classes": "fail",
+      "cooldown": "0",
+      "repair.timeout": "60",
+    };
     for (const [key, value] of Object.entries({ ...settings, "repair.command": "true", "repair.build": ENDLESS })) {
       await project.shadow("config", key, value);
     }
@@ -113,6 +120,7 @@ for (const name of ["cancel", "discard", "erase"]) {
     await until(() => inJobs(s, "-name started"));
     await project.shadow(name, ...name === "erase" ? [] : [id]);
     const { code, stdout, stderr } = await finished(child);
+    assert.equal(stdout, "Its job was cancelled, so the sweep ends here.\n");
     assert.deepEqual([code, stderr, await inJobs(s, "-name 'shadow-*'")], [0, "", ""], stdout);
   }, { kind: "bubblewrap" });
 }

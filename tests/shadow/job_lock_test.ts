@@ -1,10 +1,16 @@
 // A command that ends a job waits until the job has stored its result, however slow that is.
 import assert from "node:assert/strict";
+import { eraseStore } from "../../engine/shadow/erase.ts";
 import { cardNamed, readCards } from "../../engine/shadow/inbox.ts";
 import { withJob } from "../../engine/shadow/repair/job.ts";
 import { requestCancel } from "../../engine/shadow/repair/job_lock.ts";
+import { askToStop, readRecord } from "../../engine/shadow/repair/job_record.ts";
+import { dropDiscarded } from "../../engine/shadow/store/retention.ts";
+import { sweep } from "../../engine/shadow/sweep.ts";
 import { exists, scratchTest, until } from "../support/scratch.ts";
 import { Project } from "./project.ts";
+
+const options = (more) => ({ launcher: [], stopper: new AbortController(), ...more });
 
 async function withCard(s) {
   const project = await Project.in(s), id = (await project.shadow("capture", "--note", "one")).trim();
@@ -23,7 +29,7 @@ for (const [name, [argsFor, kinds]] of Object.entries(ENDINGS)) {
     const { project, store, card } = await withCard(s), { fingerprint } = card;
     const kindsNow = async () => (await store.read()).events.map(({ kind }) => kind);
     let ending;
-    await withJob(store, card, "repair", { launcher: [] }, async ({ signal }) => {
+    await withJob(store, card, "repair", options(), async ({ signal }) => {
       ending = project.shadow(...argsFor(card.id)).then(kindsNow);
       await until(() => signal.aborted);
     }, async () => {
@@ -40,7 +46,7 @@ for (const name of ["discard", "erase"]) {
   scratchTest(`no job starts for a card that was read before ${name}`, async (s) => {
     const { project, store, card } = await withCard(s);
     await project.shadow(...ENDINGS[name][0](card.id));
-    const job = withJob(store, card, "repair", { launcher: [] }, assert.fail, assert.fail);
+    const job = withJob(store, card, "repair", options(), assert.fail, assert.fail);
     await assert.rejects(job, /was discarded or erased meanwhile/);
     assert.deepEqual(store.files("events"), []);
   });
@@ -48,7 +54,7 @@ for (const name of ["discard", "erase"]) {
 
 scratchTest("no job of a sweep starts once the mode is off", async (s) => {
   const { project, store, card } = await withCard(s);
-  const job = withJob(store, card, "repair", { launcher: [], isAutomatic: true }, assert.fail, assert.fail);
+  const job = withJob(store, card, "repair", options({ isAutomatic: true }), assert.fail, assert.fail);
   await assert.rejects(job, /mode was switched off/);
   const { running, retained } = JSON.parse(await project.shadow("status", "--json"));
   assert.deepEqual([running, retained.events], [null, 1]);
@@ -57,7 +63,7 @@ scratchTest("no job of a sweep starts once the mode is off", async (s) => {
 scratchTest("discard hides the card before it waits, so that no other job starts for it", async (s) => {
   const { project, store, card } = await withCard(s);
   let discarding;
-  const seen = await withJob(store, card, "repair", { launcher: [] }, async ({ signal }) => {
+  const seen = await withJob(store, card, "repair", options(), async ({ signal }) => {
     discarding = project.shadow("discard", card.id);
     await until(() => signal.aborted);
   }, () => readCards(store));
@@ -65,27 +71,76 @@ scratchTest("discard hides the card before it waits, so that no other job starts
   assert.deepEqual(seen, []);
 });
 
-scratchTest("cancel says so where the job ended in another way", async (s) => {
-  const { project, store, card } = await withCard(s), { fingerprint } = card;
-  let said;
-  await withJob(store, card, "repair", { launcher: [] }, async ({ signal }) => {
-    said = project.shadow("cancel", card.id);
+for (const [command, kind, outcome] of [["cancel", "recheck", "FAIL"], ["mode", "repair", "no-patch"]]) {
+  scratchTest(`${command} says so where the job ended in another way`, async (s) => {
+    const { project, store, card } = await withCard(s), { fingerprint } = card;
+    let said;
+    await withJob(store, card, "repair", options(), async ({ signal }) => {
+      said = project.shadow(command, command === "mode" ? "off" : card.id);
+      await until(() => signal.aborted);
+    }, () => store.append({ kind, outcome, fingerprint, commit: null, dirty: false }));
+    assert.equal((await said).split("\n")[0], `The repair of ${card.id} had just ended: ${outcome}.`);
+  });
+}
+
+scratchTest("a request that comes as a job ends still stops its command", async (s) => {
+  const { store, card } = await withCard(s), given = options();
+  await withJob(store, card, "repair", given, () => {}, () => askToStop(store, readRecord(store)));
+  assert.equal(given.stopper.signal.aborted, true);
+});
+
+scratchTest("a job that outlasts its card's discard keeps nothing", async (s) => {
+  const { store, card } = await withCard(s), common = { fingerprint: card.fingerprint, commit: null, dirty: false };
+  await withJob(store, card, "repair", options(), async () => {
+    await store.append({ kind: "decision", outcome: "discard", ...common });
+    await dropDiscarded(store);
+  }, async () => {
+    const blobs = { patch: (await store.putText("a patch")).hash };
+    await store.append({ kind: "patch", outcome: "taken", blobs, ...common });
+  });
+  assert.deepEqual([(await store.read()).events.map(({ kind }) => kind), store.files("blobs")], [["spend"], []]);
+});
+
+scratchTest("a card that is found again while discard waits stays", async (s) => {
+  const { project, store, card } = await withCard(s);
+  let discarding;
+  await withJob(store, card, "repair", options(), async ({ signal }) => {
+    discarding = project.shadow("discard", card.id);
     await until(() => signal.aborted);
-  }, () => store.append({ kind: "repair", outcome: "no-patch", fingerprint, commit: null, dirty: false }));
-  assert.equal(await said, `The repair of ${card.id} had just ended: no-patch.\n`);
+  }, () => project.shadow("capture", "--note", "one"));
+  await discarding;
+  assert.deepEqual((await project.cards()).map(({ id, occurrences }) => [id, occurrences]), [[card.id, 1]]);
+});
+
+scratchTest("an erase that gives up on a job has switched the mode off, and erased nothing", async (s) => {
+  const { project, store, card } = await withCard(s);
+  await project.shadow("mode", "observe");
+  const erase = () => assert.rejects(eraseStore(store, 0), /The mode is off, but nothing is erased/);
+  await withJob(store, card, "repair", options(), erase, () => {});
+  assert.deepEqual([store.settings.mode, (await project.cards()).length], ["off", 1]);
+});
+
+scratchTest("a sweep that has chosen a job does not start it once the mode is off", async (s) => {
+  const { project, store } = await withCard(s), said = [];
+  const settings = { "mode": "observe", "analysis.command": "true", "analysis.daily_seconds": "60" };
+  for (const [key, value] of Object.entries(settings)) await project.shadow("config", key, value);
+  // A blob is the last thing that the sweep reads before it starts an analysis.
+  store.blob = () => project.shadow("mode", "off").then(() => undefined);
+  await sweep(store, options({ say: (sentence) => said.push(sentence) }));
+  assert.match(said.join(), /passed over. The mode was switched off meanwhile/);
 });
 
 scratchTest("cancel gives up on a job that does not end, and its request stands", async (s) => {
   const { store, card } = await withCard(s);
-  await withJob(store, card, "repair", { launcher: [] }, async ({ signal }) => {
-    await assert.rejects(requestCancel(store, card, 0), /asked to stop, and has not ended/);
+  await withJob(store, card, "repair", options(), async ({ signal }) => {
+    assert.equal((await requestCancel(store, card, 0)).outcome, undefined);
     await until(() => signal.aborted);
   }, () => {});
 });
 
 scratchTest("a job whose store is removed by hand stops, and does not bring it back", async (s) => {
   const { store, card } = await withCard(s);
-  const job = withJob(store, card, "repair", { launcher: [] }, async ({ signal }) => {
+  const job = withJob(store, card, "repair", options(), async ({ signal }) => {
     await s.sh("rm -r .git/sideeye");
     await until(() => signal.aborted);
   }, () => {});
@@ -97,7 +152,20 @@ for (const file of ["job.json", "settings.json"]) {
   scratchTest(`erase removes a store whose ${file} is damaged`, async (s) => {
     const { project, store } = await withCard(s);
     s.write({ [`.git/sideeye/${file}`]: "x" });
-    await project.shadow("erase");
+    assert.equal(/its copy of the project may still be in/.test(await project.shadow("erase")), file === "job.json");
+    assert.equal(exists(store.repository.storeDirectory), false);
+  });
+
+  scratchTest(`erase ends a job whose ${file} is damaged while it runs`, async (s) => {
+    const { project, store, card } = await withCard(s);
+    let erasing;
+    const job = withJob(store, card, "repair", options(), async ({ signal }) => {
+      s.write({ [`.git/sideeye/${file}`]: "x" });
+      erasing = project.shadow("erase");
+      await until(() => signal.aborted);
+    }, () => {});
+    await Promise.allSettled([job]);
+    await erasing;
     assert.equal(exists(store.repository.storeDirectory), false);
   });
 }

@@ -108,7 +108,7 @@ browserTest("the inbox page shows a running repair, and not a killed one", async
     const page = await open(url), badge = page.locator(".choice").getByText("repair running");
     const next = page.getByText("sideeye shadow investigate"), [card] = await readCards(store);
     await next.waitFor();
-    const record = await withJob(store, card, "repair", { launcher: [] }, async () => {
+    const record = await withJob(store, card, "repair", { launcher: [], stopper: new AbortController() }, async () => {
       await badge.waitFor();
       await page.getByText("has been running since").waitFor();
       assert.equal(await next.count(), 0);

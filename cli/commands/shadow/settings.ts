@@ -5,6 +5,7 @@ import type { Store } from "../../../engine/shadow/store/store.ts";
 import { UsageError } from "../../arguments/arguments.ts";
 import type { ShadowCommand } from "./dispatch.ts";
 import { say } from "./say.ts";
+import { sayHowItEnded } from "./stopping.ts";
 
 export const mode: ShadowCommand = async ({ operands: [wanted] }, store) => {
   if (wanted !== undefined) await change(store, "mode", wanted);
@@ -41,6 +42,6 @@ async function change(store: Store, key: Key, value: string): Promise<void> {
     }
   }
   writeSetting(store.repository, key, value);
-  const job = key === "mode" && store.settings.mode === "off" && await requestCancel(store);
-  if (job) say(`The running ${job.account} was cancelled.`);
+  const cancellation = key === "mode" && store.settings.mode === "off" && await requestCancel(store);
+  if (cancellation) sayHowItEnded(cancellation);
 }

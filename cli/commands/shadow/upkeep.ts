@@ -10,11 +10,11 @@ import { sweep as sweepStore } from "../../../engine/shadow/sweep.ts";
 import { count } from "../../../engine/support/words.ts";
 import { ownLauncher } from "../../support/launcher.ts";
 import { literal, renderRows, type Row } from "../../output/text/rows.ts";
-import { listenForStop, statusAfter, type StopSignal } from "../../support/signals.ts";
 import { stdout } from "../../support/terminal.ts";
 import type { ShadowCommand } from "./dispatch.ts";
 import { runInvestigation } from "./investigate.ts";
 import { say } from "./say.ts";
+import { newStopper, statusOfSignal, wasCancelled } from "./stopping.ts";
 
 export const status: ShadowCommand = async (args, store) => {
   const { settings } = store,
@@ -62,18 +62,18 @@ export const status: ShadowCommand = async (args, store) => {
 };
 
 export const sweep: ShadowCommand = async (_, store) => {
-  const controller = new AbortController(), { signal } = controller;
+  const stopper = newStopper();
   let hasSpoken = false;
-  listenForStop((stop) => controller.abort(stop));
   const card = await sweepStore(store, {
     launcher: ownLauncher(),
-    signal,
+    stopper,
     say: (sentence) => (hasSpoken = true, say(sentence)),
   });
-  if (signal.aborted) return statusAfter(signal.reason as StopSignal);
+  if (wasCancelled(stopper)) say("Its job was cancelled, so the sweep ends here.");
+  if (stopper.signal.aborted) return statusOfSignal(stopper) ?? 0;
   if (!card && !hasSpoken) say(`Nothing to do in mode ${store.settings.mode}.`);
   if (!card) return 0;
-  const status = await runInvestigation(store, card, true).catch((error) => {
+  const status = await runInvestigation(store, card, { isAutomatic: true, stopper }).catch((error) => {
     if (!(error instanceof JobWithdrawn)) throw error;
     return say(`${error.message}.`), 0;
   });
@@ -82,8 +82,8 @@ export const sweep: ShadowCommand = async (_, store) => {
 };
 
 export const erase: ShadowCommand = async (_, store) => {
-  const cleanUp = await eraseStore(store);
-  if (cleanUp) say(`A killed command had left a job behind. ${cleanUp.detail}`);
+  const leftBehind = await eraseStore(store);
+  if (leftBehind) say(leftBehind);
   say("All evidence, patches and settings are erased. The mode is off.");
   return 0;
 };

@@ -12,6 +12,7 @@ import { type Account, secondsLeft } from "../store/budget.ts";
 import { type Card, cardsOf } from "../store/cards.ts";
 import { writeDurably } from "../store/durable_file.ts";
 import { randomHex } from "../store/event.ts";
+import { dropDiscarded } from "../store/retention.ts";
 import type { Store } from "../store/store.ts";
 import { endOrphan, POLL_MILLISECONDS, withJobLock } from "./job_lock.ts";
 import {
@@ -28,6 +29,8 @@ import {
 /** Where a sandbox sees the evidence. */
 export const CAPSULE = `${OWN_DIRECTORY}/capsule`;
 
+export const CANCELLED = "cancelled";
+
 export type Step = Pick<SandboxPlan, "mounts" | "argv" | "cwd"> & Partial<Pick<SandboxPlan, "env" | "network">>;
 
 export interface Job {
@@ -42,13 +45,12 @@ export interface Job {
 }
 
 export interface JobOptions {
-  signal?: AbortSignal;
+  /** The command's own. The job aborts it with {@link CANCELLED} where another command asks it to stop. */
+  stopper: AbortController;
   /** The words that start Sideeye. */
   launcher: string[];
   /** Whether a sweep chose the job. Then it does not start once the mode is off. */
   isAutomatic: boolean;
-  /** Told at the job's end, if another command has asked it to stop. */
-  onCancel?(): void;
 }
 
 /** For a job that another command has ruled out since it was chosen. */
@@ -64,21 +66,18 @@ export function withJob<Result, Kept>(
   store: Store,
   card: Card,
   account: Account,
-  { signal, launcher, isAutomatic, onCancel }: JobOptions,
+  { stopper, launcher, isAutomatic }: JobOptions,
   work: (job: Job) => Promise<Result>,
   keep: (result: Result, end: JobEnd) => Promise<Kept>,
 ): Promise<Kept> {
-  return withJobLock(store, "refuse", async () => {
+  return withJobLock(store, async () => {
     await endOrphan(store);
     const { settings, repository } = store, { record, budget } = await startJob(store, card, account, isAutomatic);
-    const { directory, started } = record;
-    const controller = new AbortController(), abort = (): void => controller.abort(signal?.reason);
-    signal?.addEventListener("abort", abort);
-    if (signal?.aborted) abort();
+    const { directory, started } = record, { signal } = stopper;
     const watch = setInterval(() => {
       // The time tells the next command how long a killed job ran.
       orAbsent(() => Deno.utimeSync(recordPath(store), new Date(), new Date()));
-      if (isCancelled(store, record) || !lstatIfPresent(recordPath(store))) controller.abort("cancel");
+      if (isCancelled(store, record) || !lstatIfPresent(recordPath(store))) stopper.abort(CANCELLED);
     }, POLL_MILLISECONDS);
 
     let program: Promise<Mount[]> | undefined;
@@ -92,23 +91,24 @@ export function withJob<Result, Kept>(
         env,
         network,
         timeoutSeconds: Math.max(0.01, Math.min(settings["repair.timeout"], budget - (Date.now() - started) / 1000)),
-        signal: controller.signal,
+        signal,
       });
 
     let result: Result, cleanUp: CleanUp | undefined;
     try {
       try {
         Deno.mkdirSync(controlOf(record), { recursive: true, mode: 0o700 });
-        result = await work({ card, top: repository.top, directory, signal: controller.signal, sandbox });
+        result = await work({ card, top: repository.top, directory, signal, sandbox });
       } finally {
         clearInterval(watch);
-        signal?.removeEventListener("abort", abort);
         cleanUp = await cleanUpAfter(record);
       }
       return await keep(result, { cleanUp, seconds: (Date.now() - started) / 1000 });
     } finally {
-      if (isCancelled(store, record)) onCancel?.();
+      await dropDiscarded(store, card.fingerprint);
       if (cleanUp) await endJob(store, record, cleanUp, Date.now());
+      // A request that came too late for this job still holds for the command's next.
+      if (isCancelled(store, record)) stopper.abort(CANCELLED);
     }
   });
 }

@@ -4,20 +4,32 @@
 import { fromText } from "../../../ffi/bytes.ts";
 import { BY_PATH, close, Open, open, tryLock } from "../../../ffi/files.ts";
 import { withHelper } from "../../../ffi/helper.ts";
-import { orAbsent } from "../../support/fallible.ts";
 import { dirname } from "../../support/paths.ts";
 import { lstatIfPresent } from "../../support/places.ts";
 import { Refusal } from "../../support/refusal.ts";
-import { type Card, idOf } from "../store/cards.ts";
+import type { Card } from "../store/cards.ts";
 import type { Store } from "../store/store.ts";
-import { cancelPath, cleanUpAfter, endJob, isCancelled, type JobRecord, readRecord, recordPath } from "./job_record.ts";
+import { askToStop, cleanUpAfter, endJob, type JobRecord, readRecord, recordPath } from "./job_record.ts";
 
 export const POLL_MILLISECONDS = 100;
 
-/** A holder with a job's note may be ending an orphan. One without is about to start a job or to let go. */
-const TRIES_BESIDE_A_JOB = 5, TRIES_IN_ALL = 300;
+/** How long a command waits for the lock, or for a job that it has asked to stop. */
+export const PATIENCE_SECONDS = 30;
 
-const pause = (): Promise<void> => new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
+export interface Cancellation {
+  job: JobRecord;
+  /** "cancelled", or the outcome that it had reached first. Undefined where it has not ended. */
+  outcome?: string;
+}
+
+/** Yields once for each look, with a pause between two, until the time is up. */
+export async function* polls(seconds = PATIENCE_SECONDS): AsyncGenerator<void> {
+  const deadline = performance.now() + seconds * 1000;
+  do {
+    yield;
+    await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
+  } while (performance.now() < deadline);
+}
 
 /** Undefined where a living job holds the lock. The kernel lets it go however its holder ends. */
 export function whileIdle<T>(store: Store, use: () => Promise<T>): Promise<{ value: T } | undefined> {
@@ -33,13 +45,13 @@ export function whileIdle<T>(store: Store, use: () => Promise<T>): Promise<{ val
 }
 
 /** Runs `use` with the lock held. */
-export async function withJobLock<T>(store: Store, runningJob: "refuse" | "cancel", use: () => Promise<T>): Promise<T> {
-  for (let tries = 0, besideJob = 0; tries < TRIES_IN_ALL && besideJob < TRIES_BESIDE_A_JOB; tries++) {
+export async function withJobLock<T>(store: Store, use: () => Promise<T>): Promise<T> {
+  let triesBesideJob = 0;
+  for await (const _ of polls()) {
     const done = await whileIdle(store, use);
     if (done) return done.value;
-    if (runningJob === "cancel" && await requestCancel(store)) continue;
-    if (runningJob === "refuse" && readRecord(store)) besideJob++;
-    await pause();
+    // A holder without a job's note is about to write one or to let go. One with a note may only be looking at it.
+    if (readRecord(store) && ++triesBesideJob === 5) break;
   }
   throw new Refusal(
     "environment",
@@ -62,23 +74,22 @@ export async function reapOrphan(store: Store): Promise<string | undefined> {
   return lstatIfPresent(recordPath(store)) && (await whileIdle(store, () => endOrphan(store)))?.value;
 }
 
-/** Returns the job, or that card's, that was running. By then it has ended, and has stored all that it will. */
-export async function requestCancel(store: Store, card?: Card, patienceSeconds = 30): Promise<JobRecord | undefined> {
-  const record = readRecord(store), deadline = Date.now() + patienceSeconds * 1000;
-  if (!record || (card && card.fingerprint !== record.fingerprint)) return undefined;
-  while (readRecord(store)?.directory === record.directory) {
-    if (!isCancelled(store, record)) orAbsent(() => Deno.writeTextFileSync(cancelPath(store), record.directory));
-    if (Date.now() > deadline) {
-      throw new Refusal(
-        "environment",
-        `The ${record.account} of ${
-          idOf(record.fingerprint)
-        } was asked to stop, and has not ended after ${patienceSeconds} s`,
-        "If its command is suspended, as by Ctrl-Z, resume or kill it. Then run this command again.",
-      );
-    }
-    await pause();
+/** Undefined where no job, or none of that card's, was running. A job that has ended has stored all that it will. */
+export async function requestCancel(store: Store, card?: Card, seconds?: number): Promise<Cancellation | undefined> {
+  const job = readRecord(store);
+  if (!job || (card && card.fingerprint !== job.fingerprint)) return undefined;
+  for await (const _ of polls(seconds)) {
     await reapOrphan(store);
+    if (readRecord(store)?.directory !== job.directory) return { job, outcome: await outcomeOf(store, job) };
+    askToStop(store, job);
   }
-  return record;
+  return { job };
+}
+
+async function outcomeOf(store: Store, job: JobRecord): Promise<string> {
+  const ending = (await store.read()).events.findLast(({ kind, outcome, fingerprint, time }) =>
+    (kind === job.account || (kind === "recheck" && outcome !== "merged")) &&
+    fingerprint === job.fingerprint && Date.parse(time) >= job.started
+  );
+  return ending?.outcome ?? "cancelled";
 }

@@ -32,9 +32,13 @@ export function recordPath({ repository }: Store): string {
   return `${repository.storeDirectory}/${FILE}`;
 }
 
-/** It names the job that is to stop. In the job's own directory, a request could get in the way of its removal. */
-export function cancelPath({ repository }: Store): string {
+/** It names the last job that was asked to stop. In the job's own directory, it could get in the way of the removal. */
+function cancelPath({ repository }: Store): string {
   return `${repository.storeDirectory}/${CANCEL_FILE}`;
+}
+
+export function askToStop(store: Store, record: JobRecord): void {
+  if (!isCancelled(store, record)) orAbsent(() => Deno.writeTextFileSync(cancelPath(store), record.directory));
 }
 
 export function isCancelled(store: Store, { directory }: JobRecord): boolean {
@@ -79,5 +83,5 @@ export async function endJob(store: Store, record: JobRecord, cleanUp: CleanUp, 
 }
 
 export function removeRecord({ repository }: Store): void {
-  removeDurably(repository.storeDirectory, [CANCEL_FILE, FILE]);
+  removeDurably(repository.storeDirectory, [FILE]);
 }

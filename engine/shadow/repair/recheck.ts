@@ -1,7 +1,6 @@
 // Explores a card's define at the head, since only that can resolve it.
 import { restoreDefine } from "../../report/cases/stored_define.ts";
 import type { Verdict } from "../../report/schema.ts";
-import { Refusal } from "../../support/refusal.ts";
 import { tryGit } from "../git/git.ts";
 import { caseOfCard } from "../observer/case.ts";
 import { faultOf, resultUnder } from "../observer/failures.ts";
@@ -47,12 +46,13 @@ export async function recheck(store: Store, card: Card, commit: string, options:
       return verdict;
     } catch (error) {
       if (!(error instanceof Stop)) throw error;
-      if (error.outcome === "cancelled") throw new Refusal("environment", error.message, "Sweep again.");
       return error.outcome === "error" ? "SETUP_ERROR" : "UNKNOWN";
     }
   };
   return await withJob(store, card, "repair", options, explore, async (verdict) => {
-    if (!options.signal?.aborted) await noteRecheck(store, card, commit, verdict === "gone" ? "invalidated" : verdict);
+    if (!options.stopper.signal.aborted) {
+      await noteRecheck(store, card, commit, verdict === "gone" ? "invalidated" : verdict);
+    }
     return verdict;
   });
 }

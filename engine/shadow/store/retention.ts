@@ -30,12 +30,16 @@ function isAccounting({ kind }: ShadowEvent): boolean {
   return kind === "spend" || kind === "attempt";
 }
 
-export async function dropDiscarded(store: Store): Promise<void> {
+/** A job for the card `inUse` may have stored more since the discard, and that goes too unless the card is back. */
+export async function dropDiscarded(store: Store, inUse?: string): Promise<void> {
   const { events } = await store.read();
+  const isGone = inUse !== undefined &&
+    !cardsOf(events, store.settings).some(({ fingerprint }) => fingerprint === inUse);
   const lastDiscard = new Map(
     events.filter(({ outcome }) => outcome === "discard").map(({ fingerprint, time }) => [fingerprint, time]),
   );
-  const isDiscarded = (event: ShadowEvent): boolean => event.time <= (lastDiscard.get(event.fingerprint) ?? "");
+  const isDiscarded = (event: ShadowEvent): boolean =>
+    event.time <= (lastDiscard.get(event.fingerprint) ?? "") || (isGone && event.fingerprint === inUse);
   drop(store, events, new Set(events.filter((event) => !isAccounting(event) && isDiscarded(event))));
 }
 
