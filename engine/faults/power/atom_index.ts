@@ -17,16 +17,16 @@ export class FileAtoms {
   }
 
   /** The writes to each block from `first` up to `past`, in the blocks' order. The range may span a vast hole. */
-  blocksIn(first: number, past: number): [number, DataAtom[]][] {
+  *blocksIn(first: number, past: number): Generator<DataAtom[]> {
     if (past - first > this.#blocks.size) {
-      return [...this.#blocks].filter(([block]) => block >= first && block < past).sort((a, b) => a[0] - b[0]);
+      const blocks = Float64Array.from(this.#blocks.keys()).filter((block) => block >= first && block < past);
+      for (const block of blocks.sort()) yield this.#blocks.get(block)!;
+      return;
     }
-    const found: [number, DataAtom[]][] = [];
     for (let block = first; block < past; block++) {
       const writes = this.#blocks.get(block);
-      if (writes) found.push([block, writes]);
+      if (writes) yield writes;
     }
-    return found;
   }
 }
 

@@ -1,6 +1,6 @@
 // Turns one crash state into another, at a cost that follows the atoms in which they differ.
 import { applyNoting, Change } from "../../journal/cursor.ts";
-import { type Content, endOf, type Extent, type Range, sliceOf } from "../../journal/tree/content.ts";
+import { type Content, endOf, type Extent, joined, type Range, sliceOf } from "../../journal/tree/content.ts";
 import type { Effect, InodeId, Tree } from "../../journal/tree/tree.ts";
 import { getOrMake } from "../../support/maps.ts";
 import { type FileAtoms, indexOf } from "./atom_index.ts";
@@ -112,12 +112,18 @@ export class StateCursor {
     const size = this.#lastKept(file.resizes)?.size ?? original.size, stale: Range[] = [[oldSize, size]];
     if (size !== oldSize) this.#apply({ type: "resize", inode, size });
     for (const atom of switched) {
-      if (atom.kind === "data") stale.push([atom.block * block, (atom.block + 1) * block]);
-      else if (atom.kind === "truncate") stale.push([atom.size, size]);
+      if (atom.kind === "truncate") stale.push([atom.size, size]);
+      if (atom.kind !== "data") continue;
+      // One write can be a million blocks in a row.
+      const start = atom.block * block, last = stale.at(-1)!;
+      if (last[1] === start && last[0] <= start) last[1] += block;
+      else stale.push([start, start + block]);
     }
     for (const [from, to] of merged(stale, size)) {
       this.#apply({ type: "punch", inode, from, to });
-      for (const extent of this.#extentsOf(file, original, from, to)) this.#apply({ type: "write", inode, extent });
+      for (const extent of joined(this.#extentsOf(file, original, from, to))) {
+        this.#apply({ type: "write", inode, extent });
+      }
     }
   }
 
@@ -128,16 +134,16 @@ export class StateCursor {
       truncates.reduce((limit, { index, size }) => index > atom ? Math.min(limit, size) : limit, to);
     const originalEnd = limitAfter(-1);
     let done = from;
-    for (const [number, writes] of file.blocksIn(Math.floor(from / block), Math.ceil(to / block))) {
+    for (const writes of file.blocksIn(Math.floor(from / block), Math.ceil(to / block))) {
       const last = this.#lastKept(writes);
       if (!last) continue;
-      yield* original.extentsIn(done, Math.min(number * block, originalEnd));
+      yield* original.extentsIn(done, Math.min(last.block * block, originalEnd));
       const limit = limitAfter(last.index);
       for (const extent of last.extents) {
         const start = Math.max(from, extent.at), end = Math.min(limit, endOf(extent));
         if (start < end) yield sliceOf(extent, start, end);
       }
-      done = (number + 1) * block;
+      done = (last.block + 1) * block;
     }
     yield* original.extentsIn(done, originalEnd);
   }
@@ -157,14 +163,14 @@ export class StateCursor {
 }
 
 function merged(ranges: Range[], limit: number): Range[] {
-  const joined: Range[] = [];
+  const result: Range[] = [];
   for (const [from, end] of ranges.sort((a, b) => a[0] - b[0])) {
-    const to = Math.min(end, limit), last = joined.at(-1);
+    const to = Math.min(end, limit), last = result.at(-1);
     if (from >= to) continue;
     if (last && from <= last[1]) last[1] = Math.max(last[1], to);
-    else joined.push([from, to]);
+    else result.push([from, to]);
   }
-  return joined;
+  return result;
 }
 
 /** Spreads a small number over 32 bits. */

@@ -23,6 +23,19 @@ export function sliceOf(extent: Extent, from: number, to: number): Extent {
   return { at: from, length: to - from, store: extent.store, from: extent.from + from - extent.at };
 }
 
+/** The same bytes, with each extent that continues the one before it made a part of that. */
+export function* joined(extents: Iterable<Extent>): Generator<Extent> {
+  let run: Extent | undefined;
+  for (const extent of extents) {
+    if (run && continues(run, extent)) run = sliceOf(run, run.at, endOf(extent));
+    else {
+      if (run) yield run;
+      run = extent;
+    }
+  }
+  if (run) yield run;
+}
+
 /** Stores can scatter a file into very many extents. They are kept in chunks, so that one more moves few others. */
 const CHUNK = 128;
 
