@@ -13,6 +13,8 @@ export const V8_FLAGS = "--v8-flags=" + [
   "--baseline-batch-compilation-threshold=400000",
   // Much more would slow a run with thousands of calls.
   "--invocation-count-for-maglev=600",
+  // By default a large heap may grow fourfold between two collections, which takes a run at the limits past 2 GB.
+  "--heap-growing-percent=50",
 ].join();
 
 /** The words that start this Sideeye again, from any directory. */
