@@ -3,7 +3,7 @@ import { orUndefined } from "../support/fallible.ts";
 import { lstatIfPresent, workPath } from "../support/places.ts";
 import { Refusal } from "../support/refusal.ts";
 import { PATIENCE_SECONDS, polls, whileIdle } from "./repair/job_lock.ts";
-import { askToStop, cleanUpAfter, readRecord, recordPath, removeRecord } from "./repair/job_record.ts";
+import { askToStop, cleanUpAfter, describeOrphan, readRecord, recordPath, removeRecord } from "./repair/job_record.ts";
 import { writeSetting } from "./store/settings.ts";
 import type { Store } from "./store/store.ts";
 
@@ -42,6 +42,6 @@ async function cleanUpAfterOrphan(store: Store): Promise<string | undefined> {
   if (!lstatIfPresent(recordPath(store))) return undefined;
   const job = orUndefined(() => readRecord(store));
   return job
-    ? `A killed ${job.account} had left a job behind. ${(await cleanUpAfter(job)).detail}`
+    ? describeOrphan(job, await cleanUpAfter(job))
     : `The note of a job was damaged, so its copy of the project may still be in "${workPath(undefined)}".`;
 }

@@ -9,7 +9,15 @@ import { lstatIfPresent } from "../../support/places.ts";
 import { Refusal } from "../../support/refusal.ts";
 import type { Card } from "../store/cards.ts";
 import type { Store } from "../store/store.ts";
-import { askToStop, cleanUpAfter, endJob, type JobRecord, readRecord, recordPath } from "./job_record.ts";
+import {
+  askToStop,
+  cleanUpAfter,
+  describeOrphan,
+  endJob,
+  type JobRecord,
+  readRecord,
+  recordPath,
+} from "./job_record.ts";
 
 export const POLL_MILLISECONDS = 100;
 
@@ -66,7 +74,7 @@ export async function endOrphan(store: Store): Promise<string | undefined> {
   if (!record) return undefined;
   const lastAlive = Deno.statSync(recordPath(store)).mtime!.getTime(), cleanUp = await cleanUpAfter(record);
   await endJob(store, record, cleanUp, lastAlive);
-  return `A killed ${record.account} had left a job behind. ${cleanUp.detail}`;
+  return describeOrphan(record, cleanUp);
 }
 
 /** Ends a job whose Sideeye was killed. Returns what it did, as a sentence. */

@@ -70,6 +70,10 @@ export async function cleanUpAfter(record: JobRecord): Promise<CleanUp> {
   return { is_clean: !leftovers.length, detail };
 }
 
+export function describeOrphan({ account }: JobRecord, { detail }: CleanUp): string {
+  return `A killed ${account} had left a job behind. ${detail}`;
+}
+
 /** Records what it cost. Its note goes last, which tells a command that waits for the job that it will write no more. */
 export async function endJob(store: Store, record: JobRecord, cleanUp: CleanUp, ended: number): Promise<void> {
   const { fingerprint, commit, account, started } = record;
